@@ -1,0 +1,24 @@
+import type { Clock } from './clock.ts';
+import { MINUTE_MS } from './limits.ts';
+
+export interface Log {
+	/** `topic` is a fixed phrase. Messages on one topic are held back after the first. */
+	warn(topic: string, detail: string): void;
+}
+
+/** Passes on one message a minute for each topic, and says how many it held back. */
+export function quietLog(write: (line: string) => void, clock: Clock): Log {
+	const topics = new Map<string, { quietUntil: number; heldBack: number }>();
+	return {
+		warn(topic: string, detail: string): void {
+			const last = topics.get(topic);
+			if (last && clock.steady() < last.quietUntil) {
+				last.heldBack++;
+				return;
+			}
+			topics.set(topic, { quietUntil: clock.steady() + MINUTE_MS, heldBack: 0 });
+			const repeats = last?.heldBack ? ` (and ${last.heldBack} more since the last such message)` : '';
+			write(`harper-render-sweep: ${topic}: ${detail.replace(/\p{Cc}/gu, ' ')}${repeats}`);
+		},
+	};
+}

@@ -1,0 +1,74 @@
+import { z } from 'zod';
+import { normalizeHost } from './cache-key.ts';
+import { closedObject, describeIssues, deviceType, duration, interval, wholeNumber } from './fields.ts';
+import { DAY_MS, MAX_BATCH_ITEMS } from './limits.ts';
+
+const MAX_LISTED_HOSTS = 100_000;
+
+const hostLimit = closedObject({
+	concurrency: wholeNumber(1, 1_000_000).optional(),
+	perSecond: z.number().min(0.0001).max(1_000_000).optional(),
+});
+
+export type HostLimit = z.output<typeof hostLimit>;
+
+const hostLimits = z.record(z.string(), hostLimit).transform((limits, context) => {
+	const entries = Object.entries(limits).map(([name, limit]): [string, HostLimit] => {
+		const host = name === '*' ? name : normalizeHost(name);
+		if (host === undefined) {
+			context.addIssue({ code: 'custom', path: [name], message: 'is not a host name or "*"; give no scheme or port' });
+		}
+		return [host ?? name, limit];
+	});
+	if (entries.length > MAX_LISTED_HOSTS) {
+		context.addIssue({ code: 'custom', message: `lists more than ${MAX_LISTED_HOSTS} hosts` });
+	}
+	return Object.fromEntries(entries);
+});
+
+const roleNames = z.array(z.string().min(1)).max(100);
+
+const optionsSchema = closedObject({
+	sweepInterval: duration(10, DAY_MS).prefault('1m'),
+	sweepCap: wholeNumber(1, 100_000_000).default(500_000),
+	readyCapacity: wholeNumber(1, 10_000_000).default(2_000_000),
+	auditInterval: duration(0, 366 * DAY_MS).prefault('1h'),
+	defaultInterval: interval.prefault('24h'),
+	sitemapBoost: z.number().min(0.001).max(1_000_000).default(2),
+	deviceTypes: z
+		.array(deviceType)
+		.min(1)
+		.max(16)
+		.transform((devices) => [...new Set(devices)])
+		.prefault(['desktop']),
+	leaseTime: duration(100, 7 * DAY_MS).prefault('10m'),
+	maxClaim: wholeNumber(1, MAX_BATCH_ITEMS).default(1000),
+	maxAttempts: wholeNumber(1, 100).default(3),
+	retryDelay: duration(0, 7 * DAY_MS).prefault('30s'),
+	recheckInterval: interval.prefault('7d'),
+	hostLimits: hostLimits.prefault({}),
+	rendererRoles: roleNames.default(['renderer']),
+	operatorRoles: roleNames.default([]),
+	callbackOrigin: z
+		.url({ protocol: /^https?$/, error: 'must be an http or https origin, such as https://render.example.com' })
+		.transform((url) => new URL(url).origin)
+		.nullable()
+		.default(null),
+	indexAccess: z.enum(['auto', 'search']).default('auto'),
+});
+
+/** The options in force. Durations are in milliseconds. */
+export type Options = z.output<typeof optionsSchema>;
+
+export const OPTION_NAMES: readonly string[] = Object.keys(optionsSchema.shape);
+
+/** Throws an error that names each bad option and its cause. */
+export function parseOptions(raw: unknown): Options {
+	const parsed = optionsSchema.safeParse(raw ?? {});
+	if (parsed.success) return parsed.data;
+	throw new Error(`Bad harper-render-sweep options: ${describeIssues(parsed.error)}`);
+}
+
+export function limitOfHost({ hostLimits: limits }: Pick<Options, 'hostLimits'>, host: string): HostLimit {
+	return (Object.hasOwn(limits, host) ? limits[host] : limits['*']) ?? {};
+}
