@@ -1,0 +1,148 @@
+/** Brings memory in line with what was read from the table. Every function here runs inside `memory.locked`. */
+import { limitOfHost } from '../core/options.ts';
+import { cadenceOf, weightOf } from '../core/score.ts';
+import type { Occurrence, Sighting } from '../core/sighting.ts';
+import { RETRYING } from './entries.ts';
+import { evictOverflow } from './eviction.ts';
+import { NONE } from './layout.ts';
+import type { Memory, Moment, Policy } from './memory.ts';
+
+/** For each key, the token of a lease to end although its row does not say that it has ended. */
+export type LeaseEnds = ReadonlyMap<string, number>;
+
+/** Takes at most `sizes.batch` sightings. Returns the keys that a later read overtook: they must be read again. */
+export function applySightings(
+	memory: Memory,
+	sightings: readonly Sighting[],
+	ticket: number,
+	policy: Policy,
+	moment: Moment,
+	leaseEnds?: LeaseEnds,
+): string[] {
+	const { set, stamps } = memory;
+	const dueBy = Math.max(moment.now, memory.board.horizon);
+	const overtaken: string[] = [];
+	let hasChanged = false;
+	for (const sighting of sightings) {
+		const { key, hash, occurrence } = sighting;
+		if (stamps.isOvertaken(hash, ticket)) {
+			overtaken.push(key);
+			continue;
+		}
+		stamps.stamp(hash, ticket);
+		const entry = set.entries.find(key, hash);
+		const lease = set.leaseOf(entry);
+		if (lease !== NONE && occurrence === undefined) set.leases.orphan(lease);
+		const mustEnd = lease !== NONE && set.leases.token[lease] === leaseEnds?.get(key);
+		if (!mustEnd && agrees(memory, entry, sighting, dueBy, moment.now)) continue;
+		hasChanged = true;
+		if (entry !== NONE) set.remove(entry);
+		if (belongsInMemory(occurrence, dueBy)) admit(memory, key, hash, occurrence, policy, moment);
+	}
+	if (hasChanged) {
+		evictOverflow(memory, moment);
+		memory.workBell.ring();
+	}
+	return overtaken;
+}
+
+/** Sorts out the rows that events show to be due later and that are not in memory. The others have to be read. */
+export function dismissLaterRows(
+	{ set, stamps, board }: Memory,
+	written: readonly Sighting[],
+	now: number,
+): { dismissed: Sighting[]; keysToRead: string[] } {
+	const dueBy = Math.max(now, board.horizon);
+	const ticket = stamps.drawTicket();
+	const dismissed: Sighting[] = [];
+	const keysToRead: string[] = [];
+	for (const sighting of written) {
+		const { key, hash, occurrence } = sighting;
+		if (occurrence === undefined || belongsInMemory(occurrence, dueBy) || set.entries.find(key, hash) !== NONE) {
+			keysToRead.push(key);
+		} else {
+			// A read that is under way may predate the write.
+			stamps.stamp(hash, ticket);
+			dismissed.push(sighting);
+		}
+	}
+	return { dismissed, keysToRead };
+}
+
+/** Whether memory is wrong about this row, beyond leaving it out for want of room. It changes nothing. */
+export function isMisrepresented(memory: Memory, sighting: Sighting, now: number): boolean {
+	const entry = memory.set.entries.find(sighting.key, sighting.hash);
+	const { horizon, refilling } = memory.board;
+	if (entry !== NONE) return !agrees(memory, entry, sighting, Math.max(now, horizon), now);
+	const dueAt = sighting.occurrence?.dueAt ?? Infinity;
+	return refilling === 0 && dueAt <= memory.lastSweep.floor && dueAt < (memory.spill.mark?.floor ?? Infinity);
+}
+
+/** A new entry with no state yet, or NONE if there is no room. */
+export function addEntry(
+	memory: Memory,
+	key: string,
+	hash: number,
+	occurrence: Occurrence,
+	policy: Policy,
+	steady: number,
+): number {
+	const { entries, groups } = memory.set;
+	const host = ensureHost(memory, occurrence.host, policy, steady);
+	const group = host === NONE ? NONE : groups.join(host, cadenceOf(occurrence), policy);
+	if (group === NONE) return NONE;
+	const entry = entries.add(key, hash);
+	if (entry === NONE) {
+		groups.leave(group);
+		return NONE;
+	}
+	entries.group[entry] = group;
+	entries.dueAt[entry] = occurrence.dueAt;
+	entries.attempts[entry] = occurrence.attempts;
+	if (occurrence.requestedAt !== undefined) entries.requestedAt[entry] = occurrence.requestedAt;
+	return entry;
+}
+
+/** NONE if there is no room. */
+export function ensureHost({ set: { hosts }, board }: Memory, name: string, policy: Policy, steady: number): number {
+	const known = hosts.find(name);
+	if (known !== NONE) return known;
+	const limit = limitOfHost(policy, name);
+	const host = hosts.add(name, limit, steady);
+	if (host !== NONE && limit.perSecond !== undefined) hosts.hold(host, board.ratesKnownFrom);
+	return host;
+}
+
+function belongsInMemory(occurrence: Occurrence | undefined, dueBy: number): occurrence is Occurrence {
+	return occurrence !== undefined && (occurrence.dueAt <= dueBy || occurrence.requestedAt !== undefined);
+}
+
+function agrees({ set }: Memory, entry: number, sighting: Sighting, dueBy: number, now: number): boolean {
+	const { occurrence } = sighting;
+	const { entries } = set;
+	// Whatever else happens to a leased row waits for the end of the lease, so that it is never out twice.
+	const lease = set.leaseOf(entry);
+	if (lease !== NONE) return set.leases.token[lease] !== sighting.lastGrant;
+	if (!belongsInMemory(occurrence, dueBy)) return entry === NONE;
+	if (entry === NONE) return false;
+	const waitsUntil = entries.state[entry] === RETRYING ? set.queues.time[entry] : now;
+	return (
+		entries.dueAt[entry] === occurrence.dueAt &&
+		entries.attempts[entry] === occurrence.attempts &&
+		set.groups.cadence[entries.group[entry]] === cadenceOf(occurrence) &&
+		(occurrence.requestedAt === undefined || entries.requestedAt[entry] === occurrence.requestedAt) &&
+		Math.max(waitsUntil, now) === Math.max(occurrence.retryAt ?? now, now)
+	);
+}
+
+function admit(memory: Memory, key: string, hash: number, row: Occurrence, policy: Policy, moment: Moment): void {
+	const retryAt = row.retryAt !== undefined && row.retryAt > moment.now ? row.retryAt : Infinity;
+	const entry = addEntry(memory, key, hash, row, policy, moment.steady);
+	if (entry === NONE) {
+		memory.spill.note({ floor: row.dueAt, maxWeight: weightOf(cadenceOf(row), policy), retryAt }, memory.set.size);
+	} else if (retryAt === Infinity) {
+		memory.set.makeReady(entry);
+	} else {
+		memory.set.makeRetrying(entry, retryAt);
+	}
+}

@@ -1,0 +1,83 @@
+/** Picks the best rows and leases them. Every function here runs inside `memory.locked`. */
+import { drawToken, type GrantRef } from '../core/job-id.ts';
+import { isFromSitemap } from '../core/score.ts';
+import { NONE } from './layout.ts';
+import { TRIAL } from './leases.ts';
+import type { Memory, Moment } from './memory.ts';
+
+export interface Grant extends GrantRef {
+	dueAt: number;
+	attempt: number;
+	expiresAt: number;
+	fromSitemap: boolean;
+}
+
+export function isRestored({ board }: Memory): boolean {
+	return board.leasesRestored === 1 && board.pausesTicket > 0;
+}
+
+export function grantBest(
+	memory: Memory,
+	limit: number,
+	leaseTimeMs: number,
+	random: () => number,
+	moment: Moment,
+): Grant[] {
+	const { set } = memory;
+	const { entries, groups, hosts } = set;
+	const { now, steady } = moment;
+	const grants: Grant[] = [];
+	const mayGrant = isOpenForClaims(memory, moment);
+	while (grants.length < limit) {
+		const group = mayGrant ? bestGroup(memory, moment) : NONE;
+		if (group === NONE) {
+			memory.board.ranDry = 1;
+			break;
+		}
+		const host = groups.host[group];
+		const health = hosts.outages.healthOf(host);
+		let entry = set.queues.first[group];
+		if (health === 'down' && !set.isUrgent(entry)) entry = pickProbe(memory, host, random, now) ?? entry;
+		const token = drawToken(random);
+		set.detach(entry);
+		set.makeLeased(entry, token, now, steady + leaseTimeMs, health === 'healthy' ? 0 : TRIAL);
+		hosts.countGrant(host, steady);
+		grants.push({
+			token,
+			key: entries.keys.read(entry),
+			dueAt: entries.dueAt[entry],
+			attempt: entries.attempts[entry] + 1,
+			expiresAt: now + leaseTimeMs,
+			fromSitemap: isFromSitemap(groups.cadence[entries.group[entry]]),
+		});
+	}
+	if (grants.length > 0 && set.size <= memory.spill.refillAtSize && memory.spill.mark) memory.sweeperBell.ring();
+	return grants;
+}
+
+export function canGrant(memory: Memory, moment: Moment): boolean {
+	return isOpenForClaims(memory, moment) && bestGroup(memory, moment) !== NONE;
+}
+
+/** After a claim has run dry: how long until the passing of time alone could make a row grantable. */
+export function idleForMs({ set, board }: Memory, { now, steady }: Moment): number {
+	if (board.paused === 1) return Infinity;
+	const reopensAt = Math.min(set.ranking.nextReopening, set.hosts.nextRateRelief);
+	return Math.min(set.queues.firstTime(set.retryQueue) - now, reopensAt - steady);
+}
+
+function isOpenForClaims(memory: Memory, { now, steady }: Moment): boolean {
+	memory.set.catchUp(now, steady);
+	return isRestored(memory) && memory.board.paused === 0;
+}
+
+function bestGroup({ set }: Memory, { now, steady }: Moment): number {
+	return set.leases.ids.isFull || !set.hosts.canCountGrant ? NONE : set.ranking.best(now, steady);
+}
+
+/** The best rows are the ones that have been failing. Probing with them could keep a sound host shut for good. */
+function pickProbe({ set }: Memory, host: number, random: () => number, now: number): number | undefined {
+	const groups = set.tree.nodesOf(host).filter((group) => set.queues.first[group] !== NONE);
+	const entry = set.queues.pickAtRandom(groups[Math.floor(random() * groups.length)], random);
+	return set.entries.dueAt[entry] <= now ? entry : undefined;
+}

@@ -1,0 +1,101 @@
+/**
+ * Hands out consecutive typed arrays of one buffer. Every structure takes its columns from a Layout in its constructor,
+ * so constructing the same structures in the same order attaches to the same bytes. Without a buffer it only measures.
+ *
+ * All-zero bytes are a valid empty state, and nothing is written at construction: pages cost nothing until used.
+ */
+export class Layout {
+	byteLength = 0;
+	readonly #buffer: ArrayBufferLike | undefined;
+
+	constructor(buffer?: ArrayBufferLike) {
+		this.#buffer = buffer;
+	}
+
+	f64(length: number): Float64Array {
+		return new Float64Array(...this.#take(length, 8));
+	}
+
+	i32(length: number): Int32Array {
+		return new Int32Array(...this.#take(length, 4));
+	}
+
+	u16(length: number): Uint16Array {
+		return new Uint16Array(...this.#take(length, 2));
+	}
+
+	bytes(length: number): Buffer {
+		return Buffer.from(...this.#take(length, 1));
+	}
+
+	/** Named numbers that read and write like properties. For state off the hot path. */
+	cells<Name extends string>(names: readonly Name[]): Record<Name, number> {
+		const values = this.f64(names.length);
+		const cells = {} as Record<Name, number>;
+		for (const [index, name] of names.entries()) {
+			Object.defineProperty(cells, name, {
+				enumerable: true,
+				get: (): number => values[index],
+				set(value: number): void {
+					values[index] = value;
+				},
+			});
+		}
+		return cells;
+	}
+
+	#take(length: number, itemBytes: number): [ArrayBufferLike, number, number] {
+		const offset = this.byteLength;
+		this.byteLength += Math.ceil((length * itemBytes) / 8) * 8;
+		return this.#buffer ? [this.#buffer, offset, length] : [new ArrayBuffer(0), 0, 0];
+	}
+}
+
+/** Ids start at 1, so zeroed memory links to nothing. */
+export const NONE = 0;
+
+const HIGHEST = 0;
+const FIRST_FREE = 1;
+const IN_USE = 2;
+
+/** Allocates ids from 1 to `capacity`, freed ones first, so that a steady load touches no new pages. */
+export class IdPool {
+	readonly capacity: number;
+	readonly #state: Int32Array;
+	readonly #nextFree: Int32Array;
+
+	/** `nextFree` may be a column that has another meaning while an id is in use. */
+	constructor(layout: Layout, capacity: number, nextFree: Int32Array = layout.i32(capacity + 1)) {
+		this.capacity = capacity;
+		this.#state = layout.i32(3);
+		this.#nextFree = nextFree;
+	}
+
+	get highest(): number {
+		return this.#state[HIGHEST];
+	}
+
+	get inUse(): number {
+		return this.#state[IN_USE];
+	}
+
+	get isFull(): boolean {
+		return this.#state[IN_USE] === this.capacity;
+	}
+
+	/** The caller has checked `isFull`. */
+	take(): number {
+		const state = this.#state;
+		state[IN_USE]++;
+		const id = state[FIRST_FREE];
+		if (id === NONE) return ++state[HIGHEST];
+		state[FIRST_FREE] = this.#nextFree[id];
+		return id;
+	}
+
+	free(id: number): void {
+		this.#nextFree[id] = this.#state[FIRST_FREE];
+		this.#state[FIRST_FREE] = id;
+		this.#state[IN_USE]--;
+	}
+}

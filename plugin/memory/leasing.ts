@@ -1,0 +1,125 @@
+/** What happens to a lease between its grant and its end. Every function here runs inside `memory.locked`. */
+import { hostOfKey } from '../core/cache-key.ts';
+import { hashText } from '../core/hash.ts';
+import type { GrantRef, SavedLease } from '../core/job-id.ts';
+import type { Ending } from '../core/result.ts';
+import { addEntry } from './admission.ts';
+import { NONE } from './layout.ts';
+import { NO_TOKEN, ORPHANED, REPORTED, RESERVATION, TRIAL } from './leases.ts';
+import type { Memory, Moment, Policy } from './memory.ts';
+
+export interface LeaseView {
+	token: number;
+	dueAt: number;
+	attempts: number;
+	grantedAt: number;
+	remainingMs: number;
+	isOrphaned: boolean;
+	isReservation: boolean;
+	isHostDown: boolean;
+}
+
+/** The lease that is out on a row, if any. */
+export function viewLease(memory: Memory, key: string, steady: number): LeaseView | undefined {
+	const { set } = memory;
+	const { entries, leases } = set;
+	const entry = entries.find(key, hashText(key));
+	const lease = set.leaseOf(entry);
+	if (lease === NONE) return undefined;
+	return {
+		token: leases.token[lease],
+		dueAt: entries.dueAt[entry],
+		attempts: entries.attempts[entry],
+		grantedAt: leases.grantedAt[lease],
+		remainingMs: set.queues.time[entry] - steady,
+		isOrphaned: leases.has(lease, ORPHANED),
+		isReservation: leases.has(lease, RESERVATION),
+		isHostDown: set.hosts.outages.healthOf(set.hostOf(entry)) === 'down',
+	};
+}
+
+/** Counts a result towards its host's health, once for each lease, and holds the host if that is called for. */
+export function reportToHost(memory: Memory, ref: GrantRef, ending: Ending, firstHoldMs: number, steady: number): void {
+	const { set } = memory;
+	const { hosts, leases } = set;
+	const lease = findLease(memory, ref);
+	if (lease === NONE || leases.has(lease, REPORTED)) return;
+	leases.flags[lease] |= REPORTED;
+	const entry = leases.entry[lease];
+	const host = set.hostOf(entry);
+	const isTrial = leases.has(lease, TRIAL);
+	set.tree.markStale(host);
+	if (ending.outcome !== 'failed') return hosts.outages.recordSuccess(host, isTrial);
+	const outageHoldMs = hosts.outages.recordFailure(host, isTrial, set.entries.hash[entry], firstHoldMs);
+	hosts.hold(host, steady + Math.max(outageHoldMs ?? 0, ending.retryAfterMs ?? 0));
+}
+
+/** False if the lease has ended or expired. */
+export function extendLease(memory: Memory, ref: GrantRef, leaseTimeMs: number, steady: number): boolean {
+	const { leases, queues, leaseQueue } = memory.set;
+	const lease = findLease(memory, ref);
+	const entry = leases.entry[lease];
+	if (lease === NONE || queues.time[entry] <= steady) return false;
+	queues.remove(leaseQueue, entry);
+	queues.add(leaseQueue, entry, steady + leaseTimeMs);
+	leases.unsaved[lease] = 1;
+	return true;
+}
+
+export function expiredLeases({ set }: Memory, limit: number, steady: number): GrantRef[] {
+	const { entries, queues } = set;
+	const expired: GrantRef[] = [];
+	let entry = queues.first[set.leaseQueue];
+	while (entry !== NONE && queues.time[entry] <= steady && expired.length < limit) {
+		expired.push({ token: set.leases.token[entries.lease[entry]], key: entries.keys.read(entry) });
+		entry = queues.after(entry);
+	}
+	return expired;
+}
+
+/** Puts a row under a lease that this memory did not grant. False if it is leased already, or there is no room. */
+export function imposeLease(memory: Memory, saved: SavedLease, flags: number, policy: Policy, moment: Moment): boolean {
+	const { set } = memory;
+	const { key, dueAt, attempts } = saved;
+	const hash = hashText(key);
+	const host = hostOfKey(key);
+	let entry = set.entries.find(key, hash);
+	if (host === undefined || set.leaseOf(entry) !== NONE || set.leases.ids.isFull) return false;
+	if (entry === NONE) {
+		// The cadence of a leased entry does not matter: its row is read again when the lease ends.
+		const unranked = { intervalMs: undefined, fromSitemap: false, retryAt: undefined, requestedAt: undefined };
+		entry = addEntry(memory, key, hash, { host, dueAt, attempts, ...unranked }, policy, moment.steady);
+		if (entry === NONE) return false;
+	} else {
+		set.detach(entry);
+		set.entries.dueAt[entry] = dueAt;
+		set.entries.attempts[entry] = attempts;
+	}
+	const remainingMs = Math.min(saved.remainingMs, saved.expiresAt - moment.now);
+	set.makeLeased(entry, saved.token, saved.grantedAt, moment.steady + remainingMs, flags);
+	return true;
+}
+
+/** Undefined for a free lease or a reservation. It also reads an abandoned buffer, without the lock. */
+export function saveLease({ set }: Memory, lease: number, { now, steady }: Moment): SavedLease | undefined {
+	const { entries, leases } = set;
+	const token = leases.token[lease];
+	if (token === NO_TOKEN || leases.has(lease, RESERVATION)) return undefined;
+	const entry = leases.entry[lease];
+	const remainingMs = Math.ceil(set.queues.time[entry] - steady);
+	return {
+		token,
+		key: entries.keys.read(entry),
+		// No row is due at a negative time, so an orphan's result stays stale after a restart.
+		dueAt: leases.has(lease, ORPHANED) ? -1 : entries.dueAt[entry],
+		attempts: entries.attempts[entry],
+		grantedAt: leases.grantedAt[lease],
+		expiresAt: now + remainingMs,
+		remainingMs,
+	};
+}
+
+function findLease({ set }: Memory, { key, token }: GrantRef): number {
+	const lease = set.leaseOf(set.entries.find(key, hashText(key)));
+	return lease !== NONE && set.leases.token[lease] === token ? lease : NONE;
+}
