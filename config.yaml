@@ -1,0 +1,27 @@
+# Every option, at its default. An edit takes effect within a second. A duration is milliseconds, or text such as 90s.
+# In a host application, set these in the host's own `harper-render-sweep:` block instead.
+renderSweep:
+  sweepInterval: 1m # longest gap between sweeps; the sweeper also wakes for the next row that comes due
+  sweepCap: 500000 # most rows that one sweep reads; a capped sweep is continued at once
+  readyCapacity: 2000000 # most due rows held in memory; needs a restart
+  auditInterval: 1h # gap between comparisons of memory with the table; 0 is off
+  defaultInterval: 24h # cadence of a row that carries none
+  sitemapBoost: 2 # score multiplier for rows from a sitemap
+  deviceTypes: [desktop] # rows made for a URL that is given without a device
+  leaseTime: 10m # how long a renderer has for a job
+  maxClaim: 1000 # most jobs in one claim
+  maxAttempts: 3 # grants of one occurrence before it waits for its next slot
+  retryDelay: 30s # wait after a first failure; it doubles each time
+  recheckInterval: 7d # wait after a non-indexable or permanently moved page
+  hostLimits: {} # by host name, or '*' for each other host: { concurrency: 4, perSecond: 2 }
+  rendererRoles: [renderer] # Harper roles that may claim and report
+  operatorRoles: [] # Harper roles that may do everything
+  callbackOrigin: null # where renderers reach this node, if a proxy hides that
+  indexAccess: auto # `search` reads the table through Harper's documented calls only, and is slower
+
+# What Harper loads.
+graphqlSchema:
+  files: schema/*.graphql
+jsResource:
+  files: dist/resources/index.js
+pluginModule: dist/plugin/index.js

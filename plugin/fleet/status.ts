@@ -1,0 +1,77 @@
+import type { Options } from '../core/options.ts';
+import { minuteOf } from '../core/slots.ts';
+import type { SweepReport } from '../core/sweep-report.ts';
+import { LEASED, READY, RETRYING } from '../memory/entries.ts';
+import { isRestored } from '../memory/granting.ts';
+import type { Memory, Moment } from '../memory/memory.ts';
+import type { FleetMessage } from '../store/store.ts';
+import { readReport } from '../sweep/reports.ts';
+import type { Context } from '../sync/context.ts';
+
+export type Outlook = Pick<FleetMessage, 'status' | 'earliestUpcomingMinute'>;
+
+export interface Status extends Outlook {
+	hostname: string;
+	/** Whether the order, and the counts, cover every due row. */
+	ranked: boolean;
+	/** Whether due rows are waiting in the table for room in memory. */
+	spilled: boolean;
+	due: number;
+	leased: number;
+	retrying: number;
+	invalid: number;
+	lastSweep: SweepReport | null;
+	rowsScanned: number;
+	audits: number;
+	auditRepairs: number;
+	/** How often shared memory has been replaced since the process started. */
+	rebuilds: number;
+	sweeper: { thread: number; epoch: number };
+	options: Options;
+}
+
+export function readStatus({ memory, node, options }: Context): Status {
+	return memory.locked((moment) => {
+		const outlook = outlookOf(memory, moment);
+		const { board, set } = memory;
+		const spilled = isSpilled(memory);
+		return {
+			hostname: node,
+			...outlook,
+			ranked: board.swept === 1 && !spilled,
+			spilled,
+			due: set.counts[READY],
+			leased: set.counts[LEASED],
+			retrying: set.counts[RETRYING],
+			invalid: board.invalid,
+			lastSweep: readReport(memory.lastSweep),
+			rowsScanned: board.rowsScanned,
+			audits: board.audits,
+			auditRepairs: board.auditRepairs,
+			rebuilds: board.rebuilds,
+			sweeper: { thread: board.sweeperThread, epoch: board.sweeperEpoch },
+			options: options(),
+		};
+	});
+}
+
+/** What the fleet is told. It runs inside `memory.locked`. */
+export function outlookOf(memory: Memory, { now, steady }: Moment): Outlook {
+	const { board, set, spill } = memory;
+	set.catchUp(now, steady);
+	const spilledRetryAt = spill.mark?.retryAt ?? Infinity;
+	const retryAt = Math.min(set.queues.firstTime(set.retryQueue), spilledRetryAt > now ? spilledRetryAt : Infinity);
+	return { status: statusOf(memory), earliestUpcomingMinute: minuteOf(Math.min(board.upcomingAt, retryAt)) };
+}
+
+function statusOf(memory: Memory): Outlook['status'] {
+	const { board, set } = memory;
+	if (!isRestored(memory)) return 'unready';
+	if (board.paused === 1) return 'paused';
+	if (set.counts[READY] + set.counts[LEASED] > 0 || isSpilled(memory)) return 'queued';
+	return board.swept === 1 ? 'empty' : 'unready';
+}
+
+function isSpilled({ spill, board }: Memory): boolean {
+	return spill.mark !== undefined || board.refilling === 1;
+}

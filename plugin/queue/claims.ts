@@ -1,0 +1,100 @@
+import { Refusal } from '../core/errors.ts';
+import { MAX_WAITING_CLAIMS_PER_THREAD } from '../core/limits.ts';
+import { grantBest, idleForMs, type Grant } from '../memory/granting.ts';
+import type { Context } from '../sync/context.ts';
+
+export interface Claim {
+	limit: number;
+	waitMs?: number;
+	/** Whether the caller has hung up. Nothing is leased to one who has. */
+	isGone?: () => boolean;
+}
+
+interface Waiter {
+	claim: Claim;
+	deadline: number;
+	resolve(grants: Grant[]): void;
+}
+
+/** Bounds a wait that was worked out before a clock step. */
+const MAX_REST_MS = 250;
+
+/** One thread's claims. Those that wait are served first come, first served. */
+export class Claims {
+	readonly #context: Context;
+	#waiters: Waiter[] = [];
+	#timer: NodeJS.Timeout | undefined;
+	#isListening = false;
+
+	constructor(context: Context) {
+		this.#context = context;
+	}
+
+	claim(claim: Claim): Grant[] | Promise<Grant[]> {
+		const grants = this.#grant(claim);
+		if (grants.length > 0 || !claim.waitMs) return grants;
+		if (this.#waiters.length >= MAX_WAITING_CLAIMS_PER_THREAD) {
+			throw new Refusal(429, `waitMs: ${MAX_WAITING_CLAIMS_PER_THREAD} claims are waiting on this thread already`);
+		}
+		const deadline = this.#context.clock.steady() + claim.waitMs;
+		return new Promise((resolve) => {
+			this.#waiters.push({ claim, deadline, resolve });
+			this.#serveWaiters();
+		});
+	}
+
+	/** Answers every waiting claim with no jobs. */
+	dismissWaiters(): void {
+		clearTimeout(this.#timer);
+		for (const { resolve } of this.#waiters.splice(0)) resolve([]);
+	}
+
+	#grant({ limit }: Claim): Grant[] {
+		const { memory, random } = this.#context;
+		const { maxClaim, leaseTime } = this.#context.options();
+		return memory.locked((moment) => grantBest(memory, Math.min(limit, maxClaim), leaseTime, random, moment));
+	}
+
+	#serveWaiters(): void {
+		const { memory } = this.#context;
+		const heard = memory.workBell.rings;
+		try {
+			const restMs = this.#answerWhoCanBe();
+			clearTimeout(this.#timer);
+			if (this.#waiters.length === 0) return;
+			this.#timer = setTimeout(() => this.#serveWaiters(), Math.max(1, Math.ceil(restMs)));
+		} catch {
+			// Memory is being replaced, and the next claim will find the new one.
+			return this.dismissWaiters();
+		}
+		if (this.#isListening) return;
+		this.#isListening = true;
+		void memory.workBell.after(heard).then(() => {
+			this.#isListening = false;
+			if (this.#waiters.length > 0) this.#serveWaiters();
+		});
+	}
+
+	/** Returns how long the others can be left alone, unless the bell rings. */
+	#answerWhoCanBe(): number {
+		const { memory, clock } = this.#context;
+		const steady = clock.steady();
+		let isDry = false;
+		let restMs = MAX_REST_MS;
+		this.#waiters = this.#waiters.filter(({ claim, deadline, resolve }) => {
+			const isGone = claim.isGone?.() ?? false;
+			const grants = isDry || isGone ? [] : this.#grant(claim);
+			if (!isGone && grants.length === 0) {
+				isDry = true;
+				if (deadline > steady) {
+					restMs = Math.min(restMs, deadline - steady);
+					return true;
+				}
+			}
+			resolve(grants);
+			return false;
+		});
+		const idleMs = memory.locked((moment) => idleForMs(memory, moment));
+		return Math.min(restMs, idleMs);
+	}
+}

@@ -1,0 +1,111 @@
+import { drawToken, type GrantRef } from '../core/job-id.ts';
+import type { Ending } from '../core/result.ts';
+import { normalizeRow, type Row, type SlottedRow, type StoredRow } from '../core/row.ts';
+import { awaitsResult, settleRow } from '../core/settle.ts';
+import { RESERVATION } from '../memory/leases.ts';
+import { imposeLease, viewLease, type LeaseView } from '../memory/leasing.ts';
+import type { Moment } from '../memory/memory.ts';
+import type { Context } from '../sync/context.ts';
+import type { Write } from '../sync/writer.ts';
+
+export type ResultStatus = 'accepted' | 'duplicate' | 'stale';
+
+/** A reservation whose thread died, or whose commit failed, lapses after this long. */
+const RESERVATION_MS = 10_000;
+
+/** Runs before an accepted result is committed, while no other result for that row can be. */
+export type BeforeAccepting = (row: Readonly<Row>) => Promise<void>;
+
+/** The write that ends one grant, by a result, a release or its expiry. It decides under the row's write lock. */
+export class LeaseEnd implements Write {
+	readonly key: string;
+	readonly prepare: Write['prepare'];
+	/** Meaningful once the write has committed. */
+	status: ResultStatus = 'stale';
+	/** The row as it was found. */
+	row: SlottedRow | undefined;
+	leaseToEnd: number | undefined;
+	readonly ending: Ending;
+	readonly #context: Context;
+	readonly #token: number;
+	#lease: LeaseView | undefined;
+
+	constructor(context: Context, { key, token }: GrantRef, ending: Ending, beforeAccepting?: BeforeAccepting) {
+		this.#context = context;
+		this.key = key;
+		this.#token = token;
+		this.ending = ending;
+		if (beforeAccepting) {
+			this.prepare = async (stored): Promise<void> => {
+				const row = this.#judge(stored);
+				if (row) await beforeAccepting(row);
+			};
+		}
+	}
+
+	change(stored: StoredRow | undefined): Row | null | undefined {
+		const row = this.#judge(stored);
+		if (!row) return undefined;
+		const { options, clock, random } = this.#context;
+		const now = clock.now();
+		const settlement = {
+			...this.ending,
+			token: this.#token,
+			grantedAt: this.#lease?.grantedAt ?? now,
+			isForgiven: this.#lease?.isHostDown ?? false,
+			jitter: random(),
+		};
+		const settled = settleRow(row, settlement, options(), now);
+		if (settled === null) this.leaseToEnd ??= this.#token;
+		return settled;
+	}
+
+	/** Sets the status, and returns the row if it is to be settled. */
+	#judge(stored: StoredRow | undefined): SlottedRow | undefined {
+		const { memory } = this.#context;
+		const row = (this.row = normalizeRow(this.key, stored));
+		this.status = memory.locked((moment) => {
+			const lease = (this.#lease = viewLease(memory, this.key, moment.steady));
+			if (row?.lastGrant === this.#token) return this.#judgeLate(row, lease, moment);
+			return lease?.token === this.#token ? this.#judgeLive(row, lease) : 'stale';
+		});
+		return this.status === 'accepted' ? row : undefined;
+	}
+
+	#judgeLive(row: SlottedRow | undefined, lease: LeaseView): ResultStatus {
+		if (this.ending.outcome === 'expired' && lease.remainingMs > 0) return 'stale';
+		const isSameOccurrence = row?.nextRenderTime === lease.dueAt && !lease.isOrphaned && !lease.isReservation;
+		if (isSameOccurrence) return 'accepted';
+		this.leaseToEnd = this.#token;
+		return 'stale';
+	}
+
+	/** The row already records an end of this grant. */
+	#judgeLate(row: SlottedRow, lease: LeaseView | undefined, moment: Moment): ResultStatus {
+		const { outcome } = this.ending;
+		const hadResult = row.lastOutcome !== 'expired' && row.lastOutcome !== 'released';
+		if (hadResult || (outcome === 'released' && row.lastOutcome === 'released')) return 'duplicate';
+		if (outcome === 'expired' || outcome === 'released' || !awaitsResult(row)) return 'stale';
+		if (lease?.isReservation || lease?.token === this.#token) {
+			this.leaseToEnd = lease.token;
+			return 'accepted';
+		}
+		return lease === undefined && this.#reserve(row, moment) ? 'accepted' : 'stale';
+	}
+
+	/** The row is free to be granted again, and must not be while its late result commits. */
+	#reserve(row: SlottedRow, moment: Moment): boolean {
+		const { memory, options, random } = this.#context;
+		this.leaseToEnd = drawToken(random);
+		const reservation = {
+			key: this.key,
+			token: this.leaseToEnd,
+			dueAt: row.nextRenderTime,
+			attempts: 0,
+			grantedAt: moment.now,
+			expiresAt: Infinity,
+			remainingMs: RESERVATION_MS,
+		};
+		return imposeLease(memory, reservation, RESERVATION, options(), moment);
+	}
+}

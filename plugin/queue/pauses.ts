@@ -1,0 +1,35 @@
+import { Refusal } from '../core/errors.ts';
+import { MAX_PAUSES } from '../core/limits.ts';
+import { applyPauses } from '../memory/steering.ts';
+import type { Pause } from '../store/store.ts';
+import type { Context } from '../sync/context.ts';
+
+export interface PauseState {
+	/** Whether this node grants nothing at all. */
+	paused: boolean;
+	/** The hosts for which this node grants nothing. */
+	pausedHosts: string[];
+	/** Every pause in force, on any node. */
+	pauses: Pause[];
+}
+
+/** A resume lifts only the pause with the same host and node. */
+export async function setPaused(context: Context, pause: Pause, isPaused: boolean): Promise<PauseState> {
+	const { pauses } = context.store;
+	if (isPaused && (await pauses.read()).length >= MAX_PAUSES) {
+		throw new Refusal(413, `${MAX_PAUSES} pauses are in force already, which is the limit`);
+	}
+	await pauses.set(pause, isPaused);
+	return loadPauses(context);
+}
+
+/** Reads the stored pauses and puts them in force. */
+export async function loadPauses({ memory, store, node, options }: Context): Promise<PauseState> {
+	const ticket = memory.locked(() => memory.stamps.drawTicket());
+	const pauses = await store.pauses.read();
+	const ours = pauses.filter((pause) => pause.node === undefined || pause.node.toLowerCase() === node.toLowerCase());
+	const isNodePaused = ours.some(({ host }) => host === undefined);
+	const hosts = [...new Set(ours.flatMap(({ host }) => host ?? []))];
+	memory.locked(({ steady }) => applyPauses(memory, { isNodePaused, hosts }, ticket, options(), steady));
+	return { paused: isNodePaused, pausedHosts: hosts, pauses };
+}

@@ -1,0 +1,69 @@
+import { toCacheKey, type Page } from '../core/cache-key.ts';
+import { planRow, requestRender, type Plan, type Planned } from '../core/plan.ts';
+import { normalizeRow } from '../core/row.ts';
+import { viewLease } from '../memory/leasing.ts';
+import type { Context } from '../sync/context.ts';
+import type { Write, Writer } from '../sync/writer.ts';
+
+export type PagePlan = Page & Plan;
+export type ScheduleCounts = Record<Planned['verdict'], number>;
+
+/** Also returns the errors of the rows that could not be stored, by their place in `plans`. */
+export async function schedulePages(
+	context: Context,
+	writer: Writer,
+	plans: readonly PagePlan[],
+): Promise<{ counts: ScheduleCounts; failures: Map<number, unknown> }> {
+	const { defaultInterval } = context.options();
+	const verdicts: Planned['verdict'][] = [];
+	const writes = plans.map((plan, index): Write => {
+		const key = keyOf(plan);
+		return {
+			key,
+			change(stored) {
+				const { verdict, row } = planRow(key, normalizeRow(key, stored), plan, defaultInterval, context.clock.now());
+				verdicts[index] = verdict;
+				return verdict === 'unchanged' ? undefined : row;
+			},
+		};
+	});
+	const errors = await writer.attempt(writes);
+	const counts = { created: 0, updated: 0, unchanged: 0 };
+	const failures = new Map<number, unknown>();
+	for (const [index, write] of writes.entries()) {
+		if (errors.has(write)) failures.set(index, errors.get(write));
+		else counts[verdicts[index]]++;
+	}
+	return { counts, failures };
+}
+
+/** Returns how many rows there were. */
+export async function removePages(writer: Writer, pages: readonly Page[]): Promise<number> {
+	const existed: boolean[] = [];
+	await writer.write(
+		pages.map((page, index) => ({
+			key: keyOf(page),
+			change(stored): null | undefined {
+				existed[index] = stored !== undefined;
+				return existed[index] ? null : undefined;
+			},
+		})),
+	);
+	return existed.filter(Boolean).length;
+}
+
+export async function renderNow({ memory, clock }: Context, writer: Writer, pages: readonly Page[]): Promise<void> {
+	await writer.write(
+		pages.map(keyOf).map((key): Write => ({
+			key,
+			change(stored) {
+				const lease = memory.locked(({ steady }) => viewLease(memory, key, steady));
+				return requestRender(key, normalizeRow(key, stored), lease?.token, clock.now());
+			},
+		})),
+	);
+}
+
+function keyOf({ url, deviceType }: Page): string {
+	return toCacheKey(url, deviceType);
+}

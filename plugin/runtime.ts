@@ -1,0 +1,73 @@
+/** The plugin's one instance on this thread. */
+import { hostname } from 'node:os';
+import { join } from 'node:path';
+import { parentPort } from 'node:worker_threads';
+import { systemClock } from './core/clock.ts';
+import { messageOf, Unavailable } from './core/errors.ts';
+import { secureRandom } from './core/job-id.ts';
+import { quietLog } from './core/log.ts';
+import type { Options } from './core/options.ts';
+import { addRoleIfMissing, harper, PACKAGE_DIRECTORY } from './harper-host.ts';
+import { Commons } from './memory/commons.ts';
+import { Service } from './service.ts';
+import { Settings, type OptionsSource } from './settings.ts';
+import { openHarperStore, openProcessBuffer } from './store/harper-store.ts';
+
+export interface Runtime {
+	settings: Settings;
+	service: Service;
+	stop(): Promise<void>;
+}
+
+let runtime: Runtime | undefined;
+let refusal = 'harper-render-sweep has not been started';
+
+/** Throws a 503 that names the cause if the plugin could not start. */
+export function currentRuntime(): Runtime {
+	if (!runtime) throw new Unavailable(refusal);
+	return runtime;
+}
+
+/** Undefined if it cannot start: the cause is then logged, and given to every request. The host keeps serving. */
+export function startRuntime(hostBlock?: OptionsSource): Runtime | undefined {
+	void runtime?.stop();
+	runtime = undefined;
+	try {
+		runtime = createRuntime(hostBlock);
+	} catch (error) {
+		refusal = messageOf(error);
+		harper.logger.error(`harper-render-sweep refuses to serve: ${refusal}`);
+	}
+	return runtime;
+}
+
+function createRuntime(hostBlock?: OptionsSource): Runtime {
+	const ownBlock = { path: join(PACKAGE_DIRECTORY, 'config.yaml'), block: 'renderSweep' };
+	const settings = new Settings(hostBlock ? [ownBlock, hostBlock] : [ownBlock], () => {
+		if (settings.problem) harper.logger.error(`harper-render-sweep keeps its last good options: ${settings.problem}`);
+		service.applyOptions();
+	});
+	const options = (): Options => settings.options;
+	const service = new Service({
+		node: harper.server.hostname ?? hostname(),
+		commons: new Commons(openProcessBuffer(Commons.BYTE_LENGTH), systemClock),
+		store: openHarperStore(() => options().indexAccess === 'auto'),
+		clock: systemClock,
+		log: quietLog((line) => harper.logger.warn(line), systemClock),
+		options,
+		random: secureRandom,
+	});
+	if (harper.server.workerIndex === 0 && options().rendererRoles.includes('renderer')) {
+		addRoleIfMissing('renderer').catch((error: unknown) => {
+			harper.logger.error(`harper-render-sweep could not add the renderer role: ${messageOf(error)}`);
+		});
+	}
+	let stopped: Promise<void> | undefined;
+	const stop = (): Promise<void> => {
+		settings.close();
+		return (stopped ??= service.stop());
+	};
+	// A component of its own has no scope to hear `close` on.
+	parentPort?.on('message', (message: { type?: unknown } | undefined) => message?.type === 'shutdown' && void stop());
+	return { settings, service, stop };
+}

@@ -1,0 +1,78 @@
+import { Duties, type DutyName } from './duties.ts';
+import { isRestored } from './memory/granting.ts';
+import { applyPolicy } from './memory/steering.ts';
+import { Claims } from './queue/claims.ts';
+import { Tenure } from './sweep/tenure.ts';
+import type { Context } from './sync/context.ts';
+import { Loop } from './sync/loop.ts';
+import { Writer } from './sync/writer.ts';
+
+interface Term {
+	tenure: Tenure;
+	duties: Duties;
+	loops: Map<DutyName, Loop>;
+	stop: AbortController;
+}
+
+/** One thread's scheduler over one buffer. Every thread writes and grants, and one at a time also has the duties. */
+export class Scheduler {
+	readonly context: Context;
+	readonly writer: Writer;
+	readonly claims: Claims;
+	#term: Term | undefined;
+
+	constructor(context: Context) {
+		this.context = context;
+		this.writer = new Writer(context);
+		this.claims = new Claims(context);
+	}
+
+	/** Whether the leases and pauses of an earlier run are back. */
+	get isRestored(): boolean {
+		return isRestored(this.context.memory);
+	}
+
+	applyOptions(): void {
+		const { memory, options } = this.context;
+		memory.locked(() => applyPolicy(memory, options()));
+	}
+
+	/** Keeps the sweeper's job, or takes it if it is vacant. To be called several times a second. */
+	tend(): void {
+		if (this.#term?.tenure.isHeld) return this.#term.tenure.renew();
+		this.#term?.stop.abort();
+		const tenure = Tenure.seize(this.context);
+		this.#term = tenure && this.#beginTerm(tenure);
+	}
+
+	/** Saves the leases, and leaves the sweeper's job vacant at once. */
+	async stop(): Promise<void> {
+		const term = this.#term;
+		this.#term = undefined;
+		this.claims.dismissWaiters();
+		term?.stop.abort();
+		if (!term?.tenure.isHeld) return;
+		await term.loops.get('journal')?.stopped;
+		await term.duties.passes.journal();
+		term.tenure.resign();
+	}
+
+	#beginTerm(tenure: Tenure): Term {
+		const { memory, log } = this.context;
+		const stop = new AbortController();
+		const loops = new Map<DutyName, Loop>();
+		const duties = new Duties(this.context, this.writer, stop.signal, (duty) => loops.get(duty)?.wake());
+		for (const [name, pass] of Object.entries(duties.passes)) {
+			const fencedPass = (): Promise<number> | number => (tenure.isHeld ? pass() : 1000);
+			loops.set(name as DutyName, new Loop(`the ${name} duty`, fencedPass, log, stop.signal));
+		}
+		void (async (): Promise<void> => {
+			while (!stop.signal.aborted) {
+				const heard = memory.sweeperBell.rings;
+				loops.get('sweep')?.wake();
+				await memory.sweeperBell.after(heard);
+			}
+		})();
+		return { tenure, duties, loops, stop };
+	}
+}

@@ -1,0 +1,100 @@
+/** The part of Harper that the store uses, typed so that it fits both 4.7 and 5. */
+
+export type HarperContext = Record<string, unknown>;
+export type HarperRecord = Record<string, unknown>;
+
+export interface HarperQuery {
+	conditions?: { attribute: string; comparator: string; value: unknown }[];
+	select?: string[];
+	sort?: { attribute: string; descending?: boolean };
+	limit?: number;
+}
+
+export interface HarperEvent {
+	id?: unknown;
+	type?: string;
+	value?: HarperRecord;
+}
+
+export interface HarperSubscription {
+	on(event: 'data', listener: (event: HarperEvent | Error) => void): unknown;
+	on(event: 'close', listener: (cause?: unknown) => void): unknown;
+	end(): void;
+}
+
+export interface RangeOptions {
+	start?: unknown;
+	exclusiveStart?: boolean;
+	limit?: number;
+}
+
+/** Undocumented. LMDB keeps the primary keys as duplicate values of a time; RocksDB keys on `[time, primary key]`. */
+export interface RawIndex {
+	dupSort?: boolean;
+	isIndexing?: boolean;
+	getRange(options: RangeOptions): Iterable<{ key: unknown; value: unknown }>;
+	getValues?(time: number, options: RangeOptions): Iterable<unknown>;
+}
+
+/** Undocumented. */
+export interface RawPrimaryStore {
+	getEntry(key: string): { value?: HarperRecord | null } | undefined;
+	getRange(options: RangeOptions): Iterable<{ key: unknown; value?: HarperRecord | null }>;
+	getUserSharedBuffer?(name: string, initial: ArrayBuffer): ArrayBuffer;
+	/** LMDB only. */
+	resetReadTxn?(): void;
+}
+
+export interface HarperTable {
+	indices?: Record<string, RawIndex | undefined>;
+	primaryStore?: RawPrimaryStore;
+	get(key: string, context: HarperContext): Promise<HarperRecord | null | undefined> | HarperRecord | null | undefined;
+	put(key: string, record: object, context: HarperContext): unknown;
+	delete(key: string, context: HarperContext): unknown;
+	search(query: HarperQuery, context: HarperContext): AsyncIterable<HarperRecord>;
+	subscribe(request: object, context: HarperContext): Promise<HarperSubscription>;
+}
+
+interface HarperGlobals {
+	databases: Record<string, Record<string, HarperTable | undefined> | undefined>;
+	transaction<Result>(context: HarperContext, work: () => Promise<Result>): Promise<Result>;
+}
+
+const harper = globalThis as unknown as HarperGlobals;
+
+export function harperTable(database: string, name: string): HarperTable {
+	const table = harper.databases[database]?.[name];
+	if (!table) throw new Error(`Harper has no table ${database}.${name}; did its schema load?`);
+	return table;
+}
+
+/**
+ * Runs `work` in a transaction of its own that sees every finished commit, and resolves once it is committed. A fresh
+ * context keeps it out of any request's transaction, and keeps a read from waiting on a peer.
+ */
+export async function inTransaction<Result>(
+	table: HarperTable,
+	work: (context: HarperContext) => Promise<Result>,
+): Promise<Result> {
+	const context = freshContext(table);
+	return await harper.transaction(context, () => work(context));
+}
+
+export function freshContext(table: HarperTable): HarperContext {
+	// LMDB reuses a thread's read snapshot for a while, which would hide another thread's commit.
+	table.primaryStore?.resetReadTxn?.();
+	return { replicateFrom: false };
+}
+
+export function searchAll(table: HarperTable, query: HarperQuery): Promise<HarperRecord[]> {
+	return inTransaction(table, async (context) => {
+		const records: HarperRecord[] = [];
+		for await (const record of table.search(query, context)) records.push(record);
+		return records;
+	});
+}
+
+/** A record's fields as an ordinary object. Harper may decode them lazily, behind getters on a prototype. */
+export function plain(record: HarperRecord | null | undefined): HarperRecord | undefined {
+	return typeof record?.toJSON === 'function' ? (record.toJSON() as HarperRecord) : (record ?? undefined);
+}

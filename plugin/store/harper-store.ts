@@ -1,0 +1,47 @@
+import { harperTable, inTransaction, searchAll, type HarperTable } from './harper-api.ts';
+import { HarperJournal } from './harper-journal.ts';
+import { HarperSchedule } from './harper-schedule.ts';
+import type { FleetMessage, FleetStore, Pause, PauseStore, Store } from './store.ts';
+
+export function openHarperStore(mayUseRawStores: () => boolean): Store {
+	return {
+		schedule: new HarperSchedule(harperTable('render_schedule', 'RenderSchedule'), mayUseRawStores),
+		journal: new HarperJournal(harperTable('render_sweep', 'LeaseJournal')),
+		pauses: pauseStore(harperTable('render_sweep', 'QueuePause')),
+		fleet: fleetStore(harperTable('render_sweep', 'QueueStatus')),
+	};
+}
+
+/** Zeroed bytes that all of this process's threads see, for as long as one of them keeps the reference. */
+export function openProcessBuffer(byteLength: number): ArrayBuffer {
+	const { primaryStore } = harperTable('render_sweep', 'LeaseJournal');
+	if (!primaryStore?.getUserSharedBuffer) throw new Error('this Harper has no getUserSharedBuffer; use 4.7 or 5');
+	return primaryStore.getUserSharedBuffer('harper-render-sweep', new ArrayBuffer(byteLength));
+}
+
+function pauseStore(table: HarperTable): PauseStore {
+	return {
+		async read(): Promise<Pause[]> {
+			const rows = await searchAll(table, {});
+			return rows.map(({ host, node }) => ({
+				host: typeof host === 'string' ? host : undefined,
+				node: typeof node === 'string' ? node : undefined,
+			}));
+		},
+		async set({ host, node }: Pause, isPaused: boolean): Promise<void> {
+			const id = `${node ?? '*'} ${host ?? '*'}`;
+			await inTransaction(table, async (context) =>
+				isPaused ? table.put(id, { id, host: host ?? null, node: node ?? null }, context) : table.delete(id, context),
+			);
+		},
+	};
+}
+
+/** Harper serves each row of an exported table as a retained MQTT message. */
+function fleetStore(table: HarperTable): FleetStore {
+	return {
+		async publish(message: FleetMessage): Promise<void> {
+			await inTransaction(table, async (context) => table.put(message.hostname, { ...message }, context));
+		},
+	};
+}

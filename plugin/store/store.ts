@@ -1,0 +1,94 @@
+/** Everything the scheduler asks of storage. test/support/store-suite.ts is the behaviour each implementation must have. */
+import type { SavedLease } from '../core/job-id.ts';
+import type { Row, StoredRow } from '../core/row.ts';
+
+export interface IndexEntry {
+	time: number;
+	key: string;
+}
+
+/** A place in the index: just after an entry or, without a key, after every entry of that time. */
+export interface IndexPosition {
+	time: number;
+	key?: string;
+}
+
+export const INDEX_BOTTOM: IndexPosition = { time: -Infinity };
+
+export interface IndexScan {
+	after: IndexPosition;
+	/** The scan ends with the first entry later than this. */
+	horizon: number;
+	/** Most entries in all. */
+	limit: number;
+	pageSize: number;
+}
+
+/** Gives the row to store, null to delete it, or undefined to leave it alone. A throw aborts the transaction. */
+export type RowChange = (row: StoredRow | undefined, index: number) => Row | null | undefined;
+
+export interface FeedListener {
+	/** Look at this key again. `wholeRow` is what was written, if the write replaced the row. Events may repeat. */
+	onChange(key: string, wholeRow?: StoredRow): void;
+	/** No more events will come, and some may have been missed. */
+	onBroken(cause: unknown): void;
+}
+
+export interface Subscription {
+	close(): void;
+}
+
+export interface ScheduleStore {
+	/** Pages of the `nextRenderTime` index, in order of time and then key. */
+	scanIndex(scan: IndexScan): AsyncIterable<IndexEntry[]>;
+	/** Pages of the whole table, for background work only. */
+	scanRows(pageSize: number): AsyncIterable<[key: string, row: StoredRow][]>;
+	/** Sees every commit that finished before the call. */
+	read(keys: readonly string[]): Promise<(StoredRow | undefined)[]>;
+	/** Reads and rewrites distinct keys in one transaction, and resolves once that is committed. */
+	update(keys: readonly string[], change: RowChange): Promise<void>;
+	subscribe(listener: FeedListener): Promise<Subscription>;
+}
+
+/** Changes to one node's leases. Replaying its records in order gives the leases that are out. */
+export interface JournalRecord {
+	sequence: number;
+	opened: SavedLease[];
+	endedTokens: number[];
+}
+
+export interface JournalStore {
+	/** In order of sequence. */
+	read(node: string): Promise<JournalRecord[]>;
+	/** Adds and drops records in one transaction. */
+	write(node: string, records: readonly JournalRecord[], droppedSequences: readonly number[]): Promise<void>;
+}
+
+/** Neither field means everything. */
+export interface Pause {
+	host?: string;
+	node?: string;
+}
+
+export interface PauseStore {
+	read(): Promise<Pause[]>;
+	set(pause: Pause, isPaused: boolean): Promise<void>;
+}
+
+export interface FleetMessage {
+	hostname: string;
+	status: 'queued' | 'empty' | 'paused' | 'unready';
+	updatedTime: number;
+	earliestUpcomingMinute: number | null;
+}
+
+export interface FleetStore {
+	publish(message: FleetMessage): Promise<void>;
+}
+
+export interface Store {
+	schedule: ScheduleStore;
+	journal: JournalStore;
+	pauses: PauseStore;
+	fleet: FleetStore;
+}

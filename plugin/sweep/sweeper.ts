@@ -1,0 +1,152 @@
+import { pacer } from '../core/clock.ts';
+import { minuteOf } from '../core/slots.ts';
+import type { SweepReport } from '../core/sweep-report.ts';
+import { INDEX_BOTTOM, type IndexEntry, type IndexPosition } from '../store/store.ts';
+import type { Context } from '../sync/context.ts';
+import { reconcile } from '../sync/reconcile.ts';
+import type { Flaws } from './flaws.ts';
+import { writeReport } from './reports.ts';
+import { keysInMemory, keysToRead } from './walks.ts';
+
+/** Rows that come due within moments of each other share a sweep. */
+const MIN_GAP_MS = 20;
+/** A smaller backward step is waited out. */
+const CLOCK_STEP_MS = 1000;
+
+/**
+ * Reads the index from the floor to the first row that is not due. The ready set keeps what was read, so the floor then
+ * moves up to the horizon, and each occurrence is read once. Whatever is written behind the floor is the feed's job.
+ */
+export class Sweeper {
+	readonly #context: Context;
+	readonly #flaws: Flaws;
+	#floor: IndexPosition = INDEX_BOTTOM;
+	#horizon = -Infinity;
+	/** The row at which the last sweep stopped. */
+	#upcoming: IndexEntry | undefined;
+	#isUpcomingInDoubt = false;
+	#isSweeping = false;
+	#isTruncated = false;
+	#mustResync = true;
+	#sweptAt = -Infinity;
+
+	constructor(context: Context, flaws: Flaws) {
+		this.#context = context;
+		this.#flaws = flaws;
+	}
+
+	/** How long until the next sweep is called for. */
+	get idleForMs(): number {
+		const { clock, options } = this.#context;
+		const now = clock.now();
+		if (this.#mustResync || this.#isTruncated || this.#hasClockSteppedBack(now)) return 0;
+		const sinceLastMs = clock.steady() - this.#sweptAt;
+		const untilUpcomingMs = this.#isUpcomingInDoubt ? 0 : (this.#upcoming?.time ?? Infinity) - now;
+		return Math.min(options().sweepInterval - sinceLastMs, Math.max(untilUpcomingMs, MIN_GAP_MS - sinceLastMs));
+	}
+
+	/** Changes may have gone unseen, so the next sweep trusts neither memory nor the floor. */
+	resync(): void {
+		this.#mustResync = true;
+	}
+
+	/** The feed saw this row change. `dueAt` is undefined if it is gone. */
+	noteChange(key: string, dueAt: number | undefined): void {
+		const isEarlier = dueAt !== undefined && dueAt > this.#horizon && dueAt < (this.#upcoming?.time ?? Infinity);
+		if (isEarlier || this.#isSweeping || key === this.#upcoming?.key) this.#isUpcomingInDoubt = true;
+	}
+
+	/** One sweep at a time. A full one checks memory against the table, and starts from the bottom of the index. */
+	async sweep(isFull = false, signal?: AbortSignal): Promise<SweepReport> {
+		const { memory, clock } = this.#context;
+		const startedAt = clock.steady();
+		const isResync = this.#mustResync || this.#hasClockSteppedBack(clock.now());
+		const startsOver = isFull || isResync;
+		this.#mustResync = this.#isUpcomingInDoubt = false;
+		this.#isSweeping = true;
+		try {
+			memory.locked(({ now }) => {
+				if (isResync) memory.board.swept = 0;
+				memory.board.horizon = this.#horizon = startsOver ? now : Math.max(now, this.#horizon);
+			});
+			if (startsOver) await this.#startOver(signal);
+			const { scanned, due } = await this.#readIndex(signal);
+			return this.#finish(scanned, due, startedAt);
+		} catch (error) {
+			this.#mustResync ||= startsOver;
+			this.#isUpcomingInDoubt = true;
+			throw error;
+		} finally {
+			this.#isSweeping = false;
+			this.#sweptAt = clock.steady();
+		}
+	}
+
+	#hasClockSteppedBack(now: number): boolean {
+		return now < this.#horizon - CLOCK_STEP_MS;
+	}
+
+	async #startOver(signal?: AbortSignal): Promise<void> {
+		const pace = pacer(this.#context.clock);
+		this.#floor = INDEX_BOTTOM;
+		for (const keys of keysInMemory(this.#context.memory)) {
+			await reconcile(this.#context, keys);
+			await pace();
+			signal?.throwIfAborted();
+		}
+	}
+
+	async #readIndex(signal?: AbortSignal): Promise<{ scanned: number; due: number }> {
+		const { memory, store, clock, options } = this.#context;
+		const horizon = this.#horizon;
+		const limit = options().sweepCap;
+		const pace = pacer(clock);
+		let scanned = 0;
+		let stop: IndexEntry | undefined;
+		for await (const page of store.schedule.scanIndex({
+			after: this.#floor,
+			horizon,
+			limit,
+			pageSize: memory.sizes.batch,
+		})) {
+			await this.#flaws.inspect(await reconcile(this.#context, keysToRead(memory, page, horizon)));
+			scanned += page.length;
+			const last = page[page.length - 1];
+			if (last.time > horizon) stop = last;
+			else this.#floor = last;
+			await pace();
+			signal?.throwIfAborted();
+		}
+		this.#isTruncated = stop === undefined && scanned === limit;
+		if (!this.#isTruncated) {
+			this.#floor = { time: horizon };
+			this.#upcoming = stop;
+		}
+		return { scanned, due: stop ? scanned - 1 : scanned };
+	}
+
+	#finish(scanned: number, due: number, startedAt: number): SweepReport {
+		const { memory, log } = this.#context;
+		const truncated = this.#isTruncated;
+		if (truncated) log.warn('sweep truncated', `it reached sweepCap (${scanned} rows), and the next one continues it`);
+		return memory.locked(({ now, steady }) => {
+			const { board } = memory;
+			board.rowsScanned += scanned;
+			if (!truncated) {
+				board.upcomingAt = this.#upcoming?.time ?? Infinity;
+				if (!this.#mustResync) board.swept = 1;
+			}
+			const report: SweepReport = {
+				scanned,
+				due,
+				truncated,
+				floor: this.#floor.time,
+				earliestUpcomingMinute: truncated ? null : minuteOf(board.upcomingAt),
+				durationMs: Math.round((steady - startedAt) * 1000) / 1000,
+				finishedAt: now,
+			};
+			writeReport(memory.lastSweep, report);
+			return report;
+		});
+	}
+}

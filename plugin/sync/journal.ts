@@ -1,0 +1,111 @@
+import { batchesOf } from '../core/batches.ts';
+import type { SavedLease } from '../core/job-id.ts';
+import { imposeLease, saveLease } from '../memory/leasing.ts';
+import type { JournalRecord } from '../store/store.ts';
+import type { Context } from './context.ts';
+import { reconcile } from './reconcile.ts';
+
+const LEASES_PER_RECORD = 2000;
+/** The journal is rewritten once it holds this many changes more than twice the leases that are out. */
+const SLACK = 2000;
+
+export function replayJournal(records: readonly JournalRecord[]): SavedLease[] {
+	const live = new Map<number, SavedLease>();
+	for (const { opened, endedTokens } of records) {
+		for (const token of endedTokens) live.delete(token);
+		for (const lease of opened) live.set(lease.token, lease);
+	}
+	return [...live.values()];
+}
+
+/**
+ * Keeps a copy of the leases on disk, off the claim's path. The sweeping thread flushes it a few times a second, and a
+ * lease that begins and ends between two flushes is never written.
+ */
+export class Journal {
+	readonly #context: Context;
+	/** The token that the journal holds for each lease id. */
+	readonly #saved = new Map<number, number>();
+	#sequences: number[] = [];
+	#nextSequence = 1;
+	#changes = 0;
+	#mustRewrite = true;
+
+	constructor(context: Context) {
+		this.#context = context;
+	}
+
+	/** Puts the stored leases back if memory is new. It comes before any flush. */
+	async open(): Promise<void> {
+		const { memory, store, node } = this.#context;
+		const records = await store.journal.read(node);
+		this.#sequences = records.map(({ sequence }) => sequence);
+		this.#nextSequence = (this.#sequences.at(-1) ?? 0) + 1;
+		if (memory.board.leasesRestored === 1) return;
+		const leases = replayJournal(records);
+		const options = this.#context.options();
+		for (const batch of batchesOf(leases, memory.sizes.batch)) {
+			memory.locked((moment) => {
+				if (memory.board.leasesRestored === 0)
+					for (const lease of batch) imposeLease(memory, lease, 0, options, moment);
+			});
+		}
+		// This ends the leases whose results were committed after the last flush.
+		await reconcile(
+			this.#context,
+			leases.map(({ key }) => key),
+		);
+		memory.locked(() => (memory.board.leasesRestored = 1));
+		memory.workBell.ring();
+	}
+
+	/** Stored expiries are wall times, so they are wrong after a clock step. */
+	rewriteSoon(): void {
+		this.#mustRewrite = true;
+	}
+
+	async flush(): Promise<void> {
+		const { store, node } = this.#context;
+		const isRewrite = this.#mustRewrite || this.#changes > 2 * this.#saved.size + SLACK;
+		const { opened, endedTokens } = this.#collect(isRewrite);
+		const changes = [...batchesOf(opened, LEASES_PER_RECORD)].map((batch) => ({ opened: batch, endedTokens: [] }));
+		const records = [...(endedTokens.length > 0 ? [{ opened: [], endedTokens }] : []), ...changes].map(
+			(change): JournalRecord => ({ sequence: this.#nextSequence++, ...change }),
+		);
+		const dropped = isRewrite ? [...this.#sequences] : [];
+		this.#sequences.push(...records.map(({ sequence }) => sequence));
+		// If the write fails, the marks of what was unsaved are gone, and only a rewrite can make up for them.
+		this.#mustRewrite = true;
+		if (records.length + dropped.length > 0) await store.journal.write(node, records, dropped);
+		this.#mustRewrite = false;
+		this.#sequences.splice(0, dropped.length);
+		this.#changes = (isRewrite ? 0 : this.#changes) + opened.length + endedTokens.length;
+	}
+
+	#collect(isRewrite: boolean): Omit<JournalRecord, 'sequence'> {
+		const { memory } = this.#context;
+		const { unsaved, ids } = memory.set.leases;
+		const opened: SavedLease[] = [];
+		const endedTokens: number[] = [];
+		if (isRewrite) this.#saved.clear();
+		const end = ids.highest + 1;
+		for (let start = 1; start < end; start += LEASES_PER_RECORD) {
+			memory.locked((moment) => {
+				for (let id = start; id < Math.min(end, start + LEASES_PER_RECORD); id++) {
+					if (unsaved[id] === 0 && !isRewrite) continue;
+					unsaved[id] = 0;
+					const lease = saveLease(memory, id, moment);
+					const before = this.#saved.get(id);
+					if (before !== undefined && before !== lease?.token) endedTokens.push(before);
+					if (lease) {
+						opened.push(lease);
+						this.#saved.set(id, lease.token);
+					} else {
+						this.#saved.delete(id);
+					}
+				}
+			});
+		}
+		return { opened, endedTokens };
+	}
+}

@@ -1,0 +1,148 @@
+import { messageOf, Refusal } from '../core/errors.ts';
+import { hashText } from '../core/hash.ts';
+import { MAX_QUEUED_WRITES_PER_THREAD } from '../core/limits.ts';
+import type { Row, StoredRow } from '../core/row.ts';
+import type { Context } from './context.ts';
+import { reconcile } from './reconcile.ts';
+
+/** A change to one row. From `prepare` until memory shows the change, no other write of ours touches that row. */
+export interface Write {
+	readonly key: string;
+	/** Work that must be done before the commit. If it fails, this write alone fails. */
+	prepare?(row: StoredRow | undefined): Promise<void>;
+	/** Gives the row to store, null to delete it, or undefined to leave it. It runs again if its group is retried. */
+	change(row: StoredRow | undefined): Row | null | undefined;
+	/** The token of a lease that ends with this write, although the row will not say so. */
+	leaseToEnd?: number;
+}
+
+interface Pending {
+	write: Write;
+	keyLock: number;
+	settle(error?: unknown): void;
+}
+
+/** Past this size a transaction gets no cheaper for each row, and holds up the event loop for longer. */
+const GROUP_SIZE = 250;
+/** A second group is made ready while the first waits for the disk. */
+const MAX_GROUPS_AT_ONCE = 2;
+const CONTENDED_PAUSE_MS = 1;
+
+/**
+ * Commits one thread's writes in groups. Harper has no compare-and-set, so each key is locked across threads from the
+ * read to the commit. A write whose key is taken waits for a later group and holds up no other.
+ */
+export class Writer {
+	readonly #context: Context;
+	#queue: Pending[] = [];
+	#committers = 0;
+
+	constructor(context: Context) {
+		this.#context = context;
+	}
+
+	/** Resolves once every write is committed, and rejects with the first failure once all have been tried. */
+	async write(writes: readonly Write[]): Promise<void> {
+		const [failure] = (await this.attempt(writes)).values();
+		if (failure !== undefined) throw failure;
+	}
+
+	/** Resolves once all have been tried, to the errors of those that failed. */
+	attempt(writes: readonly Write[]): Promise<Map<Write, unknown>> {
+		const failures = new Map<Write, unknown>();
+		let left = writes.length;
+		if (left === 0) return Promise.resolve(failures);
+		if (this.#queue.length + left > MAX_QUEUED_WRITES_PER_THREAD) {
+			return Promise.reject(new Refusal(429, `over ${MAX_QUEUED_WRITES_PER_THREAD} writes are waiting; try again`));
+		}
+		return new Promise((resolve) => {
+			for (const write of writes) {
+				const settle = (error?: unknown): void => {
+					if (error !== undefined) failures.set(write, error);
+					if (--left === 0) resolve(failures);
+				};
+				this.#queue.push({ write, keyLock: this.#context.commons.keyLockOf(hashText(write.key)), settle });
+			}
+			const wanted = Math.min(MAX_GROUPS_AT_ONCE, this.#committers + Math.ceil(writes.length / GROUP_SIZE));
+			while (this.#committers < wanted) void this.#drain();
+		});
+	}
+
+	async #drain(): Promise<void> {
+		const { commons, clock } = this.#context;
+		this.#committers++;
+		while (this.#queue.length > 0) {
+			const group = this.#takeGroup();
+			if (group.length === 0) {
+				await clock.sleep(CONTENDED_PAUSE_MS);
+				continue;
+			}
+			const failures = await this.#commit(group.map(({ write }) => write));
+			for (const { keyLock } of group) commons.unlockKey(keyLock);
+			for (const { write, settle } of group) settle(failures.get(write));
+			// A group that changes nothing never waits for the disk, so it would not let other requests in.
+			if (this.#queue.length > 0) await clock.sleep(0);
+		}
+		this.#committers--;
+	}
+
+	#takeGroup(): Pending[] {
+		const queue = this.#queue;
+		const group: Pending[] = [];
+		const passedOver: Pending[] = [];
+		// Once a write is passed over, so are later ones for its key, even if the lock comes free meanwhile.
+		const taken = new Set<number>();
+		let index = 0;
+		for (; index < queue.length && group.length < GROUP_SIZE; index++) {
+			const pending = queue[index];
+			if (!taken.has(pending.keyLock) && this.#context.commons.tryLockKey(pending.keyLock)) {
+				group.push(pending);
+			} else {
+				taken.add(pending.keyLock);
+				passedOver.push(pending);
+			}
+		}
+		this.#queue = passedOver.concat(queue.slice(index));
+		return group;
+	}
+
+	async #commit(group: Write[]): Promise<Map<Write, unknown>> {
+		const failures = new Map<Write, unknown>();
+		await Promise.all(
+			group
+				.filter((write) => write.prepare)
+				.map((write) => this.#prepare(write).catch((error: unknown) => failures.set(write, error))),
+		);
+		const succeeded = (): Write[] => group.filter((write) => !failures.has(write));
+		await this.#update(succeeded(), failures);
+
+		const committed = succeeded();
+		const leaseEnds = new Map<string, number>();
+		for (const { key, leaseToEnd } of committed) if (leaseToEnd !== undefined) leaseEnds.set(key, leaseToEnd);
+		const keys = committed.map(({ key }) => key);
+		// The writes stand even if this fails: the change feed or a rebuild will bring them into memory.
+		await reconcile(this.#context, keys, leaseEnds).catch((error: unknown) => {
+			this.#context.log.warn('could not read back a commit', messageOf(error));
+		});
+		return failures;
+	}
+
+	async #prepare(write: Write): Promise<void> {
+		const [row] = await this.#context.store.schedule.read([write.key]);
+		await write.prepare?.(row);
+	}
+
+	/** A group that fails is tried again row by row, so that one bad row stops no other. */
+	async #update(writes: Write[], failures: Map<Write, unknown>): Promise<void> {
+		if (writes.length === 0) return;
+		try {
+			await this.#context.store.schedule.update(
+				writes.map(({ key }) => key),
+				(row, index) => writes[index].change(row),
+			);
+		} catch (error) {
+			if (writes.length === 1) failures.set(writes[0], error);
+			else await Promise.all(writes.map((write) => this.#update([write], failures)));
+		}
+	}
+}
