@@ -1,0 +1,48 @@
+import type { z } from 'zod';
+import { Refusal } from '../plugin/core/errors.ts';
+import { describeIssues } from '../plugin/core/fields.ts';
+import type { Scheduler } from '../plugin/scheduler.ts';
+import type { Settings } from '../plugin/settings.ts';
+import type { Access } from './access.ts';
+import { json, readJson, readQuery, type Answer, type HarperRequest } from './http.ts';
+
+export interface Call {
+	request: HarperRequest;
+	scheduler: Scheduler;
+	settings: Settings;
+}
+
+export interface Route {
+	method: 'GET' | 'POST';
+	access: Access;
+	summary: string;
+	/** Validates the JSON body of a POST, or the query of a GET. */
+	input?: z.ZodType;
+	answer(call: Call): Promise<Answer>;
+}
+
+interface JsonRoute<Input> extends Omit<Route, 'input' | 'answer'> {
+	input: z.ZodType<Input>;
+	handle(input: Input, call: Call): unknown;
+}
+
+/** A route that validates its input and answers with JSON. */
+export function jsonRoute<Input>({ handle, ...route }: JsonRoute<Input>): Route {
+	return {
+		...route,
+		async answer(call: Call): Promise<Answer> {
+			const raw = route.method === 'GET' ? readQuery(call.request) : await readJson(call.request);
+			return json(await handle(validate(route.input, raw), call));
+		},
+	};
+}
+
+/** Throws a 400 that names the field and the cause, or a 413 for a list that is too long. */
+export function validate<Input>(schema: z.ZodType<Input>, raw: unknown): Input {
+	const parsed = schema.safeParse(raw);
+	if (parsed.success) return parsed.data;
+	const { issues } = parsed.error;
+	const isTooLong = issues.some((issue) => issue.code === 'too_big' && issue.origin === 'array');
+	const isWholeBody = issues[0].path.length === 0;
+	throw new Refusal(isTooLong ? 413 : 400, `${isWholeBody ? 'body: ' : ''}${describeIssues(parsed.error)}`);
+}

@@ -1,0 +1,36 @@
+import { z } from 'zod';
+import { closedObject, hostName } from '../../plugin/core/fields.ts';
+import { MAX_HOST_LENGTH } from '../../plugin/core/limits.ts';
+import { setPaused } from '../../plugin/queue/pauses.ts';
+import { askForSweep } from '../../plugin/sweep/reports.ts';
+import { jsonRoute, type Route } from '../route.ts';
+import { optional } from '../schemas.ts';
+
+const nodeName = z
+	.string()
+	.max(MAX_HOST_LENGTH)
+	.regex(/^[\w.:[\]-]+$/, { error: 'must be the hostname that status shows' })
+	.toLowerCase();
+
+function pauseRoute(isPaused: boolean, summary: string): Route {
+	return jsonRoute({
+		method: 'POST',
+		access: 'operator',
+		summary,
+		input: closedObject({ host: optional(hostName), node: optional(nodeName) }),
+		handle: (scope, { scheduler }) => setPaused(scheduler.context, scope, isPaused),
+	});
+}
+
+const pause = pauseRoute(true, 'Stop granting: everything, a node or a host');
+const resume = pauseRoute(false, 'Lift the pause that has the same host and node');
+
+const sweep = jsonRoute({
+	method: 'POST',
+	access: 'operator',
+	summary: 'Sweep now, and report on it',
+	input: closedObject({ full: optional(z.boolean()) }),
+	handle: ({ full = false }, { scheduler }) => askForSweep(scheduler.context, full),
+});
+
+export const CONTROL_ROUTES: Record<string, Route> = { pause, resume, sweep };
