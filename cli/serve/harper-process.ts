@@ -1,0 +1,152 @@
+import { spawn, type ChildProcess } from 'node:child_process';
+import { mkdirSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { basicAuthorization, type Credentials } from './credentials.ts';
+import { findHarper } from './find-harper.ts';
+import { assertPortIsFree } from './ports.ts';
+
+export interface HarperSetup {
+	/** An absolute path. Harper's data, components and home directory all go under it. */
+	root: string;
+	host: string;
+	port: number;
+	operationsPort: number;
+	mqttPort: number;
+	threads: number;
+	credentials: Credentials;
+	/** Gets everything that Harper prints. */
+	onOutput?: (text: string) => void;
+}
+
+const START_PATIENCE_MS = 120_000;
+const STOP_PATIENCE_MS = 15_000;
+const KEPT_OUTPUT_LENGTH = 20_000;
+
+/** Where Harper looks for the component of this name. */
+export function componentDirectory(root: string, name = 'harper-render-sweep'): string {
+	return join(root, 'components', name);
+}
+
+/** A Harper that this process runs as its child, with whatever components are under its root. */
+export class HarperProcess {
+	readonly setup: HarperSetup;
+	readonly url: string;
+	readonly operationsUrl: string;
+	readonly mqttUrl: string;
+	/** Resolves to the exit status, or null after a signal. */
+	readonly exited: Promise<number | null>;
+	/** The last of what Harper printed. */
+	output = '';
+	readonly #child: ChildProcess;
+	#hasExited = false;
+
+	static async spawn(setup: HarperSetup): Promise<HarperProcess> {
+		for (const port of [setup.port, setup.operationsPort, setup.mqttPort]) await assertPortIsFree(setup.host, port);
+		return new HarperProcess(setup);
+	}
+
+	private constructor(setup: HarperSetup) {
+		const { command, args } = findHarper();
+		const home = join(setup.root, 'home');
+		mkdirSync(home, { recursive: true });
+		this.setup = setup;
+		this.url = `http://${address(setup.host, setup.port)}`;
+		this.operationsUrl = `http://${address(setup.host, setup.operationsPort)}`;
+		this.mqttUrl = `mqtt://${address(setup.host, setup.mqttPort)}`;
+		this.#child = spawn(command, args, {
+			cwd: home,
+			env: environmentOf(setup, home),
+			stdio: ['ignore', 'pipe', 'pipe'],
+		});
+		const keep = (text: string): void => {
+			this.output = (this.output + text).slice(-KEPT_OUTPUT_LENGTH);
+			setup.onOutput?.(text);
+		};
+		for (const stream of [this.#child.stdout, this.#child.stderr]) stream?.setEncoding('utf8').on('data', keep);
+		const killOnExit = (): boolean => this.#child.kill();
+		process.once('exit', killOnExit);
+		this.exited = new Promise<number | null>((resolve) => {
+			this.#child.once('exit', resolve).once('error', (error) => {
+				keep(`${error.message}\n`);
+				resolve(1);
+			});
+		}).finally(() => {
+			this.#hasExited = true;
+			process.off('exit', killOnExit);
+			// A killed Harper leaves this behind, and would not start again if the number were reused.
+			if (this.#child.signalCode) rmSync(join(setup.root, 'hdb.pid'), { force: true });
+		});
+	}
+
+	get pid(): number | undefined {
+		return this.#child.pid;
+	}
+
+	/** Resolves once the plugin answers. Harper starts even if a component fails, so its word alone is not enough. */
+	async whenServing(): Promise<void> {
+		const headers = { authorization: basicAuthorization(this.setup.credentials) };
+		const deadline = Date.now() + START_PATIENCE_MS;
+		while (!this.#hasExited && Date.now() < deadline) {
+			// Harper's first thread answers while the others are still loading.
+			const hasStarted = this.output.includes('successfully started');
+			const asked = hasStarted ? fetch(`${this.url}/render_queue/status`, { headers }) : undefined;
+			const answer = await asked?.catch(() => undefined);
+			const text = await answer?.text();
+			if (answer?.ok) return;
+			if (answer?.status === 401) throw new Error(`Harper at ${this.setup.root} was set up with other credentials`);
+			if (answer) throw new Error(`The plugin did not load: ${answer.status} ${text}\n${this.output}`);
+			await sleep(100);
+		}
+		throw new Error(`Harper ${this.#hasExited ? 'stopped while starting' : 'did not start in time'}:\n${this.output}`);
+	}
+
+	/** Runs one of Harper's operations as the administrator. */
+	async operation<Answer = unknown>(operation: object): Promise<Answer> {
+		const headers = { authorization: basicAuthorization(this.setup.credentials), 'content-type': 'application/json' };
+		const answer = await fetch(this.operationsUrl, { method: 'POST', headers, body: JSON.stringify(operation) });
+		if (!answer.ok) throw new Error(`Harper refused an operation: ${answer.status} ${await answer.text()}`);
+		return (await answer.json()) as Answer;
+	}
+
+	async stop(signal: NodeJS.Signals = 'SIGTERM'): Promise<void> {
+		this.#child.kill(signal);
+		const timer = setTimeout(() => this.#child.kill('SIGKILL'), STOP_PATIENCE_MS);
+		await this.exited;
+		clearTimeout(timer);
+	}
+}
+
+function address(host: string, port: number): string {
+	return `${host.includes(':') ? `[${host}]` : host}:${port}`;
+}
+
+function environmentOf(setup: HarperSetup, home: string): NodeJS.ProcessEnv {
+	const { host } = setup;
+	const config = {
+		http: { port: address(host, setup.port), securePort: null },
+		operationsApi: {
+			network: { port: address(host, setup.operationsPort), securePort: null, domainSocket: false, cors: false },
+		},
+		mqtt: { network: { port: address(host, setup.mqttPort), securePort: null } },
+		replication: { port: null, securePort: null },
+		threads: { count: setup.threads, debug: false },
+		authentication: { authorizeLocal: false },
+		logging: { stdStreams: true },
+		localStudio: { enabled: false },
+	};
+	const { AUTHENTICATION_AUTHORIZELOCAL: _authorizeLocal, DEV_MODE: _devMode, ...inherited } = process.env;
+	return {
+		...inherited,
+		HOME: home,
+		ROOTPATH: setup.root,
+		TC_AGREEMENT: 'yes',
+		// The `dev` defaults open a debugger, and make every loopback request a super user's.
+		DEFAULTS_MODE: 'prod',
+		HDB_ADMIN_USERNAME: setup.credentials.username,
+		HDB_ADMIN_PASSWORD: setup.credentials.password,
+		REPLICATION_HOSTNAME: host,
+		NODE_HOSTNAME: host,
+		HARPER_SET_CONFIG: JSON.stringify(config),
+	};
+}

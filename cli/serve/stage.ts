@@ -1,0 +1,40 @@
+import { cpSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { parse, stringify } from 'yaml';
+import { PACKAGE_DIRECTORY } from '../package-directory.ts';
+import { findManifest } from './find-harper.ts';
+
+const PLUGIN_FILES = ['package.json', 'schema', 'dist/plugin', 'dist/resources'];
+/** What plugin/ and resources/ import. The command line's packages stay behind. */
+const PLUGIN_PACKAGES = ['fastest-levenshtein', 'ms', 'yaml', 'zod'];
+const NOT_RUN = /\.(ts|cts|mts|map|md)$/;
+
+/**
+ * Copies the plugin to `directory`. Harper rewrites a component's node_modules, and Harper 5 refuses modules outside the
+ * component's folder, so it can run neither the checkout itself nor links to it.
+ */
+export function stagePlugin(directory: string, options: object): void {
+	rmSync(directory, { recursive: true, force: true });
+	for (const path of PLUGIN_FILES) copyRunnable(join(PACKAGE_DIRECTORY, path), join(directory, path));
+	const packages = new Map(PLUGIN_PACKAGES.map((name) => [name, join(PACKAGE_DIRECTORY, 'package.json')]));
+	for (const [name, dependent] of packages) {
+		const manifest = findManifest(name, dependent);
+		if (manifest === undefined) throw new Error(`The package ${name} is not installed. Run \`npm install\`.`);
+		copyRunnable(dirname(manifest), join(directory, 'node_modules', name));
+		const { dependencies = {} } = JSON.parse(readFileSync(manifest, 'utf8')) as { dependencies?: object };
+		for (const needed of Object.keys(dependencies)) if (!packages.has(needed)) packages.set(needed, manifest);
+	}
+	stageOptions(directory, options);
+}
+
+/** The staged plugin notices the change by itself. */
+export function stageOptions(directory: string, options: object): void {
+	const config = parse(readFileSync(join(PACKAGE_DIRECTORY, 'config.yaml'), 'utf8')) as object;
+	const draft = join(directory, 'config.draft');
+	writeFileSync(draft, stringify({ ...config, renderSweep: options }));
+	renameSync(draft, join(directory, 'config.yaml'));
+}
+
+function copyRunnable(from: string, to: string): void {
+	cpSync(from, to, { recursive: true, dereference: true, filter: (path) => !NOT_RUN.test(path) });
+}
