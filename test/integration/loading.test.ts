@@ -1,0 +1,111 @@
+import assert from 'node:assert/strict';
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, test } from 'node:test';
+import { componentDirectory } from '../../cli/serve/harper-process.ts';
+import { pickPorts } from '../../cli/serve/ports.ts';
+import { stageOptions, stagePlugin } from '../../cli/serve/stage.ts';
+import { ADMIN, TestHarper } from '../support/harper.ts';
+import { assertMainJobRuns, writeHostConfig } from '../support/host.ts';
+import { urlOf } from '../support/rig.ts';
+import { until } from '../support/wait.ts';
+
+function harperFor(context, setup) {
+	const harper = new TestHarper(setup);
+	context.after(() => harper.destroy());
+	return harper;
+}
+
+describe('loading', () => {
+	test('as a plugin, the host block overrides the defaults, reloads live, and survives a bad edit', async (context) => {
+		const host = (root) => componentDirectory(root, 'host');
+		const harper = harperFor(context, {
+			stage(root) {
+				stagePlugin(join(host(root), 'node_modules/harper-render-sweep'), { maxClaim: 7 });
+				writeHostConfig(host(root), { sweepCap: 123, readyCapacity: 5000, timeout: 40_000 });
+			},
+		});
+		await harper.start();
+		const { options, rebuilds } = await harper.call('status');
+		assert.deepEqual([options.sweepCap, options.readyCapacity, options.maxClaim, rebuilds], [123, 5000, 7, 0]);
+		await assertMainJobRuns(harper);
+
+		writeHostConfig(host(harper.root), { sweepInterval: '5s', readyCapacity: 5000 });
+		await harper.untilStatus(
+			'the edit',
+			({ options }) => options.sweepInterval === 5000 && options.sweepCap === 500_000,
+		);
+		writeHostConfig(host(harper.root), { sweepInterval: '6s', sweepCapp: 1, readyCapacity: 5000 });
+		const kept = await harper.untilStatus('the bad edit', ({ optionsProblem }) => optionsProblem !== null);
+		assert.match(kept.optionsProblem, /"sweepCapp"; the nearest known key is "sweepCap"/);
+		assert.equal(kept.options.sweepInterval, 5000);
+	});
+
+	test('with a bad option it refuses to serve and says why, until a restart with good ones', async (context) => {
+		const harper = harperFor(context, { options: { sweepInterval: 'often' } });
+		await harper.spawn();
+		await assert.rejects(harper.process.whenServing(), /503 .*sweepInterval: .*often.* is not a duration/);
+		stageOptions(componentDirectory(harper.root), {});
+		await harper.operation({ operation: 'restart_service', service: 'http_workers' });
+		await harper.untilStatus('a working plugin', ({ status }) => status === 'empty');
+	});
+
+	test('when the sweeping thread is replaced another takes over, with the same memory', async (context) => {
+		const harper = await harperFor(context).start();
+		await harper.schedule([{ url: urlOf('leased') }]);
+		const jobs = await harper.claim();
+		await harper.restartWorkers();
+		assert.deepEqual(await harper.claim(), []);
+		assert.deepEqual(await harper.report(jobs), ['accepted']);
+		await assertMainJobRuns(harper);
+		assert.equal((await harper.call('status')).rebuilds, 0);
+	});
+
+	test('`serve` runs it, follows its options file, and stops cleanly on SIGTERM', async (context) => {
+		const harper = harperFor(context, { stage: () => {} });
+		const config = join(harper.root, 'options.yaml');
+		const ports = (await pickPorts('127.0.0.1', [0, 0, 0])).map(String);
+		const flags = [
+			'--root',
+			harper.root,
+			'--config',
+			config,
+			'--port',
+			ports[0],
+			'--operations-port',
+			ports[1],
+			'--mqtt-port',
+			ports[2],
+		];
+		const env = { ...process.env, HDB_ADMIN_USERNAME: ADMIN.username, HDB_ADMIN_PASSWORD: ADMIN.password };
+		const serve = () => {
+			const child = spawn(process.execPath, ['dist/cli/main.js', 'serve', ...flags], { env });
+			context.after(() => child.kill());
+			const run = { child, output: '', exited: once(child, 'close') };
+			for (const stream of [child.stdout, child.stderr]) stream.on('data', (text) => (run.output += text));
+			return run;
+		};
+
+		writeFileSync(config, 'sweepCap: none');
+		const refused = serve();
+		assert.equal((await refused.exited)[0], 1);
+		assert.match(refused.output, /sweepCap: must be a whole number/);
+
+		writeFileSync(config, 'sweepCap: 10');
+		const run = serve();
+		await until('serve to answer', () => run.output.includes('Serving'), 120_000);
+		harper.url = `http://127.0.0.1:${ports[0]}`;
+		await assertMainJobRuns(harper);
+		writeFileSync(config, 'sweepCap: 20');
+		await harper.untilStatus('the edit', ({ options }) => options.sweepCap === 20);
+
+		const second = serve();
+		await second.exited;
+		assert.match(second.output, /something else is listening there/);
+		run.child.kill('SIGTERM');
+		assert.equal((await run.exited)[0], 0);
+		await assert.rejects(harper.request('status'));
+	});
+});

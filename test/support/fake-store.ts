@@ -1,0 +1,128 @@
+import { toNumber } from '../../plugin/core/row.ts';
+import { toRecord } from '../../plugin/store/schedule-record.ts';
+
+const byIndexOrder = (one, other) =>
+	one.time - other.time || Buffer.compare(Buffer.from(one.key), Buffer.from(other.key));
+
+/**
+ * The store in memory. `hooks.pause(step)` is awaited wherever a real store could be slow or fail, and
+ * `hooks.deliver(send)` decides when, and how often, an event reaches the feed.
+ */
+export class FakeStore {
+	rows = new Map();
+	journals = new Map();
+	pausesById = new Map();
+	published = [];
+	listeners = new Set();
+	reads = { indexEntries: 0, rows: 0 };
+	hooks = { pause: async (_step) => {}, deliver: (send) => send() };
+	#index = undefined;
+
+	/** A write by somebody else. Null deletes. */
+	commit(key, row) {
+		if (row === null) this.rows.delete(key);
+		else this.rows.set(key, Object.freeze({ ...row, cacheKey: key }));
+		this.#index = undefined;
+		const written = this.rows.get(key);
+		for (const listener of this.listeners) {
+			this.hooks.deliver(() => this.listeners.has(listener) && listener.onChange(key, written));
+		}
+	}
+
+	breakSubscriptions() {
+		const broken = [...this.listeners];
+		this.listeners.clear();
+		for (const listener of broken) listener.onBroken(new Error('broken on purpose'));
+	}
+
+	#entriesAfter(after) {
+		this.#index ??= [...this.rows]
+			.map(([key, row]) => ({ time: toNumber(row.nextRenderTime), key }))
+			.filter(({ time }) => time !== undefined)
+			.toSorted(byIndexOrder);
+		return this.#index.filter((entry) =>
+			after.key === undefined ? entry.time > after.time : byIndexOrder(entry, after) > 0,
+		);
+	}
+
+	async *#scanIndex({ after, horizon, limit, pageSize }) {
+		const entries = this.#entriesAfter(after);
+		const stop = entries.findIndex(({ time }) => time > horizon);
+		const wanted = entries.slice(0, Math.min(limit, stop < 0 ? Infinity : stop + 1));
+		while (wanted.length > 0) {
+			await this.hooks.pause('scan');
+			const page = wanted.splice(0, pageSize);
+			this.reads.indexEntries += page.length;
+			yield page;
+		}
+	}
+
+	async *#scanRows(pageSize) {
+		const keys = [...this.rows.keys()].toSorted();
+		while (keys.length > 0) {
+			const page = keys.splice(0, pageSize).filter((key) => this.rows.has(key));
+			if (page.length > 0) yield page.map((key) => [key, this.rows.get(key)]);
+		}
+	}
+
+	schedule = {
+		scanIndex: (scan) => this.#scanIndex(scan),
+		scanRows: (pageSize) => this.#scanRows(pageSize),
+		read: async (keys) => {
+			await this.hooks.pause('before read');
+			const rows = keys.map((key) => this.rows.get(key));
+			this.reads.rows += keys.length;
+			await this.hooks.pause('after read');
+			return rows;
+		},
+		update: async (keys, change) => {
+			await this.hooks.pause('before update');
+			const found = keys.map((key) => this.rows.get(key));
+			const changed = found.map((row, index) => change(row, index));
+			await this.hooks.pause('before commit');
+			for (const [index, row] of changed.entries()) {
+				// As in Harper, a write that began later than this transaction wins over it.
+				if (row === undefined || this.rows.get(keys[index]) !== found[index]) continue;
+				this.commit(keys[index], row && toRecord(row));
+			}
+			await this.hooks.pause('after commit');
+		},
+		subscribe: async (listener) => {
+			await this.hooks.pause('subscribe');
+			this.listeners.add(listener);
+			return { close: () => this.listeners.delete(listener) };
+		},
+	};
+
+	journal = {
+		read: async (node) => {
+			await this.hooks.pause('journal');
+			return structuredClone(this.journals.get(node) ?? []);
+		},
+		write: async (node, records, dropped) => {
+			await this.hooks.pause('journal');
+			const replaced = new Set([...dropped, ...records.map(({ sequence }) => sequence)]);
+			const kept = (this.journals.get(node) ?? []).filter(({ sequence }) => !replaced.has(sequence));
+			this.journals.set(
+				node,
+				[...kept, ...structuredClone(records)].toSorted((a, b) => a.sequence - b.sequence),
+			);
+		},
+	};
+
+	pauses = {
+		read: async () => {
+			const pauses = [...this.pausesById.values()];
+			await this.hooks.pause('pauses');
+			return pauses;
+		},
+		set: async (pause, isPaused) => {
+			await this.hooks.pause('pauses');
+			const id = `${pause.node} ${pause.host}`;
+			if (isPaused) this.pausesById.set(id, pause);
+			else this.pausesById.delete(id);
+		},
+	};
+
+	fleet = { publish: async (message) => void this.published.push(message) };
+}

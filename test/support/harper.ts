@@ -1,0 +1,193 @@
+import assert from 'node:assert/strict';
+import { mkdirSync, mkdtempSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { after, before } from 'node:test';
+import { PACKAGE_DIRECTORY } from '../../cli/package-directory.ts';
+import { basicAuthorization } from '../../cli/serve/credentials.ts';
+import { componentDirectory, HarperProcess } from '../../cli/serve/harper-process.ts';
+import { pickPorts } from '../../cli/serve/ports.ts';
+import { stageOptions, stagePlugin } from '../../cli/serve/stage.ts';
+import { parseOptions } from '../../plugin/core/options.ts';
+import { isDeepStrictEqual } from 'node:util';
+import { until } from './wait.ts';
+
+export const ADMIN = { username: 'admin', password: 'test-password' };
+export const SCHEDULE = { database: 'render_schedule', table: 'RenderSchedule' };
+
+/** An empty folder inside the checkout. */
+export function scratchFolder() {
+	const parent = join(PACKAGE_DIRECTORY, '.local/test');
+	mkdirSync(parent, { recursive: true });
+	return mkdtempSync(join(parent, 'run-'));
+}
+
+/** A real Harper, `$HARPER_BIN` or the embedded one, with two threads and `authorizeLocal` off. */
+export class TestHarper {
+	/** `stage(root)` may put other components there, in place of the plugin alone. */
+	constructor({ options = {}, threads = 2, host = '127.0.0.1', root = scratchFolder(), stage } = {}) {
+		Object.assign(this, { options, threads, host, root });
+		if (stage) stage(root);
+		else stagePlugin(componentDirectory(root), options);
+	}
+
+	/** Starts Harper, on the same ports as before if it has run already. */
+	async spawn() {
+		this.ports ??= await pickPorts(this.host, [0, 0, 0]);
+		const [port, operationsPort, mqttPort] = this.ports;
+		const { root, host, threads } = this;
+		this.process = await HarperProcess.spawn({
+			root,
+			host,
+			port,
+			operationsPort,
+			mqttPort,
+			threads,
+			credentials: ADMIN,
+		});
+		this.url = this.process.url;
+	}
+
+	async start() {
+		await this.spawn();
+		await this.process.whenServing();
+		await this.untilStatus('the first sweep', (status) => status.lastSweep !== null && status.status !== 'unready');
+		return this;
+	}
+
+	async restart(signal = 'SIGTERM') {
+		await this.process.stop(signal);
+		await this.start();
+	}
+
+	/** Harper's own rolling restart. It resolves once a new thread is sweeping and Harper has finished. */
+	async restartWorkers() {
+		const { job_id: id } = await this.operation({ operation: 'restart_service', service: 'http_workers' });
+		await until(
+			'the restart',
+			async () => {
+				const [job] = await this.operation({ operation: 'get_job', id }).catch(() => []);
+				return job?.status === 'COMPLETE';
+			},
+			90_000,
+		);
+		await this.untilStatus('a sweeper', ({ ranked }) => ranked);
+	}
+
+	async destroy() {
+		await this.process?.stop('SIGKILL');
+		rmSync(this.root, { recursive: true, force: true });
+	}
+
+	/** Each call has a connection of its own, so calls spread over Harper's threads. */
+	request(route, body, { user = ADMIN, headers = {}, ...init } = {}) {
+		const isRaw = body === undefined || typeof body === 'string' || body instanceof Uint8Array;
+		return fetch(`${this.url}/render_queue/${route}`, {
+			method: body === undefined ? 'GET' : 'POST',
+			headers: { connection: 'close', ...(user && { authorization: basicAuthorization(user) }), ...headers },
+			body: isRaw ? body : JSON.stringify(body),
+			...init,
+		});
+	}
+
+	async call(route, body, init) {
+		const answer = await this.request(route, body, init);
+		const text = await answer.text();
+		assert.equal(answer.status, 200, `${route}: ${text}`);
+		return JSON.parse(text);
+	}
+
+	/** Asserts that a request is refused with this status and a matching error. */
+	async refuses(status, pattern, route, body, init) {
+		const answer = await this.request(route, body, init);
+		const text = await answer.text();
+		assert.equal(answer.status, status, `${route}: ${text}`);
+		assert.match(JSON.parse(text).error, pattern);
+	}
+
+	untilStatus(what, isMet) {
+		return until(what, async () => {
+			const answer = await this.request('status').catch(() => undefined);
+			const status = await answer?.json().catch(() => undefined);
+			return answer?.ok && status && isMet(status) && status;
+		});
+	}
+
+	schedule(rows) {
+		return this.call('schedule', { rows });
+	}
+
+	claim(limit = 1000, waitMs = 0) {
+		return this.call('claim', { limit, waitMs });
+	}
+
+	/** Waits until `count` jobs have been granted. */
+	async claimAll(count) {
+		const jobs = [];
+		await until(`${count} grants`, async () => jobs.push(...(await this.claim(count - jobs.length, 1000))) >= count);
+		return jobs;
+	}
+
+	async report(jobs, result = {}) {
+		const results = [jobs].flat().map(({ id }) => ({ id, outcome: 'rendered', ...result }));
+		return (await this.call('results', { results })).results.map(({ status }) => status);
+	}
+
+	operation(operation) {
+		return this.process.operation(operation);
+	}
+
+	/** Writes rows behind the plugin's back, through the operations API. */
+	upsert(records) {
+		return this.operation({ operation: 'upsert', ...SCHEDULE, records });
+	}
+
+	async row(cacheKey) {
+		return (
+			await this.operation({ operation: 'search_by_hash', ...SCHEDULE, ids: [cacheKey], get_attributes: ['*'] })
+		)[0];
+	}
+
+	rows() {
+		const everything = { search_attribute: 'cacheKey', search_value: '*', get_attributes: ['*'] };
+		return this.operation({ operation: 'search_by_value', ...SCHEDULE, ...everything });
+	}
+
+	async addUser(username, role) {
+		const roles = await this.operation({ operation: 'list_roles' });
+		if (role !== 'renderer' && !roles.some((known) => known.role === role)) {
+			await this.operation({ operation: 'add_role', role, permission: { super_user: false } });
+		}
+		await this.operation({ operation: 'add_user', role, username, password: 'their-password', active: true });
+		return { username, password: 'their-password' };
+	}
+
+	/** Edits the staged config.yaml, and waits until a run of requests all show the new options. */
+	async setOptions(edits) {
+		const options = { ...this.options, ...edits };
+		const expected = parseOptions(options);
+		if (isDeepStrictEqual(options, this.optionsInForce ?? this.options)) return;
+		stageOptions(componentDirectory(this.root), options);
+		this.optionsInForce = options;
+		let streak = 0;
+		await this.untilStatus(
+			'the options',
+			(status) => (streak = isDeepStrictEqual(status.options, expected) ? streak + 1 : 0) >= 15,
+		);
+	}
+
+	/** Puts back the options that it started with, and empties the table. Leases that are out stay out. */
+	async reset() {
+		await this.setOptions({});
+		const ids = (await this.rows()).map(({ cacheKey }) => cacheKey);
+		if (ids.length > 0) await this.operation({ operation: 'delete', ...SCHEDULE, ids });
+		await this.untilStatus('an empty queue', (status) => status.due + status.retrying + status.invalid === 0);
+	}
+}
+
+/** One Harper for the enclosing suite. */
+export function useHarper(setup) {
+	const harper = new TestHarper(setup);
+	before(() => harper.start());
+	after(() => harper.destroy());
+	return harper;
+}

@@ -1,0 +1,104 @@
+import assert from 'node:assert/strict';
+import { test } from 'node:test';
+import { systemClock } from '../../plugin/core/clock.ts';
+import { Commons } from '../../plugin/memory/commons.ts';
+import { LEASED } from '../../plugin/memory/entries.ts';
+import { MemoryLink } from '../../plugin/memory/link.ts';
+import { MemoryAbandoned } from '../../plugin/memory/lock.ts';
+import { sizesFor } from '../../plugin/memory/sizes.ts';
+import { inherit, salvage } from '../../plugin/memory/salvage.ts';
+import { HOUR, ManualClock, range, Rig } from '../support/rig.ts';
+import { nextMessage, startThread } from '../support/thread.ts';
+
+const CLAIMER = new URL('claimer.ts', import.meta.url);
+
+async function rigWith(count, options, fieldsOf = () => ({})) {
+	const rig = new Rig(options, { clock: systemClock });
+	for (const index of range(count)) rig.put(index, HOUR + index, fieldsOf(index));
+	await rig.settle();
+	const gate = new Int32Array(new SharedArrayBuffer(4));
+	const open = () => (Atomics.store(gate, 0, 1), Atomics.notify(gate, 0));
+	return { rig, open, shared: { buffer: rig.memory.buffer, sizes: rig.memory.sizes, gate } };
+}
+
+async function claimOnFourThreads({ shared, open }) {
+	const threads = range(4).map(() => startThread(CLAIMER, shared));
+	await Promise.all(threads.map(nextMessage));
+	const answers = Promise.all(threads.map(nextMessage));
+	open();
+	return answers;
+}
+
+test('four threads get every row once between them, each in order', async () => {
+	const perThread = await claimOnFourThreads(await rigWith(40_000));
+	const keys = perThread.flat().map(({ key }) => key);
+	assert.deepEqual([keys.length, new Set(keys).size], [40_000, 40_000]);
+	for (const grants of perThread)
+		assert.ok(grants.every(({ dueAt }, index) => dueAt >= (grants[index - 1]?.dueAt ?? 0)));
+});
+
+test('four threads together take exactly the concurrency of each of 10,000 hosts', async () => {
+	const options = { hostLimits: { '*': { concurrency: 2 } } };
+	const grants = (
+		await claimOnFourThreads(await rigWith(40_000, options, (index) => ({ host: `h${index % 10_000}.test` })))
+	).flat();
+	const perHost = new Map();
+	for (const { key } of grants) perHost.set(new URL(key).host, (perHost.get(new URL(key).host) ?? 0) + 1);
+	assert.deepEqual([perHost.size, new Set(perHost.values())], [10_000, new Set([2])]);
+});
+
+test('a thread that dies holding the lock costs the buffer, and no lease', async () => {
+	const { rig, shared } = await rigWith(10);
+	const before = rig.claim(4);
+	const thread = startThread(CLAIMER, { ...shared, holdLockMs: Infinity });
+	await nextMessage(thread);
+	await thread.terminate();
+	assert.throws(() => rig.claim(), MemoryAbandoned);
+
+	const heir = new Rig({}, { store: rig.store, clock: systemClock });
+	inherit(heir.memory, salvage(rig.memory, { now: Date.now(), steady: systemClock.steady() }), heir.options);
+	await heir.settle();
+	assert.deepEqual([heir.status.leased, heir.status.due, heir.status.rebuilds], [5, 5, 1]);
+	assert.deepEqual(new Set(await heir.report(before)), new Set(['accepted']));
+});
+
+test('a thread that was only slow is not allowed to hand out its grants', async () => {
+	const { rig, shared, open } = await rigWith(10);
+	const thread = startThread(CLAIMER, { ...shared, holdLockMs: Infinity });
+	await nextMessage(thread);
+	assert.throws(() => rig.claim(), MemoryAbandoned);
+	open();
+	assert.match(await nextMessage(thread), /being rebuilt/);
+});
+
+test('links agree on one buffer, replace an abandoned one, and hand over to another layout', async () => {
+	const clock = new ManualClock();
+	const processBuffer = new SharedArrayBuffer(Commons.BYTE_LENGTH);
+	const source = await Rig.start({}, { clock });
+	await source.schedule('leased');
+	source.claim();
+	const links = [];
+	const join = (readyCapacity) => {
+		const broadcast = (message) => links.filter((other) => other !== link).forEach((other) => other.receive(message));
+		const setup = { commons: new Commons(processBuffer, clock), sizes: sizesFor(readyCapacity), clock, broadcast };
+		const link = new MemoryLink({ ...setup, policy: () => source.options });
+		links.push(link);
+		link.tend();
+		return link;
+	};
+
+	const [first, second] = [join(100), join(100)];
+	const original = first.memory.buffer;
+	assert.equal(second.memory.buffer, original);
+	inherit(first.memory, salvage(source.memory, { now: clock.now(), steady: clock.steady() }), source.options);
+
+	assert.throws(() => first.memory.locked(() => assert.fail('half way')));
+	assert.equal(second.memory, undefined);
+	second.tend();
+	assert.ok(first.memory.buffer === second.memory.buffer && first.memory.buffer !== original);
+
+	const newer = join(200);
+	for (const link of links) link.tend();
+	assert.deepEqual([first.memory, second.memory, first.hasStoodDown], [undefined, undefined, true]);
+	assert.deepEqual([newer.memory.sizes.ready, newer.memory.set.counts[LEASED]], [200, 1]);
+});
