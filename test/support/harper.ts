@@ -161,18 +161,20 @@ export class TestHarper {
 		return { username, password: 'their-password' };
 	}
 
-	/** Edits the staged config.yaml, and waits until a run of requests all show the new options. */
+	/** Edits the staged config.yaml, and waits until the new options are in force. */
 	async setOptions(edits) {
 		const options = { ...this.options, ...edits };
 		const expected = parseOptions(options);
 		if (isDeepStrictEqual(options, this.optionsInForce ?? this.options)) return;
 		stageOptions(componentDirectory(this.root), options);
 		this.optionsInForce = options;
+		await this.untilEveryThread('the options', (status) => isDeepStrictEqual(status.options, expected));
+	}
+
+	/** Waits until a run of status requests, which spread over the threads, all meet the condition. */
+	untilEveryThread(what, isMet) {
 		let streak = 0;
-		await this.untilStatus(
-			'the options',
-			(status) => (streak = isDeepStrictEqual(status.options, expected) ? streak + 1 : 0) >= 15,
-		);
+		return this.untilStatus(what, (status) => (streak = isMet(status) ? streak + 1 : 0) >= 15);
 	}
 
 	/** Puts back the options that it started with, and empties the table. Leases that are out stay out. */
