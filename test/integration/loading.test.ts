@@ -33,7 +33,7 @@ describe('loading', () => {
 		await assertMainJobRuns(harper);
 
 		writeHostConfig(host(harper.root), { sweepInterval: '5s', readyCapacity: 5000 });
-		await harper.untilStatus(
+		await harper.untilEveryThread(
 			'the edit',
 			({ options }) => options.sweepInterval === 5000 && options.sweepCap === 500_000,
 		);
