@@ -18,6 +18,9 @@ renderSweep:
   operatorRoles: [] # Harper roles that may do everything
   callbackOrigin: null # where renderers reach this node, if a proxy hides that
   indexAccess: auto # `search` reads the table through Harper's documented calls only, and is slower
+  replicas: all # in a cluster, how many nodes store each row and page
+  nodeTimeout: 10s # how long a node may be silent before its peers take its rows
+  handoverRate: 2000 # rows a second that a node copies to new holders when replicas is a number
 
 # What Harper loads.
 graphqlSchema:

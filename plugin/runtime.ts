@@ -2,6 +2,8 @@
 import { hostname } from 'node:os';
 import { join } from 'node:path';
 import { parentPort } from 'node:worker_threads';
+import type { CallHandler, Relay } from './cluster/relay.ts';
+import { Clustering } from './clustering.ts';
 import { systemClock } from './core/clock.ts';
 import { messageOf, Unavailable } from './core/errors.ts';
 import { secureRandom } from './core/job-id.ts';
@@ -11,16 +13,24 @@ import { addRoleIfMissing, harper, PACKAGE_DIRECTORY } from './harper-host.ts';
 import { Commons } from './memory/commons.ts';
 import { Service } from './service.ts';
 import { Settings, type OptionsSource } from './settings.ts';
+import { HarperCluster } from './store/harper-cluster.ts';
 import { openHarperStore, openProcessBuffer } from './store/harper-store.ts';
 
 export interface Runtime {
 	settings: Settings;
 	service: Service;
+	relay: Relay;
 	stop(): Promise<void>;
 }
 
 let runtime: Runtime | undefined;
+let peerHandler: CallHandler;
 let refusal = 'harper-render-sweep has not been started';
+
+/** The routes are not the plugin's to import, so they are handed in. */
+export function answerPeersWith(handler: CallHandler): void {
+	peerHandler = handler;
+}
 
 /** Throws a 503 that names the cause if the plugin could not start. */
 export function currentRuntime(): Runtime {
@@ -48,12 +58,17 @@ function createRuntime(hostBlock?: OptionsSource): Runtime {
 		service.applyOptions();
 	});
 	const options = (): Options => settings.options;
+	const node = harper.server.hostname ?? hostname();
+	const log = quietLog((line) => harper.logger.warn(line), systemClock);
+	const cluster = new HarperCluster(node, harper.server);
+	const clustering = new Clustering({ node, cluster, clock: systemClock, log }, (call) => peerHandler(call));
 	const service = new Service({
-		node: harper.server.hostname ?? hostname(),
+		node,
+		extension: clustering,
 		commons: new Commons(openProcessBuffer(Commons.BYTE_LENGTH), systemClock),
 		store: openHarperStore(() => options().indexAccess === 'auto'),
 		clock: systemClock,
-		log: quietLog((line) => harper.logger.warn(line), systemClock),
+		log,
 		options,
 		random: secureRandom,
 	});
@@ -69,5 +84,5 @@ function createRuntime(hostBlock?: OptionsSource): Runtime {
 	};
 	// A component of its own has no scope to hear `close` on.
 	parentPort?.on('message', (message: { type?: unknown } | undefined) => message?.type === 'shutdown' && void stop());
-	return { settings, service, stop };
+	return { settings, service, relay: clustering.relay, stop };
 }

@@ -1,4 +1,4 @@
-import { Duties, type DutyName } from './duties.ts';
+import { Duties, type Pass } from './duties.ts';
 import { isRestored } from './memory/granting.ts';
 import { applyPolicy } from './memory/steering.ts';
 import { Claims } from './queue/claims.ts';
@@ -10,8 +10,16 @@ import { Writer } from './sync/writer.ts';
 interface Term {
 	tenure: Tenure;
 	duties: Duties;
-	loops: Map<DutyName, Loop>;
+	loops: Map<string, Loop>;
 	stop: AbortController;
+}
+
+/** Work that joins a scheduler's own, where the process has more to offer than the store. */
+export interface Extension {
+	/** Called on every thread, several times a second. */
+	tend(scheduler: Scheduler): void;
+	/** More duties for the sweeping thread. */
+	duties(scheduler: Scheduler, signal: AbortSignal): Record<string, Pass>;
 }
 
 /** One thread's scheduler over one buffer. Every thread writes and grants, and one at a time also has the duties. */
@@ -19,9 +27,11 @@ export class Scheduler {
 	readonly context: Context;
 	readonly writer: Writer;
 	readonly claims: Claims;
+	readonly #extension: Extension | undefined;
 	#term: Term | undefined;
 
-	constructor(context: Context) {
+	constructor(context: Context, extension?: Extension) {
+		this.#extension = extension;
 		this.context = context;
 		this.writer = new Writer(context);
 		this.claims = new Claims(context);
@@ -32,6 +42,10 @@ export class Scheduler {
 		return isRestored(this.context.memory);
 	}
 
+	get isSweeper(): boolean {
+		return this.#term?.tenure.isHeld ?? false;
+	}
+
 	applyOptions(): void {
 		const { memory, options } = this.context;
 		memory.locked(() => applyPolicy(memory, options()));
@@ -39,6 +53,7 @@ export class Scheduler {
 
 	/** Keeps the sweeper's job, or takes it if it is vacant. To be called several times a second. */
 	tend(): void {
+		this.#extension?.tend(this);
 		if (this.#term?.tenure.isHeld) return this.#term.tenure.renew();
 		this.#term?.stop.abort();
 		const tenure = Tenure.seize(this.context);
@@ -60,11 +75,11 @@ export class Scheduler {
 	#beginTerm(tenure: Tenure): Term {
 		const { memory, log } = this.context;
 		const stop = new AbortController();
-		const loops = new Map<DutyName, Loop>();
+		const loops = new Map<string, Loop>();
 		const duties = new Duties(this.context, this.writer, stop.signal, (duty) => loops.get(duty)?.wake());
-		for (const [name, pass] of Object.entries(duties.passes)) {
+		for (const [name, pass] of Object.entries({ ...duties.passes, ...this.#extension?.duties(this, stop.signal) })) {
 			const fencedPass = (): Promise<number> | number => (tenure.isHeld ? pass() : 1000);
-			loops.set(name as DutyName, new Loop(`the ${name} duty`, fencedPass, log, stop.signal));
+			loops.set(name, new Loop(`the ${name} duty`, fencedPass, log, stop.signal));
 		}
 		void (async (): Promise<void> => {
 			while (!stop.signal.aborted) {

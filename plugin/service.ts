@@ -2,7 +2,7 @@ import { BroadcastChannel } from 'node:worker_threads';
 import { messageOf, Unavailable } from './core/errors.ts';
 import { MemoryLink, type LinkMessage } from './memory/link.ts';
 import { sizesFor } from './memory/sizes.ts';
-import { Scheduler } from './scheduler.ts';
+import { Scheduler, type Extension } from './scheduler.ts';
 import type { Context } from './sync/context.ts';
 import { Loop } from './sync/loop.ts';
 
@@ -11,16 +11,18 @@ const TEND_GAP_MS = 100;
 const PATIENCE_MS = 10_000;
 const RECHECK_MS = 10;
 
+export type ServiceSetup = Omit<Context, 'memory'> & { extension?: Extension };
+
 /** Keeps one thread supplied with a scheduler over the process's current buffer. */
 export class Service {
-	readonly #setup: Omit<Context, 'memory'>;
+	readonly #setup: ServiceSetup;
 	readonly #channel: BroadcastChannel;
 	readonly #link: MemoryLink;
 	readonly #loop: Loop;
 	readonly #stop = new AbortController();
 	#scheduler: Scheduler | undefined;
 
-	constructor(setup: Omit<Context, 'memory'>, channelName = 'harper-render-sweep') {
+	constructor(setup: ServiceSetup, channelName = 'harper-render-sweep') {
 		const { commons, clock, options, log } = setup;
 		this.#setup = setup;
 		this.#channel = new BroadcastChannel(channelName);
@@ -74,7 +76,7 @@ export class Service {
 		const { memory } = this.#link;
 		if (memory !== this.#scheduler?.context.memory) {
 			void this.#retire();
-			this.#scheduler = memory && new Scheduler({ ...this.#setup, memory });
+			this.#scheduler = memory && new Scheduler({ ...this.#setup, memory }, this.#setup.extension);
 			this.#scheduler?.applyOptions();
 		}
 		this.#scheduler?.tend();

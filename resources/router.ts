@@ -1,14 +1,12 @@
-import { systemClock } from '../plugin/core/clock.ts';
-import { messageOf, quote, Refusal } from '../plugin/core/errors.ts';
-import { quietLog } from '../plugin/core/log.ts';
-import { harper } from '../plugin/harper-host.ts';
+import { quote, Refusal } from '../plugin/core/errors.ts';
 import { currentRuntime } from '../plugin/runtime.ts';
 import { authorize, refuseOtherSites } from './access.ts';
+import { forward, isForwarded } from './cluster/forwarding.ts';
 import { json, type Answer, type HarperRequest } from './http.ts';
+import { toRefusal } from './refusals.ts';
 import { ROUTES } from './routes/index.ts';
 
 const PREFIX = '/render_queue/';
-const log = quietLog((line) => harper.logger.error(line), systemClock);
 
 /** Harper's middleware for everything under /render_queue/. Harper has authenticated the request by now. */
 export function routeRequest(request: HarperRequest, next: (request: HarperRequest) => unknown): unknown {
@@ -31,14 +29,6 @@ async function answer(request: HarperRequest): Promise<Answer> {
 		return { ...refusal, headers: { ...refusal.headers, allow: route.method } };
 	}
 	if (route.method === 'POST') refuseOtherSites(request, settings.options);
-	return route.answer({ request, settings, scheduler: service.scheduler ?? (await service.whenReady()) });
-}
-
-/** Anything unforeseen is a failure of the store. A 503 makes renderers send their results again. */
-function toRefusal(error: unknown): Answer {
-	if (!(error instanceof Refusal))
-		log.warn('a request failed', (error as Error | undefined)?.stack ?? messageOf(error));
-	const refusal = json({ error: messageOf(error) }, error instanceof Refusal ? error.status : 503);
-	if (refusal.status === 429 || refusal.status === 503) refusal.headers['retry-after'] = '1';
-	return refusal;
+	const call = { request, settings, scheduler: service.scheduler ?? (await service.whenReady()) };
+	return isForwarded(name, call) ? forward(name, call) : route.answer(call);
 }

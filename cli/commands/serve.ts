@@ -3,6 +3,7 @@ import { Command } from 'commander';
 import { wholeNumber } from '../arguments.ts';
 import { credentialsFromEnvironment } from '../serve/credentials.ts';
 import type { HarperProcess } from '../serve/harper-process.ts';
+import { joinCluster } from '../serve/join.ts';
 import { servePlugin, type ServeSetup } from '../serve/serve-plugin.ts';
 import { stopSignal } from '../signals.ts';
 
@@ -22,9 +23,13 @@ export const command = new Command('serve')
 		Math.max(2, Math.min(8, availableParallelism() - 1)),
 	)
 	.option('--config <file>', "YAML file of options (default: the project's config.yaml)")
+	.option('--join <url>', 'operations URL of a running node, to form a cluster with it and its peers')
 	.action(serve);
 
 async function serve(setup: ServeSetup): Promise<void> {
+	if (setup.join !== undefined && !credentialsFromEnvironment()) {
+		throw new Error("--join needs the cluster's administrator in HDB_ADMIN_USERNAME and HDB_ADMIN_PASSWORD");
+	}
 	const stop = stopSignal();
 	let isServing = false;
 	const harper = await servePlugin({ ...setup, onOutput: (text) => isServing && process.stderr.write(text) });
@@ -32,6 +37,8 @@ async function serve(setup: ServeSetup): Promise<void> {
 	stop.addEventListener('abort', () => void harper.stop());
 	try {
 		await harper.whenServing();
+		const problems = setup.join === undefined ? [] : await joinCluster(harper, setup.join);
+		for (const problem of problems) console.error(`Not connected to ${problem}`);
 	} catch (error) {
 		await harper.stop();
 		if (stop.aborted) return;

@@ -15,6 +15,10 @@ export interface HarperSetup {
 	mqttPort: number;
 	threads: number;
 	credentials: Credentials;
+	/** The operations URL of a node that this one is about to join. Until then it takes no row for its own. */
+	join?: string;
+	/** Where peers reach this node, if not at its operations port. */
+	replicationUrl?: string;
 	/** Gets everything that Harper prints. */
 	onOutput?: (text: string) => void;
 }
@@ -102,11 +106,8 @@ export class HarperProcess {
 	}
 
 	/** Runs one of Harper's operations as the administrator. */
-	async operation<Answer = unknown>(operation: object): Promise<Answer> {
-		const headers = { authorization: basicAuthorization(this.setup.credentials), 'content-type': 'application/json' };
-		const answer = await fetch(this.operationsUrl, { method: 'POST', headers, body: JSON.stringify(operation) });
-		if (!answer.ok) throw new Error(`Harper refused an operation: ${answer.status} ${await answer.text()}`);
-		return (await answer.json()) as Answer;
+	operation<Answer = unknown>(operation: object): Promise<Answer> {
+		return runOperation(this.operationsUrl, this.setup.credentials, operation);
 	}
 
 	async stop(signal: NodeJS.Signals = 'SIGTERM'): Promise<void> {
@@ -115,6 +116,13 @@ export class HarperProcess {
 		await this.exited;
 		clearTimeout(timer);
 	}
+}
+
+export async function runOperation<Answer>(url: string, credentials: Credentials, operation: object): Promise<Answer> {
+	const headers = { authorization: basicAuthorization(credentials), 'content-type': 'application/json' };
+	const answer = await fetch(url, { method: 'POST', headers, body: JSON.stringify(operation) });
+	if (!answer.ok) throw new Error(`Harper refused an operation: ${answer.status} ${await answer.text()}`);
+	return (await answer.json()) as Answer;
 }
 
 function address(host: string, port: number): string {
@@ -129,7 +137,12 @@ function environmentOf(setup: HarperSetup, home: string): NodeJS.ProcessEnv {
 			network: { port: address(host, setup.operationsPort), securePort: null, domainSocket: false, cors: false },
 		},
 		mqtt: { network: { port: address(host, setup.mqttPort), securePort: null } },
-		replication: { port: null, securePort: null },
+		// With no port of its own, replication shares that of the operations API.
+		replication: {
+			port: null,
+			securePort: null,
+			url: setup.replicationUrl ?? `ws://${address(host, setup.operationsPort)}`,
+		},
 		threads: { count: setup.threads, debug: false },
 		authentication: { authorizeLocal: false },
 		logging: { stdStreams: true },
@@ -147,6 +160,7 @@ function environmentOf(setup: HarperSetup, home: string): NodeJS.ProcessEnv {
 		HDB_ADMIN_PASSWORD: setup.credentials.password,
 		REPLICATION_HOSTNAME: host,
 		NODE_HOSTNAME: host,
+		RENDER_SWEEP_EXPECTS_PEERS: String(setup.join !== undefined),
 		HARPER_SET_CONFIG: JSON.stringify(config),
 	};
 }

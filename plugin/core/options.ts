@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { normalizeHost } from './cache-key.ts';
 import { closedObject, describeIssues, deviceType, duration, interval, wholeNumber } from './fields.ts';
-import { DAY_MS, MAX_BATCH_ITEMS } from './limits.ts';
+import { DAY_MS, HOUR_MS, MAX_BATCH_ITEMS } from './limits.ts';
 
 const MAX_LISTED_HOSTS = 100_000;
 
@@ -55,6 +55,13 @@ const optionsSchema = closedObject({
 		.nullable()
 		.default(null),
 	indexAccess: z.enum(['auto', 'search']).default('auto'),
+	replicas: z
+		.union([z.literal('all').transform(() => null), z.null(), wholeNumber(1, 1000)], {
+			error: 'must be "all" or a whole number from 1 to 1000',
+		})
+		.default(null),
+	nodeTimeout: duration(1000, HOUR_MS).prefault('10s'),
+	handoverRate: wholeNumber(1, 1_000_000).default(2000),
 });
 
 /** The options in force. Durations are in milliseconds. */

@@ -1,4 +1,5 @@
 import type { Options } from '../core/options.ts';
+import type { FleetNode } from '../core/ownership.ts';
 import { minuteOf } from '../core/slots.ts';
 import type { SweepReport } from '../core/sweep-report.ts';
 import { LEASED, READY, RETRYING } from '../memory/entries.ts';
@@ -27,6 +28,8 @@ export interface Status extends Outlook {
 	/** How often shared memory has been replaced since the process started. */
 	rebuilds: number;
 	sweeper: { thread: number; epoch: number };
+	/** Every node, this one included. Absent on a single node. */
+	fleet?: FleetNode[];
 	options: Options;
 }
 
@@ -50,6 +53,7 @@ export function readStatus({ memory, node, options }: Context): Status {
 			auditRepairs: board.auditRepairs,
 			rebuilds: board.rebuilds,
 			sweeper: { thread: board.sweeperThread, epoch: board.sweeperEpoch },
+			fleet: memory.cluster.view?.fleet,
 			options: options(),
 		};
 	});
@@ -66,7 +70,7 @@ export function outlookOf(memory: Memory, { now, steady }: Moment): Outlook {
 
 function statusOf(memory: Memory): Outlook['status'] {
 	const { board, set } = memory;
-	if (!isRestored(memory)) return 'unready';
+	if (!isRestored(memory) || !memory.cluster.isOwner) return 'unready';
 	if (board.paused === 1) return 'paused';
 	if (set.counts[READY] + set.counts[LEASED] > 0 || isSpilled(memory)) return 'queued';
 	return board.swept === 1 ? 'empty' : 'unready';

@@ -37,7 +37,7 @@ export function applySightings(
 		if (!mustEnd && agrees(memory, entry, sighting, dueBy, moment.now)) continue;
 		hasChanged = true;
 		if (entry !== NONE) set.remove(entry);
-		if (belongsInMemory(occurrence, dueBy)) admit(memory, key, hash, occurrence, policy, moment);
+		if (belongsInMemory(memory, hash, occurrence, dueBy)) admit(memory, key, hash, occurrence, policy, moment);
 	}
 	if (hasChanged) {
 		evictOverflow(memory, moment);
@@ -46,19 +46,24 @@ export function applySightings(
 	return overtaken;
 }
 
-/** Sorts out the rows that events show to be due later and that are not in memory. The others have to be read. */
+/** Sorts out the rows that events show to be due later, or a peer's, and that are not in memory. The others have to be read. */
 export function dismissLaterRows(
-	{ set, stamps, board }: Memory,
+	memory: Memory,
 	written: readonly Sighting[],
 	now: number,
 ): { dismissed: Sighting[]; keysToRead: string[] } {
+	const { set, stamps, board } = memory;
 	const dueBy = Math.max(now, board.horizon);
 	const ticket = stamps.drawTicket();
 	const dismissed: Sighting[] = [];
 	const keysToRead: string[] = [];
 	for (const sighting of written) {
 		const { key, hash, occurrence } = sighting;
-		if (occurrence === undefined || belongsInMemory(occurrence, dueBy) || set.entries.find(key, hash) !== NONE) {
+		if (
+			occurrence === undefined ||
+			belongsInMemory(memory, hash, occurrence, dueBy) ||
+			set.entries.find(key, hash) !== NONE
+		) {
 			keysToRead.push(key);
 		} else {
 			// A read that is under way may predate the write.
@@ -74,6 +79,7 @@ export function isMisrepresented(memory: Memory, sighting: Sighting, now: number
 	const entry = memory.set.entries.find(sighting.key, sighting.hash);
 	const { horizon, refilling } = memory.board;
 	if (entry !== NONE) return !agrees(memory, entry, sighting, Math.max(now, horizon), now);
+	if (!memory.cluster.owns(sighting.hash)) return false;
 	const dueAt = sighting.occurrence?.dueAt ?? Infinity;
 	return refilling === 0 && dueAt <= memory.lastSweep.floor && dueAt < (memory.spill.mark?.floor ?? Infinity);
 }
@@ -113,17 +119,23 @@ export function ensureHost({ set: { hosts }, board }: Memory, name: string, poli
 	return host;
 }
 
-function belongsInMemory(occurrence: Occurrence | undefined, dueBy: number): occurrence is Occurrence {
-	return occurrence !== undefined && (occurrence.dueAt <= dueBy || occurrence.requestedAt !== undefined);
+function belongsInMemory(
+	{ cluster }: Memory,
+	hash: number,
+	row: Occurrence | undefined,
+	dueBy: number,
+): row is Occurrence {
+	return row !== undefined && (row.dueAt <= dueBy || row.requestedAt !== undefined) && cluster.owns(hash);
 }
 
-function agrees({ set }: Memory, entry: number, sighting: Sighting, dueBy: number, now: number): boolean {
-	const { occurrence } = sighting;
+function agrees(memory: Memory, entry: number, sighting: Sighting, dueBy: number, now: number): boolean {
+	const { hash, occurrence } = sighting;
+	const { set } = memory;
 	const { entries } = set;
 	// Whatever else happens to a leased row waits for the end of the lease, so that it is never out twice.
 	const lease = set.leaseOf(entry);
 	if (lease !== NONE) return set.leases.token[lease] !== sighting.lastGrant;
-	if (!belongsInMemory(occurrence, dueBy)) return entry === NONE;
+	if (!belongsInMemory(memory, hash, occurrence, dueBy)) return entry === NONE;
 	if (entry === NONE) return false;
 	const waitsUntil = entries.state[entry] === RETRYING ? set.queues.time[entry] : now;
 	return (

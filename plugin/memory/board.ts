@@ -22,6 +22,11 @@ const BOARD_CELLS = [
 	'upcomingAt',
 	/** 1 if a claim has found nothing more to grant since the fleet was last woken. */
 	'ranDry',
+	/** Rises when this node may have gained rows that no event will tell of. */
+	'resyncsAsked',
+	'journalFlushes',
+	/** 1 while an operator wants this node's rows moved to its peers. */
+	'drainAsked',
 	'invalid',
 	'rowsScanned',
 	'audits',

@@ -18,6 +18,10 @@ export class Hosts {
 	readonly heldUntil: Float64Array;
 	readonly paused: Uint8Array;
 	readonly outages: Outages;
+	/** In a cluster, this node's part of each limit. */
+	readonly leaseShare: Float64Array;
+	readonly rateShare: Float64Array;
+	readonly #areLimitsShared: Uint8Array;
 	readonly #grantsInLastSecond: Int32Array;
 	/** A rate below one a second is kept by spacing the grants. */
 	readonly #spacedUntil: Float64Array;
@@ -39,6 +43,9 @@ export class Hosts {
 		this.heldUntil = layout.f64(length);
 		this.paused = layout.bytes(length);
 		this.outages = new Outages(layout, length);
+		this.leaseShare = layout.f64(length);
+		this.rateShare = layout.f64(length);
+		this.#areLimitsShared = layout.bytes(1);
 		this.#grantsInLastSecond = layout.i32(length);
 		this.#spacedUntil = layout.f64(length);
 		this.#recent = new RecentGrants(layout, recentCapacity);
@@ -82,6 +89,7 @@ export class Hosts {
 		const host = this.#idBase + id;
 		this.#nameLength[host] = this.#names.write(name, id * MAX_HOST_LENGTH, 'latin1');
 		this.outages.reset(host);
+		this.leaseShare[host] = this.rateShare[host] = 0;
 		this.#tree.add(TOP, host, hashText(name));
 		this.setLimit(host, limit);
 		return host;
@@ -109,9 +117,25 @@ export class Hosts {
 		const isShut =
 			this.paused[host] === 1 ||
 			this.leased[host] >= this.concurrency[host] ||
-			this.#grantsInLastSecond[host] >= Math.max(1, Math.floor(this.perSecond[host])) ||
+			this.#grantsInLastSecond[host] >= this.rateSlots(host) ||
+			(this.#areLimitsShared[0] === 1 && this.#isPastShare(host)) ||
 			!this.outages.admitsTrial(host);
 		return isShut ? Infinity : Math.max(this.heldUntil[host], this.#spacedUntil[host]);
+	}
+
+	/** How many grants may count against the host's rate at one time. */
+	rateSlots(host: number): number {
+		return Math.max(1, Math.floor(this.perSecond[host]));
+	}
+
+	rateSlotsInUse(host: number, steady: number): number {
+		return this.#spacedUntil[host] > steady ? 1 : this.#grantsInLastSecond[host];
+	}
+
+	/** From now on, a host with a limit is granted nothing until this node has been given a share of it. */
+	shareLimits(): void {
+		this.#areLimitsShared[0] = 1;
+		this.#tree.markAllStale();
 	}
 
 	countGrant(host: number, steady: number): void {
@@ -128,6 +152,13 @@ export class Hosts {
 			this.#grantsInLastSecond[host]--;
 			this.#tree.markStale(host);
 		}
+	}
+
+	#isPastShare(host: number): boolean {
+		return (
+			(this.concurrency[host] < Infinity && this.leased[host] >= this.leaseShare[host]) ||
+			(this.perSecond[host] < Infinity && this.#grantsInLastSecond[host] >= this.rateShare[host])
+		);
 	}
 
 	#isNamed(host: number, name: string): boolean {

@@ -6,6 +6,7 @@ import { Layout } from './layout.ts';
 import { Lock } from './lock.ts';
 import { ReadStamps } from './read-stamps.ts';
 import { ReadySet } from './ready-set.ts';
+import { SharedView } from './shared-view.ts';
 import { LAYOUT_VERSION, type Sizes } from './sizes.ts';
 import { Spill } from './spill.ts';
 
@@ -35,6 +36,7 @@ export class Memory {
 	readonly stamps: ReadStamps;
 	readonly spill: Spill;
 	readonly set: ReadySet;
+	readonly cluster: SharedView;
 	readonly #version: Int32Array;
 	readonly #byteLength: number;
 	readonly #clock: Clock;
@@ -70,6 +72,7 @@ export class Memory {
 		this.lastAskedFullSweep = layOutReport(layout);
 		this.stamps = new ReadStamps(layout, sizes.stamps);
 		this.spill = new Spill(layout);
+		this.cluster = new SharedView(layout);
 		this.set = new ReadySet(layout, sizes);
 		this.#byteLength = layout.byteLength;
 	}

@@ -1,3 +1,4 @@
+import { hashText } from '../core/hash.ts';
 import { drawToken, type GrantRef } from '../core/job-id.ts';
 import type { Ending } from '../core/result.ts';
 import { normalizeRow, type Row, type SlottedRow, type StoredRow } from '../core/row.ts';
@@ -75,7 +76,9 @@ export class LeaseEnd implements Write {
 	#judgeLive(row: SlottedRow | undefined, lease: LeaseView): ResultStatus {
 		if (this.ending.outcome === 'expired' && lease.remainingMs > 0) return 'stale';
 		const isSameOccurrence = row?.nextRenderTime === lease.dueAt && !lease.isOrphaned && !lease.isReservation;
-		if (isSameOccurrence) return 'accepted';
+		// If the row has moved to a peer, that peer has adopted the lease and sees to its expiry.
+		const isPeersExpiry = this.ending.outcome === 'expired' && !this.#context.memory.cluster.owns(hashText(this.key));
+		if (isSameOccurrence && !isPeersExpiry) return 'accepted';
 		this.leaseToEnd = this.#token;
 		return 'stale';
 	}

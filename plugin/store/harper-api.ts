@@ -38,7 +38,7 @@ export interface RawIndex {
 
 /** Undocumented. */
 export interface RawPrimaryStore {
-	getEntry(key: string): { value?: HarperRecord | null } | undefined;
+	getEntry(key: string): { value?: HarperRecord | null; version?: number } | undefined;
 	getRange(options: RangeOptions): Iterable<{ key: unknown; value?: HarperRecord | null }>;
 	getUserSharedBuffer?(name: string, initial: ArrayBuffer): ArrayBuffer;
 	/** LMDB only. */
@@ -53,6 +53,8 @@ export interface HarperTable {
 	delete(key: string, context: HarperContext): unknown;
 	search(query: HarperQuery, context: HarperContext): AsyncIterable<HarperRecord>;
 	subscribe(request: object, context: HarperContext): Promise<HarperSubscription>;
+	setResidencyById?(residency: (key: string) => string[] | undefined): void;
+	evict?(key: string, record: HarperRecord, version: number | undefined): unknown;
 }
 
 interface HarperGlobals {
@@ -62,8 +64,12 @@ interface HarperGlobals {
 
 const harper = globalThis as unknown as HarperGlobals;
 
+export function findTable(database: string, name: string): HarperTable | undefined {
+	return harper.databases[database]?.[name];
+}
+
 export function harperTable(database: string, name: string): HarperTable {
-	const table = harper.databases[database]?.[name];
+	const table = findTable(database, name);
 	if (!table) throw new Error(`Harper has no table ${database}.${name}; did its schema load?`);
 	return table;
 }

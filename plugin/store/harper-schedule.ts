@@ -24,8 +24,8 @@ export class HarperSchedule implements ScheduleStore {
 		return scanRawIndex(index, scan, () => rows.resetReadTxn?.());
 	}
 
-	async *scanRows(pageSize: number): AsyncIterable<[string, StoredRow][]> {
-		for (let after = ''; ;) {
+	async *scanRows(pageSize: number, from = ''): AsyncIterable<[string, StoredRow][]> {
+		for (let after = from; ;) {
 			const page = await this.#rowsAfter(after, pageSize);
 			if (page.length === 0) return;
 			yield page;

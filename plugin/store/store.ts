@@ -42,7 +42,7 @@ export interface ScheduleStore {
 	/** Pages of the `nextRenderTime` index, in order of time and then key. */
 	scanIndex(scan: IndexScan): AsyncIterable<IndexEntry[]>;
 	/** Pages of the whole table, for background work only. */
-	scanRows(pageSize: number): AsyncIterable<[key: string, row: StoredRow][]>;
+	scanRows(pageSize: number, after?: string): AsyncIterable<[key: string, row: StoredRow][]>;
 	/** Sees every commit that finished before the call. */
 	read(keys: readonly string[]): Promise<(StoredRow | undefined)[]>;
 	/** Reads and rewrites distinct keys in one transaction, and resolves once that is committed. */

@@ -24,8 +24,8 @@ export class Flaws {
 	async inspect(sightings: readonly Sighting[]): Promise<void> {
 		const { memory, log } = this.#context;
 		const inSeconds: string[] = [];
-		for (const { key, flaw } of sightings) {
-			if (flaw === 'in seconds') inSeconds.push(key);
+		for (const { key, hash, flaw } of sightings) {
+			if (flaw === 'in seconds' && memory.locked(() => memory.cluster.owns(hash))) inSeconds.push(key);
 			if (flaw !== 'invalid') {
 				if (this.#invalid.size > 0) this.#invalid.delete(key);
 			} else if (this.#invalid.size < MAX_COUNTED && !this.#invalid.has(key)) {

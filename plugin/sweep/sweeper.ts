@@ -6,7 +6,7 @@ import type { Context } from '../sync/context.ts';
 import { reconcile } from '../sync/reconcile.ts';
 import type { Flaws } from './flaws.ts';
 import { writeReport } from './reports.ts';
-import { keysInMemory, keysToRead } from './walks.ts';
+import { firstOwnedFrom, keysInMemory, keysToRead } from './walks.ts';
 
 /** Rows that come due within moments of each other share a sweep. */
 const MIN_GAP_MS = 20;
@@ -22,12 +22,13 @@ export class Sweeper {
 	readonly #flaws: Flaws;
 	#floor: IndexPosition = INDEX_BOTTOM;
 	#horizon = -Infinity;
-	/** The row at which the last sweep stopped. */
+	/** The first of our rows past the horizon. */
 	#upcoming: IndexEntry | undefined;
 	#isUpcomingInDoubt = false;
 	#isSweeping = false;
 	#isTruncated = false;
 	#mustResync = true;
+	#resyncsHeard = 0;
 	#sweptAt = -Infinity;
 
 	constructor(context: Context, flaws: Flaws) {
@@ -39,7 +40,7 @@ export class Sweeper {
 	get idleForMs(): number {
 		const { clock, options } = this.#context;
 		const now = clock.now();
-		if (this.#mustResync || this.#isTruncated || this.#hasClockSteppedBack(now)) return 0;
+		if (this.#isTruncated || this.#needsResync(now)) return 0;
 		const sinceLastMs = clock.steady() - this.#sweptAt;
 		const untilUpcomingMs = this.#isUpcomingInDoubt ? 0 : (this.#upcoming?.time ?? Infinity) - now;
 		return Math.min(options().sweepInterval - sinceLastMs, Math.max(untilUpcomingMs, MIN_GAP_MS - sinceLastMs));
@@ -60,9 +61,10 @@ export class Sweeper {
 	async sweep(isFull = false, signal?: AbortSignal): Promise<SweepReport> {
 		const { memory, clock } = this.#context;
 		const startedAt = clock.steady();
-		const isResync = this.#mustResync || this.#hasClockSteppedBack(clock.now());
+		const isResync = this.#needsResync(clock.now());
 		const startsOver = isFull || isResync;
 		this.#mustResync = this.#isUpcomingInDoubt = false;
+		this.#resyncsHeard = memory.board.resyncsAsked;
 		this.#isSweeping = true;
 		try {
 			memory.locked(({ now }) => {
@@ -82,8 +84,9 @@ export class Sweeper {
 		}
 	}
 
-	#hasClockSteppedBack(now: number): boolean {
-		return now < this.#horizon - CLOCK_STEP_MS;
+	#needsResync(now: number): boolean {
+		const hasClockSteppedBack = now < this.#horizon - CLOCK_STEP_MS;
+		return this.#mustResync || hasClockSteppedBack || this.#context.memory.board.resyncsAsked !== this.#resyncsHeard;
 	}
 
 	async #startOver(signal?: AbortSignal): Promise<void> {
@@ -120,7 +123,7 @@ export class Sweeper {
 		this.#isTruncated = stop === undefined && scanned === limit;
 		if (!this.#isTruncated) {
 			this.#floor = { time: horizon };
-			this.#upcoming = stop;
+			this.#upcoming = stop && (await firstOwnedFrom(this.#context, stop));
 		}
 		return { scanned, due: stop ? scanned - 1 : scanned };
 	}
@@ -134,7 +137,7 @@ export class Sweeper {
 			board.rowsScanned += scanned;
 			if (!truncated) {
 				board.upcomingAt = this.#upcoming?.time ?? Infinity;
-				if (!this.#mustResync) board.swept = 1;
+				if (!this.#needsResync(now)) board.swept = 1;
 			}
 			const report: SweepReport = {
 				scanned,

@@ -1,9 +1,13 @@
-/** The two ways over the due rows: those in memory, and those in the index that are not. */
+/** Ways over the rows in memory and in the index. */
 import { hashText } from '../core/hash.ts';
 import { UNUSED } from '../memory/entries.ts';
 import { NONE } from '../memory/layout.ts';
 import type { Memory } from '../memory/memory.ts';
 import type { IndexEntry } from '../store/store.ts';
+import type { Context } from '../sync/context.ts';
+
+/** Among fifty nodes, the chance that none of this many rows is ours is one in 10^17. */
+const MAX_LOOK_AHEAD = 2000;
 
 /** Pages of the keys in memory. An entry that comes or goes meanwhile may be missed. */
 export function* keysInMemory(memory: Memory): Generator<string[]> {
@@ -21,9 +25,28 @@ export function* keysInMemory(memory: Memory): Generator<string[]> {
 	}
 }
 
-/** The keys of a page's due rows that memory lacks. Reading a row costs ten times what its index entry did. */
+/** The keys of a page's due rows that are ours and not in memory. Reading a row costs ten times what its index entry did. */
 export function keysToRead(memory: Memory, page: readonly IndexEntry[], horizon: number): string[] {
 	const keys = page.filter(({ time }) => time <= horizon).map(({ key }) => key);
 	const hashes = keys.map(hashText);
-	return memory.locked(() => keys.filter((key, index) => memory.set.entries.find(key, hashes[index]) === NONE));
+	const { cluster, set } = memory;
+	return memory.locked(() =>
+		keys.filter((key, index) => cluster.owns(hashes[index]) && set.entries.find(key, hashes[index]) === NONE),
+	);
+}
+
+/** In a cluster, the row that stops a sweep may be a peer's. It stands in if none of ours follows it closely. */
+export async function firstOwnedFrom({ memory, store }: Context, stop: IndexEntry): Promise<IndexEntry> {
+	const isOurs = ({ key }: IndexEntry): boolean => memory.cluster.owns(hashText(key));
+	if (memory.locked(() => !memory.cluster.isOwner || isOurs(stop))) return stop;
+	for await (const page of store.schedule.scanIndex({
+		after: stop,
+		horizon: Infinity,
+		limit: MAX_LOOK_AHEAD,
+		pageSize: 16,
+	})) {
+		const ours = memory.locked(() => page.find(isOurs));
+		if (ours) return ours;
+	}
+	return stop;
 }

@@ -65,8 +65,11 @@ export class Journal {
 	}
 
 	async flush(): Promise<void> {
-		const { store, node } = this.#context;
-		const isRewrite = this.#mustRewrite || this.#changes > 2 * this.#saved.size + SLACK;
+		const { memory, store, node } = this.#context;
+		// A peer that is taking over rows needs the leases that ended lately too.
+		const isLong =
+			this.#changes > 2 * this.#saved.size + SLACK && !memory.locked(() => memory.cluster.view?.isHandingOver);
+		const isRewrite = this.#mustRewrite || isLong;
 		const { opened, endedTokens } = this.#collect(isRewrite);
 		const changes = [...batchesOf(opened, LEASES_PER_RECORD)].map((batch) => ({ opened: batch, endedTokens: [] }));
 		const records = [...(endedTokens.length > 0 ? [{ opened: [], endedTokens }] : []), ...changes].map(
@@ -80,6 +83,7 @@ export class Journal {
 		this.#mustRewrite = false;
 		this.#sequences.splice(0, dropped.length);
 		this.#changes = (isRewrite ? 0 : this.#changes) + opened.length + endedTokens.length;
+		memory.locked(() => memory.board.journalFlushes++);
 	}
 
 	#collect(isRewrite: boolean): Omit<JournalRecord, 'sequence'> {

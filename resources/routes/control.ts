@@ -5,6 +5,7 @@ import { setPaused } from '../../plugin/queue/pauses.ts';
 import { askForSweep } from '../../plugin/sweep/reports.ts';
 import { jsonRoute, type Route } from '../route.ts';
 import { optional } from '../schemas.ts';
+import { drain } from './drain.ts';
 
 const nodeName = z
 	.string()
@@ -33,4 +34,4 @@ const sweep = jsonRoute({
 	handle: ({ full = false }, { scheduler }) => askForSweep(scheduler.context, full),
 });
 
-export const CONTROL_ROUTES: Record<string, Route> = { pause, resume, sweep };
+export const CONTROL_ROUTES: Record<string, Route> = { pause, resume, drain, sweep };

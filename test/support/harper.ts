@@ -24,8 +24,8 @@ export function scratchFolder() {
 /** A real Harper, `$HARPER_BIN` or the embedded one, with two threads and `authorizeLocal` off. */
 export class TestHarper {
 	/** `stage(root)` may put other components there, in place of the plugin alone. */
-	constructor({ options = {}, threads = 2, host = '127.0.0.1', root = scratchFolder(), stage } = {}) {
-		Object.assign(this, { options, threads, host, root });
+	constructor({ options = {}, threads = 2, host = '127.0.0.1', root = scratchFolder(), stage, extras } = {}) {
+		Object.assign(this, { options, threads, host, root, extras });
 		if (stage) stage(root);
 		else stagePlugin(componentDirectory(root), options);
 	}
@@ -43,6 +43,7 @@ export class TestHarper {
 			mqttPort,
 			threads,
 			credentials: ADMIN,
+			...this.extras,
 		});
 		this.url = this.process.url;
 	}

@@ -1,0 +1,200 @@
+import { isDeepStrictEqual } from 'node:util';
+import { drawToken } from '../core/job-id.ts';
+import { isSameList, satisfies, type ClusterView, type FleetNode } from '../core/ownership.ts';
+import { outlookOf } from '../fleet/status.ts';
+import { LEASED, READY } from '../memory/entries.ts';
+import type { ClusterStore, Heartbeat, Promised } from '../store/cluster-store.ts';
+import type { Context } from '../sync/context.ts';
+import { replayJournal } from '../sync/journal.ts';
+import type { Writer } from '../sync/writer.ts';
+import { decide, isOwning, type Decision } from './decision.ts';
+import { Handover, type Goal, type OfferRows } from './handover.ts';
+import { Roster, type Peer } from './roster.ts';
+import { Shares } from './shares.ts';
+import { adoptLeases, dropPeersRows, endOvertakenLeases } from './takeover.ts';
+import { amendView, viewOf } from './view.ts';
+
+const TICK_MS = 100;
+const HEARTBEATS_PER_TIMEOUT = 10;
+/** A crash may have lost our own copy of heartbeats that peers did get. */
+const SEQUENCE_LEAP = 1000;
+/** As long as a peer that has never been heard is waited for. */
+const PEERLESS_TIMEOUTS = 6;
+
+/** This node's part in a cluster. The sweeping thread runs `beat`, `own` and `hand` as three loops. */
+export class Member {
+	readonly #context: Context;
+	readonly #cluster: ClusterStore;
+	readonly #roster: Roster;
+	readonly #shares: Shares;
+	readonly #handover: Handover;
+	readonly #startedAt: number;
+	#promised: Promised | undefined;
+	#goal: Goal | undefined;
+	#hasLeftovers = true;
+	/** The part of the last heartbeat that peers must hear of at once when it changes. */
+	#news: unknown;
+	#sentAt = -Infinity;
+	#sequence: number;
+
+	static async open(context: Context, writer: Writer, cluster: ClusterStore, offer: OfferRows): Promise<Member> {
+		const last = (await cluster.readHeartbeats()).find(({ node }) => node === context.node);
+		const alone = { nodes: [context.node], replicas: context.options().replicas };
+		const handover = new Handover(context, writer, cluster, offer, last?.handover ?? { copied: alone, shed: alone });
+		const member = new Member(context, cluster, handover, (last?.sequence ?? 0) + SEQUENCE_LEAP);
+		await member.#listen();
+		return member;
+	}
+
+	private constructor(context: Context, cluster: ClusterStore, handover: Handover, sequence: number) {
+		const { state, owners, fleet } = viewOf(context.memory)!;
+		this.#context = context;
+		this.#cluster = cluster;
+		this.#handover = handover;
+		this.#sequence = sequence;
+		this.#roster = new Roster(context.clock, isOwning(state) && fleet.length > 0 ? owners : undefined);
+		this.#shares = new Shares(context);
+		this.#startedAt = context.clock.steady();
+	}
+
+	/** Hears the peers, settles host limits with them, and tells them that we are alive. */
+	async beat(): Promise<number> {
+		const { memory, clock, node, options } = this.#context;
+		await this.#listen();
+		if (!this.#promised) return TICK_MS;
+		const { owners } = viewOf(memory)!;
+		// A silent peer's claims stand until its leases have been adopted.
+		const peers = this.#roster.all.filter(({ name, isSilent }) => !isSilent || owners.includes(name));
+		const heartbeats = peers.flatMap(({ heartbeat }) => heartbeat ?? []);
+		const heartbeat: Heartbeat = {
+			node,
+			...this.#promised,
+			...this.#shares.settle(heartbeats),
+			turn: this.#shares.turn,
+			sequence: this.#sequence + 1,
+			heard: Object.fromEntries(heartbeats.map((peer) => [peer.node, peer.sequence])),
+			handover: this.#handover.progress,
+			summary: memory.locked((moment) => ({
+				status: outlookOf(memory, moment).status,
+				due: memory.set.counts[READY],
+				leased: memory.set.counts[LEASED],
+			})),
+		};
+		const isDue = clock.steady() - this.#sentAt >= options().nodeTimeout / HEARTBEATS_PER_TIMEOUT;
+		const news = [heartbeat.revision, heartbeat.holds, heartbeat.claims, heartbeats.map(({ claims }) => claims)];
+		if (isDue || !isDeepStrictEqual(news, this.#news)) {
+			this.#sequence++;
+			this.#shares.noteAnnounced(heartbeat);
+			await this.#cluster.writeHeartbeat(heartbeat);
+			[this.#news, this.#sentAt] = [news, clock.steady()];
+		}
+		amendView(memory, { fleet: this.#describeFleet(heartbeat) });
+		return TICK_MS;
+	}
+
+	/** Decides which rows are ours, and moves memory there before promising anything. */
+	async own(signal?: AbortSignal): Promise<number> {
+		const { memory, clock, options, random } = this.#context;
+		if (memory.board.leasesRestored === 0) return TICK_MS;
+		const view = viewOf(memory)!;
+		const { replicas, nodeTimeout } = options();
+		const peers = this.#roster.all;
+		const decision = decide({
+			view,
+			peers,
+			named: this.#cluster.peers() ?? [],
+			replicas,
+			isDrainAsked: memory.board.drainAsked === 1,
+			copied: this.#handover.progress.copied,
+			isAwaitingPeers: peers.length === 0 && clock.steady() - this.#startedAt < PEERLESS_TIMEOUTS * nodeTimeout,
+		});
+		const { state, owners, target, placements, yieldsTo } = decision;
+		const incarnation = state === 'joining' && view.state !== 'joining' ? drawToken(random) : view.incarnation;
+		const isAgreed = this.#roster.alive.every((peer) => agreesOnOwners(peer, owners));
+		const hasMoved = !isSameList(owners, view.owners);
+		const isHandingOver = hasMoved || !isAgreed;
+		if (hasMoved) await this.#gainRows(view, decision);
+		signal?.throwIfAborted();
+		memory.locked(() => {
+			memory.cluster.publish({ ...memory.cluster.view!, state, incarnation, owners, placements, isHandingOver });
+			if (hasMoved && isOwning(state))
+				[memory.board.swept, memory.board.resyncsAsked] = [0, memory.board.resyncsAsked + 1];
+		});
+		const isCopied = this.#roster.alive.every(
+			({ heartbeat }) => heartbeat && satisfies(heartbeat.handover.copied, target),
+		);
+		this.#goal = { owners, target, isSettled: !isHandingOver && isCopied };
+
+		const promised = { state, incarnation, yieldsTo };
+		this.#hasLeftovers ||= hasMoved;
+		if (!isDeepStrictEqual({ ...promised, revision: this.#promised?.revision }, this.#promised)) {
+			await this.#promise({ ...promised, revision: drawToken(random) }, signal);
+		} else if (this.#hasLeftovers && isAgreed) {
+			await dropPeersRows(this.#context, true);
+			this.#hasLeftovers = false;
+		}
+		return TICK_MS;
+	}
+
+	/** Moves stored rows to their holders, no faster than `handoverRate`. */
+	async hand(): Promise<number> {
+		const moved = this.#goal && (await this.#handover.step(this.#goal));
+		return moved === undefined ? TICK_MS : (moved / this.#context.options().handoverRate) * 1000;
+	}
+
+	async #listen(): Promise<void> {
+		const { node, options } = this.#context;
+		const [heartbeats, marks] = await Promise.all([this.#cluster.readHeartbeats(), this.#cluster.readMarks()]);
+		const theirs = heartbeats.filter((heartbeat) => heartbeat.node !== node);
+		this.#roster.update(this.#cluster.peers() ?? [], theirs, marks, options().nodeTimeout);
+	}
+
+	async #gainRows(before: ClusterView, { state, owners }: Decision): Promise<void> {
+		const { store, node } = this.#context;
+		if (!isOwning(state)) return;
+		if (!isOwning(before.state)) await endOvertakenLeases(this.#context, replayJournal(await store.journal.read(node)));
+		await adoptLeases(
+			this.#context,
+			this.#roster.all.map(({ name }) => name),
+			owners,
+		);
+	}
+
+	/** A peer that hears this promise has our leases in the journal, and, once it has the mark, our results too. */
+	async #promise(promised: Promised, signal?: AbortSignal): Promise<void> {
+		const { memory, clock, node } = this.#context;
+		await dropPeersRows(this.#context, false);
+		// The flush that is under way may have begun before the last grant.
+		const flushes = memory.board.journalFlushes + 2;
+		while (memory.board.journalFlushes < flushes) {
+			await clock.sleep(TICK_MS / 2);
+			signal?.throwIfAborted();
+		}
+		await this.#cluster.writeMark(node, promised.revision);
+		this.#promised = promised;
+	}
+
+	#describeFleet(own: Heartbeat): FleetNode[] {
+		const { clock, node } = this.#context;
+		const named = this.#cluster.peers() ?? [];
+		const self = { name: node, heartbeat: own, heardAt: clock.steady(), isSuspect: false, isSilent: false };
+		return [self, ...this.#roster.all.filter(({ name, isSilent }) => !isSilent || named.includes(name))]
+			.map(({ name, heartbeat, heardAt, isSuspect, isSilent }): FleetNode => ({
+				hostname: name,
+				state: isSilent ? 'silent' : (heartbeat?.state ?? 'joining'),
+				...(heartbeat?.summary ?? { status: 'unready', due: 0, leased: 0 }),
+				heardAt: heartbeat && Number.isFinite(heardAt) ? Math.round(clock.now() - clock.steady() + heardAt) : null,
+				isSuspect,
+				isCopying: heartbeat?.handover.cursor !== undefined,
+			}))
+			.toSorted((one, other) => (one.hostname < other.hostname ? -1 : 1));
+	}
+}
+
+function agreesOnOwners({ name, heartbeat }: Peer, owners: readonly string[]): boolean {
+	if (heartbeat === undefined || heartbeat.state === 'joining') return !owners.includes(name);
+	return isSameList(
+		[...Object.keys(heartbeat.yieldsTo), ...(isOwning(heartbeat.state) ? [name] : [])].toSorted(),
+		owners,
+	);
+}

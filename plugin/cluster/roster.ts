@@ -1,0 +1,70 @@
+import type { Clock } from '../core/clock.ts';
+import type { Heartbeat } from '../store/cluster-store.ts';
+
+export interface Peer {
+	name: string;
+	/** Undefined if Harper names the node, and it has never sent one. */
+	heartbeat: Heartbeat | undefined;
+	/** Whether we have every schedule write that it made before its present promises. */
+	isCaughtUp: boolean;
+	/** Steady. */
+	heardAt: number;
+	isSuspect: boolean;
+	isSilent: boolean;
+}
+
+/** A node that has never been heard may be busy with its first copy of the data. */
+const STRANGER_PATIENCE = 6;
+
+/** Who is alive. It goes by when a heartbeat last changed on our own steady clock, so the nodes' clocks need not agree. */
+export class Roster {
+	readonly #clock: Clock;
+	readonly #peers = new Map<string, Peer>();
+	#updatedAt: number | undefined;
+	/** For a sweeper that takes over: the peers that the one before it had not given up on. */
+	readonly #knownAlive: readonly string[] | undefined;
+
+	constructor(clock: Clock, knownAlive?: readonly string[]) {
+		this.#clock = clock;
+		this.#knownAlive = knownAlive;
+	}
+
+	get all(): Peer[] {
+		return [...this.#peers.values()];
+	}
+
+	get alive(): Peer[] {
+		return this.all.filter(({ isSilent }) => !isSilent);
+	}
+
+	update(
+		named: readonly string[],
+		heartbeats: readonly Heartbeat[],
+		marks: Map<string, number>,
+		timeoutMs: number,
+	): void {
+		const steady = this.#clock.steady();
+		const isFirst = this.#updatedAt === undefined;
+		// Time in which we ourselves were not listening is not held against anyone.
+		const gapMs = steady - (this.#updatedAt ?? steady);
+		const deafMs = gapMs > timeoutMs / 4 ? gapMs : 0;
+		this.#updatedAt = steady;
+		const byName = new Map(heartbeats.map((heartbeat) => [heartbeat.node, heartbeat]));
+		for (const name of new Set([...named, ...byName.keys(), ...this.#peers.keys()])) {
+			const heartbeat = byName.get(name);
+			const before = this.#peers.get(name);
+			let heardAt = steady;
+			if (before && before.heartbeat?.sequence === heartbeat?.sequence) heardAt = before.heardAt + deafMs;
+			else if (isFirst && this.#knownAlive?.includes(name) === false) heardAt = -Infinity;
+			const silentMs = steady - heardAt;
+			this.#peers.set(name, {
+				name,
+				heartbeat,
+				isCaughtUp: heartbeat !== undefined && marks.get(name) === heartbeat.revision,
+				heardAt,
+				isSuspect: silentMs > timeoutMs / 2,
+				isSilent: silentMs > timeoutMs * (heartbeat ? 1 : STRANGER_PATIENCE),
+			});
+		}
+	}
+}

@@ -1,0 +1,74 @@
+/** What memory does when rows change owner. */
+import { batchesOf } from '../core/batches.ts';
+import { pacer } from '../core/clock.ts';
+import type { SavedLease } from '../core/job-id.ts';
+import { rankNodes } from '../core/ownership.ts';
+import { normalizeRow, type StoredRow } from '../core/row.ts';
+import { LEASED, UNUSED } from '../memory/entries.ts';
+import { imposeLease } from '../memory/leasing.ts';
+import type { Context } from '../sync/context.ts';
+import { reconcile } from '../sync/reconcile.ts';
+
+const ENTRIES_PER_STEP = 4096;
+
+/** Leases stay, and so stay in the journal, until their new owner has had its chance to adopt them. */
+export async function dropPeersRows({ memory, clock }: Context, alsoLeased: boolean): Promise<void> {
+	const { set, cluster } = memory;
+	const { entries } = set;
+	const pace = pacer(clock);
+	const end = entries.ids.highest + 1;
+	for (let start = 1; start < end; start += ENTRIES_PER_STEP) {
+		memory.locked(() => {
+			for (let entry = start; entry < Math.min(end, start + ENTRIES_PER_STEP); entry++) {
+				const state = entries.state[entry];
+				if (state !== UNUSED && (alsoLeased || state !== LEASED) && !cluster.owns(entries.hash[entry]))
+					set.remove(entry);
+			}
+		});
+		await pace();
+	}
+}
+
+/**
+ * Takes on the leases that peers have out on the rows that are about to be ours, with their tokens, so that those rows
+ * are not granted again and their results count here. The rows decide which leases are still out: a journal can say that
+ * one has ended before its result has reached us.
+ */
+export async function adoptLeases(
+	context: Context,
+	peers: readonly string[],
+	owners: readonly string[],
+): Promise<void> {
+	const { memory, store, clock, node, options } = context;
+	const latest = new Map<string, SavedLease>();
+	for (const peer of peers) {
+		for (const lease of (await store.journal.read(peer)).flatMap(({ opened }) => opened)) {
+			const isWanted = lease.expiresAt > clock.now() && rankNodes(lease.key, owners)[0] === node;
+			if (isWanted && lease.grantedAt >= (latest.get(lease.key)?.grantedAt ?? 0)) latest.set(lease.key, lease);
+		}
+	}
+	for (const leases of batchesOf([...latest.values()], memory.sizes.batch)) {
+		const rows = await store.schedule.read(leases.map(({ key }) => key));
+		const out = leases.filter((lease, index) => isStillOut(lease, rows[index]));
+		memory.locked((moment) => {
+			for (const lease of out) imposeLease(memory, lease, 0, options(), moment);
+		});
+		await reconcile(
+			context,
+			out.map(({ key }) => key),
+		);
+	}
+}
+
+/** Ends the leases that this node restored from before an absence, and whose rows its peers have dealt with since. */
+export async function endOvertakenLeases(context: Context, leases: readonly SavedLease[]): Promise<void> {
+	const rows = await context.store.schedule.read(leases.map(({ key }) => key));
+	const overtaken = leases.filter((lease, index) => !isStillOut(lease, rows[index]));
+	const ends = new Map(overtaken.map(({ key, token }) => [key, token]));
+	await reconcile(context, [...ends.keys()], ends);
+}
+
+function isStillOut({ key, token, dueAt, grantedAt }: SavedLease, stored: StoredRow | undefined): boolean {
+	const row = normalizeRow(key, stored);
+	return row?.nextRenderTime === dueAt && row.lastGrant !== token && (row.lastEndedAt ?? 0) <= grantedAt;
+}

@@ -1,0 +1,17 @@
+import { hashText } from '../core/hash.ts';
+import type { ClusterView } from '../core/ownership.ts';
+import type { Memory } from '../memory/memory.ts';
+
+/** Undefined on a single node. */
+export function viewOf(memory: Memory): ClusterView | undefined {
+	return memory.cluster.isClustered ? memory.locked(() => memory.cluster.view) : undefined;
+}
+
+export function amendView(memory: Memory, changes: Partial<ClusterView>): void {
+	memory.locked(() => memory.cluster.publish({ ...memory.cluster.view!, ...changes }));
+}
+
+/** Exactly one node of a settled cluster owns any name, so this also picks the node for a job that must run once. */
+export function ownsKey(memory: Memory, key: string): boolean {
+	return !memory.cluster.isClustered || memory.locked(() => memory.cluster.owns(hashText(key)));
+}

@@ -1,0 +1,61 @@
+import { clusterDuties } from './cluster/duties.ts';
+import { takeOfferedRows } from './cluster/handover.ts';
+import { Relay, type CallHandler, type Message, type RelaySetup } from './cluster/relay.ts';
+import { viewOf } from './cluster/view.ts';
+import { messageOf } from './core/errors.ts';
+import { residencyOf, type ClusterView } from './core/ownership.ts';
+import type { Row } from './core/row.ts';
+import type { Pass } from './duties.ts';
+import type { Extension, Scheduler } from './scheduler.ts';
+import type { ClusterStore } from './store/cluster-store.ts';
+
+const NOTHING = new Uint8Array();
+
+/** Joins one thread's scheduler to its peers. Until there are any, it listens to nothing and writes nothing. */
+export class Clustering implements Extension {
+	readonly relay: Relay;
+	readonly #cluster: ClusterStore;
+	readonly #answerRoute: CallHandler;
+	#scheduler: Scheduler | undefined;
+	#isPlacing = false;
+
+	constructor(setup: Omit<RelaySetup, 'isHeard' | 'handler'>, answerRoute: CallHandler) {
+		this.#cluster = setup.cluster;
+		this.#answerRoute = answerRoute;
+		this.relay = new Relay({
+			...setup,
+			isHeard: (peer) => this.#view?.fleet.some(({ hostname, isSuspect }) => hostname === peer && !isSuspect) ?? false,
+			handler: () => (this.#scheduler?.isSweeper ? (call): Promise<Message> => this.#answer(call) : undefined),
+		});
+	}
+
+	tend(scheduler: Scheduler): void {
+		const { memory, options, log } = scheduler.context;
+		this.#scheduler = scheduler;
+		if (!memory.cluster.isClustered) return;
+		this.relay.open().catch((error: unknown) => log.warn('cannot listen to peers', messageOf(error)));
+		// Left alone, a table keeps whatever residency the host application gave it.
+		if (this.#isPlacing || options().replicas === null) return;
+		this.#isPlacing = true;
+		this.#cluster.spread.place((key) => residencyOf(key, this.#view?.placements ?? []));
+	}
+
+	duties({ context, writer }: Scheduler, signal: AbortSignal): Record<string, Pass> {
+		const offer = async (owner: string, rows: Row[]): Promise<void> => {
+			await this.relay.call(owner, { head: { offeredRows: rows }, body: NOTHING });
+		};
+		return clusterDuties(context, writer, { cluster: this.#cluster, offer }, signal);
+	}
+
+	get #view(): ClusterView | undefined {
+		const memory = this.#scheduler?.context.memory;
+		return memory && !memory.lock.isAbandoned ? viewOf(memory) : undefined;
+	}
+
+	async #answer(call: Message): Promise<Message> {
+		const { offeredRows } = call.head as { offeredRows?: Row[] };
+		if (!offeredRows) return this.#answerRoute(call);
+		await takeOfferedRows(this.#scheduler!.writer, this.#cluster, offeredRows);
+		return { head: {}, body: NOTHING };
+	}
+}

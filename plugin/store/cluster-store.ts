@@ -1,0 +1,84 @@
+/** What a cluster asks of storage. Harper's replication carries all of it. */
+import type { NodeState, Placement } from '../core/ownership.ts';
+import type { Subscription } from './store.ts';
+
+/** A node's part in the limits of one host. */
+export interface HostClaim {
+	/** It has rows of the host to grant. */
+	wants: boolean;
+	/** The most leases, and grants in a second, that it may be using. */
+	leases: number;
+	rate: number;
+}
+
+/** How far a node has come in moving rows to their holders. */
+export interface HandoverProgress {
+	/** The rows that it owns have been copied to their holders under this. */
+	copied: Placement;
+	/** It has given up the rows that it does not hold under this. */
+	shed: Placement;
+	/** The job under way, and the last key that it has dealt with. */
+	cursor?: { job: string; after: string };
+}
+
+/** What a node promises its peers. It holds once their copy of the schedule has the mark of this revision. */
+export interface Promised {
+	revision: number;
+	state: NodeState;
+	incarnation: number;
+	/** The peers to which it leaves the rows that they win, each with its incarnation. */
+	yieldsTo: Record<string, number>;
+}
+
+export interface Heartbeat extends Promised {
+	node: string;
+	sequence: number;
+	/** The last sequence that it has acted on, for each peer. */
+	heard: Record<string, number>;
+	/** Decides who gets the slots of a limit that do not divide evenly. */
+	turn: number;
+	claims: Record<string, HostClaim>;
+	/** The wall time until which each held host is to be left alone. */
+	holds: Record<string, number>;
+	handover: HandoverProgress;
+	summary: { status: string; due: number; leased: number };
+}
+
+/** A call to a peer, or the answer to one. */
+export interface Letter {
+	id: string;
+	to: string;
+	from: string;
+	isAnswer: boolean;
+	/** The wall time after which nobody is waiting for it. */
+	expiresAt: number;
+	head: object;
+	body: Uint8Array;
+}
+
+/** A table whose rows are spread over the nodes. */
+export interface SpreadTable {
+	/** Drops this node's copies, and tells no peer. */
+	evict(keys: readonly string[]): Promise<void>;
+	/** From now on, writes go only to the nodes that this names; undefined means all. */
+	place(residency: (key: string) => string[] | undefined): void;
+}
+
+export interface ClusterStore {
+	/** The nodes that Harper replicates with. Undefined if there are none and none are expected. */
+	peers(): string[] | undefined;
+	readHeartbeats(): Promise<Heartbeat[]>;
+	writeHeartbeat(heartbeat: Heartbeat): Promise<void>;
+	/** A mark travels with the schedule, so whoever sees it has every schedule write that its node made before. */
+	readMarks(): Promise<Map<string, number>>;
+	writeMark(node: string, revision: number): Promise<void>;
+	send(letter: Letter): Promise<void>;
+	/** Letters may repeat, and may be for other nodes. */
+	listen(onLetter: (letter: Letter) => void): Promise<Subscription>;
+	/** Whether this node has, or remembers deleting, the row. */
+	hasEverStored(key: string): boolean;
+	/** The schedule and the pages together. */
+	spread: SpreadTable;
+	/** Writes a stored page again, which sends it to its present holders. */
+	copyPage(key: string): Promise<void>;
+}

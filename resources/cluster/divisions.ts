@@ -1,0 +1,137 @@
+/** How each route that concerns rows is divided among their owners, and how the owners' answers are put together. */
+import { toCacheKey } from '../../plugin/core/cache-key.ts';
+import { parseJobId } from '../../plugin/core/job-id.ts';
+import { MAX_BATCH_ITEMS } from '../../plugin/core/limits.ts';
+import type { Options } from '../../plugin/core/options.ts';
+import { json, type Answer } from '../http.ts';
+import type { Rejection } from '../schemas.ts';
+import { objectIn, withJson, type Parcel } from './parcel.ts';
+
+export interface Item {
+	/** Undefined if it names no row. The node that was asked then deals with it. */
+	key: string | undefined;
+	/** Its place in the caller's list. */
+	index: number;
+	value: unknown;
+}
+
+export interface Part {
+	items: Item[];
+	answer: Answer;
+}
+
+export interface Division {
+	items: Item[];
+	/** Only the owner knows a row's lease. For anything else, another holder of the row can stand in. */
+	needsOwner: boolean;
+	maxItemsPerParcel: number;
+	pack(items: Item[]): Parcel;
+	/** Every part has a status below 300, unless there is only one. */
+	merge(parts: Part[]): Answer;
+}
+
+type Divider = (parcel: Parcel, options: Options) => Division | undefined;
+
+function fieldOf(value: unknown, name: string): unknown {
+	return (value as Record<string, unknown> | null | undefined)?.[name];
+}
+
+function keyOfJob(id: unknown): string | undefined {
+	return typeof id === 'string' ? parseJobId(id)?.key : undefined;
+}
+
+/** The rows of one URL may have different owners, so a page without a device becomes one for each. */
+function itemsOfPage(value: unknown, index: number, { deviceTypes }: Options): Item[] {
+	const url = fieldOf(value, 'url');
+	const given = fieldOf(value, 'deviceType') ?? undefined;
+	if (typeof url !== 'string' || (given !== undefined && typeof given !== 'string'))
+		return [{ key: undefined, index, value }];
+	const devices = given === undefined ? deviceTypes : [given];
+	return devices.map((deviceType) => ({
+		key: toCacheKey(url, deviceType),
+		index,
+		value: { ...(value as object), deviceType },
+	}));
+}
+
+function list(field: string, needsOwner: boolean, toItems: typeof itemsOfPage, merge: Division['merge']): Divider {
+	return (parcel, options) => {
+		const body = objectIn(parcel.body);
+		const values = body?.[field];
+		if (!Array.isArray(values) || values.length === 0 || values.length > MAX_BATCH_ITEMS) return undefined;
+		return {
+			items: values.flatMap((value, index) => toItems(value, index, options)),
+			needsOwner,
+			maxItemsPerParcel: MAX_BATCH_ITEMS,
+			pack: (items) => withJson(parcel, { ...body, [field]: items.map(({ value }) => value) }),
+			merge,
+		};
+	};
+}
+
+function whole(parcel: Parcel, key: string | undefined, needsOwner: boolean): Division {
+	const items = [{ key, index: 0, value: undefined }];
+	return { items, needsOwner, maxItemsPerParcel: 1, pack: () => parcel, merge: ([{ answer }]) => answer };
+}
+
+/** Adds up the counts, and gives each rejection its place in the caller's list. */
+function addUp(parts: Part[]): Answer {
+	const totals: Record<string, number> = {};
+	let reasons: Map<number, string> | undefined;
+	for (const { items, answer } of parts) {
+		const { rejected, ...counts } = objectIn(answer.body) as Record<string, number> & { rejected?: Rejection[] };
+		for (const [name, count] of Object.entries(counts)) totals[name] = (totals[name] ?? 0) + count;
+		if (rejected) reasons ??= new Map();
+		for (const { index, reason } of rejected ?? []) reasons?.set(items[index].index, reason);
+	}
+	const rejected =
+		reasons && [...reasons].toSorted(([one], [other]) => one - other).map(([index, reason]) => ({ index, reason }));
+	return json({ ...totals, rejected });
+}
+
+function inOrder(parts: Part[]): Answer {
+	const results: unknown[] = [];
+	for (const { items, answer } of parts) {
+		const answered = objectIn(answer.body)?.results as unknown[];
+		for (const [place, { index }] of items.entries()) results[index] = answered[place];
+	}
+	return json({ results });
+}
+
+const byPage = list('rows', false, itemsOfPage, addUp);
+const byId = list('ids', true, (value, index) => [{ key: keyOfJob(value), index, value }], inOrder);
+
+const byQuery: Divider = (parcel, options) => {
+	const [{ key }] = itemsOfPage(Object.fromEntries(new URLSearchParams(parcel.query)), 0, options);
+	return whole(parcel, key, false);
+};
+
+export const DIVIDERS: ReadonlyMap<string, Divider> = new Map<string, Divider>([
+	['schedule', byPage],
+	['remove', byPage],
+	['extend', byId],
+	['release', byId],
+	[
+		'results',
+		list('results', true, (value, index) => [{ key: keyOfJob(fieldOf(value, 'id')), index, value }], inOrder),
+	],
+	['explain', byQuery],
+	['page', byQuery],
+	[
+		'render_now',
+		(parcel, options) => {
+			const page = objectIn(parcel.body);
+			const pack = ([{ value }]: Item[]): Parcel => withJson(parcel, value);
+			return (
+				page && { items: itemsOfPage(page, 0, options), needsOwner: false, maxItemsPerParcel: 1, pack, merge: addUp }
+			);
+		},
+	],
+	[
+		'job_result',
+		(parcel) => {
+			const result = objectIn(parcel.body.subarray(0, Number(parcel.headers['x-metadata-size'])));
+			return whole(parcel, keyOfJob(result?.id), true);
+		},
+	],
+]);

@@ -1,0 +1,212 @@
+import assert from 'node:assert/strict';
+import { after, before, describe, test } from 'node:test';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { batchesOf } from '../../plugin/core/batches.ts';
+import { rankNodes } from '../../plugin/core/ownership.ts';
+import { minuteOf } from '../../plugin/core/slots.ts';
+import { HOUR, keyOf, MINUTE, range, urlOf } from '../support/rig.ts';
+import { until } from '../support/wait.ts';
+import { Fleet, Renderers, skip } from './fleet.ts';
+
+const IS_FULL = process.env.FULL_PROOF === '1';
+const ROWS = IS_FULL ? 100_000 : 3000;
+const PATIENCE_MS = IS_FULL ? 600_000 : 90_000;
+
+describe('a cluster of real Harpers', { skip }, () => {
+	const hostLimits = { 'one.test': { concurrency: 1 } };
+	const fleet = new Fleet({
+		hostLimits,
+		retryDelay: 100,
+		nodeTimeout: IS_FULL ? '10s' : '5s',
+	});
+	const { nodes } = fleet;
+	before(() => fleet.start(3));
+	after(() => fleet.destroy());
+
+	const ownerOf = (key, among = nodes) =>
+		among.find(
+			({ host }) =>
+				host ===
+				rankNodes(
+					key,
+					among.map((node) => node.host),
+				)[0],
+		);
+	const statuses = (among = nodes) => Promise.all(among.map((node) => node.call('status')));
+	const total = async (field, among) => (await statuses(among)).reduce((sum, status) => sum + status[field], 0);
+	const untilIdle = (among) =>
+		until(
+			'an idle fleet',
+			async () => (await total('due', among)) + (await total('leased', among)) + (await total('retrying', among)) === 0,
+			PATIENCE_MS,
+		);
+	async function scheduleDue(prefix, count, host) {
+		const names = range(count).map((index) => `${prefix}-${index}`);
+		const rows = names.map((name) => ({ url: urlOf(name, host), nextRenderTime: Date.now() - HOUR }));
+		for (const batch of batchesOf(rows, 5000)) assert.equal((await nodes[0].schedule(batch)).created, batch.length);
+		return names.map((name) => keyOf(name, host));
+	}
+
+	test('rows are shared within 10% of evenly, and each is granted once', async (context) => {
+		const keys = await scheduleDue('shared', ROWS);
+		const shares = (await statuses()).map(({ due }) => due);
+		context.diagnostic(`shares: ${shares}`);
+		for (const share of shares) assert.ok(Math.abs(share - ROWS / 3) <= ROWS / 30);
+		const renderers = new Renderers(nodes, { limit: 200 });
+		await until('every render', () => renderers.accepted.size === keys.length, PATIENCE_MS).finally(() =>
+			renderers.stop(),
+		);
+		assert.equal(renderers.repeats, 0);
+	});
+
+	test('any node serves any row, and each reports its own upcoming minute', async () => {
+		const soon = Date.now() + 10 * MINUTE;
+		const rows = range(30).map((index) => ({ url: urlOf(`any-${index}`), nextRenderTime: soon + index * MINUTE }));
+		const { rejected, ...counts } = await nodes[1].schedule([...rows, { url: 'nonsense' }, rows[0]]);
+		assert.deepEqual([counts, rejected.map(({ index }) => index)], [{ created: 30, updated: 0, unchanged: 1 }, [30]]);
+		for (const node of nodes) {
+			const first = rows.find(({ url }) => ownerOf(`${url}|desktop`) === node);
+			await node.untilStatus(
+				'its own minute',
+				(status) => status.earliestUpcomingMinute === minuteOf(first.nextRenderTime),
+			);
+		}
+
+		const owner = ownerOf(keyOf('any-0'));
+		const [other, third] = nodes.filter((node) => node !== owner);
+		assert.deepEqual(await other.call('render_now', { url: rows[0].url }), { queued: 1 });
+		assert.deepEqual(await other.claim(), []);
+		const [job] = await owner.claim();
+		assert.equal((await third.call('extend', { ids: ['junk', job.id] })).results[1].status, 'accepted');
+		assert.deepEqual([...(await third.report(job)), ...(await other.report(job))], ['accepted', 'duplicate']);
+		assert.deepEqual(await third.call('remove', { rows: rows.map(({ url }) => ({ url })) }), { removed: 30 });
+
+		await other.call('pause', { node: owner.host });
+		await owner.untilStatus('the pause', ({ status }) => status === 'paused');
+		assert.notEqual((await other.call('status')).status, 'paused');
+		await third.call('resume', { node: owner.host });
+		await owner.untilStatus('the resume', ({ status }) => status !== 'paused');
+	});
+
+	test('a concurrency of 1 holds over three nodes, and starves none', async () => {
+		const keys = await scheduleDue('limited', 15, 'one.test');
+		let [out, most] = [0, 0];
+		const render = async (jobs) => {
+			most = Math.max(most, (out += jobs.length));
+			await sleep(150);
+			out -= jobs.length;
+		};
+		const renderers = new Renderers(nodes, { render });
+		await until('every render', () => renderers.accepted.size === keys.length, PATIENCE_MS).finally(() =>
+			renderers.stop(),
+		);
+		assert.equal(most, 1);
+	});
+
+	test('kill -9 of a node under load loses no page, and its leases are honoured', async (context) => {
+		const keys = await scheduleDue('kill', ROWS / 5);
+		const [, , victim] = nodes;
+		const survivors = nodes.slice(0, 2);
+		const held = await victim.claim(5);
+		const isJournaled = async () => {
+			const everything = { search_attribute: 'id', search_value: '*', get_attributes: ['changes'] };
+			const records = await nodes[0].operation({
+				operation: 'search_by_value',
+				database: 'render_sweep',
+				table: 'LeaseJournal',
+				...everything,
+			});
+			return JSON.stringify(records).includes(held[0].cacheKey);
+		};
+		await until('the leases to reach a peer', isJournaled);
+		// The jobs that die with the victim come back when their leases expire.
+		await victim.setOptions({ leaseTime: '8s' });
+		const renderers = new Renderers(nodes, { limit: 20, render: () => sleep(50) });
+		context.after(() => renderers.stop());
+		await until('some load', () => renderers.grantedBy.get(victim.host) > 20);
+		await victim.process.stop('SIGKILL');
+		const killedAt = performance.now();
+		const page = range(99)
+			.map((index) => `meanwhile-${index}`)
+			.find((name) => ownerOf(keyOf(name)) === victim);
+		assert.equal((await nodes[0].schedule([{ url: urlOf(page) }])).created, 1);
+		await fleet.untilOwners(survivors);
+		context.diagnostic(`failover: ${Math.round(performance.now() - killedAt)} ms`);
+		assert.deepEqual(new Set(await nodes[0].report(held)), new Set(['accepted']));
+		await until('every page', () => renderers.grants.size === keys.length - held.length + 1, PATIENCE_MS);
+		await untilIdle(survivors);
+		assert.ok(held.every(({ cacheKey }) => !renderers.grants.has(cacheKey)));
+		context.diagnostic(`granted twice: ${renderers.repeats}`);
+
+		const grantsBefore = [...renderers.grants.values()].reduce((sum, count) => sum + count);
+		await victim.spawn();
+		await victim.process.whenServing();
+		await victim.setOptions({});
+		await fleet.untilOwners(nodes);
+		await untilIdle();
+		assert.equal(
+			[...renderers.grants.values()].reduce((sum, count) => sum + count),
+			grantsBefore,
+		);
+	});
+
+	test('a fourth node takes only its share, with its due times and leases, and can be drained', async () => {
+		const keys = await scheduleDue('join', 400);
+		await Promise.all(nodes.map((node) => node.call('sweep', {})));
+		const fourth = await fleet.addNode();
+		const held = (await Promise.all(nodes.slice(0, 3).map((node) => node.claim(20)))).flat();
+		await fleet.untilOwners(nodes);
+		const shareOf = (node, among) => keys.filter((key) => ownerOf(key, among) === node).length;
+		const hasShares = (among) => async () =>
+			(await statuses(among)).every(({ due, leased }, index) => due + leased === shareOf(among[index], among));
+		await until('the shares of four', hasShares(nodes));
+		held.push(...(await fourth.claim(20)));
+
+		await nodes[0].call('drain', { node: fourth.host });
+		await fourth.untilStatus('the drain', ({ fleet: all }) => all.at(-1).state === 'drained');
+		await until('the shares of three', hasShares(nodes.slice(0, 3)));
+		await nodes.pop().destroy();
+		assert.deepEqual(new Set(await nodes[1].report(held)), new Set(['accepted']));
+		const rest = (await Promise.all(nodes.map((node) => node.claim()))).flat();
+		assert.deepEqual([...held, ...rest].map(({ cacheKey }) => cacheKey).toSorted(), keys.toSorted());
+		assert.ok(rest.every(({ dueAt }) => dueAt <= Date.now() - HOUR));
+		await nodes[0].report(rest);
+	});
+
+	test('a partition may render pages twice, loses none, and converges', async (context) => {
+		const keys = await scheduleDue('split', ROWS / 10);
+		await scheduleDue('split-limited', 6, 'one.test');
+		const [lone, ...others] = nodes.toReversed();
+		for (const node of nodes)
+			await until(
+				'replication',
+				async () => (await Promise.all(keys.slice(-20).map((key) => node.row(key)))).every(Boolean),
+				PATIENCE_MS,
+			);
+		fleet.partition(lone);
+		await Promise.all([fleet.untilOwners([lone]), fleet.untilOwners(others)]);
+		await lone.schedule([{ url: urlOf('only-there'), nextRenderTime: Date.now() + HOUR }]);
+		let [out, most] = [0, 0];
+		const render = async (jobs) => {
+			const limited = jobs.filter(({ url }) => url.includes('one.test')).length;
+			most = Math.max(most, (out += limited));
+			await sleep(limited * 300);
+			out -= limited;
+		};
+		const sides = [[lone], others].map((side) => new Renderers(side, { render }));
+		await untilIdle().finally(() => Promise.all(sides.map((side) => side.stop())));
+		const twice = keys.filter((key) => sides.every(({ grants }) => grants.has(key))).length;
+		context.diagnostic(`rendered on both sides: ${twice} of ${keys.length}; most leases under a limit of 1: ${most}`);
+		assert.ok(keys.every((key) => sides.some(({ accepted }) => accepted.has(key))));
+
+		fleet.heal();
+		const healedAt = performance.now();
+		await fleet.untilOwners(nodes);
+		const digest = async (node) =>
+			JSON.stringify((await node.rows()).map((row) => [row.cacheKey, row.nextRenderTime, row.lastGrant]));
+		await until('equal tables', async () => new Set(await Promise.all(nodes.map(digest))).size === 1, PATIENCE_MS);
+		context.diagnostic(`converged ${Math.round(performance.now() - healedAt)} ms after healing`);
+		assert.ok(await nodes[0].row(keyOf('only-there')));
+		await untilIdle();
+	});
+});

@@ -1,0 +1,139 @@
+import { once } from 'node:events';
+import { connect, createServer } from 'node:net';
+import { joinCluster } from '../../cli/serve/join.ts';
+import { pickPorts } from '../../cli/serve/ports.ts';
+import { TestHarper } from '../support/harper.ts';
+import { until } from '../support/wait.ts';
+
+/** Open-source Harper 5 has no replication. */
+export const skip = process.env.HARPER_BIN ? 'clusters are tested on harperdb 4.7, which has replication' : false;
+
+/** Real Harpers on 127.0.0.x that replicate through proxies, so that a test can cut one off. */
+export class Fleet {
+	nodes = [];
+	#cutOff = new Set();
+	#links = new Set();
+	#proxies = [];
+
+	constructor(options) {
+		this.options = options;
+	}
+
+	async #spawn(extras) {
+		const host = `127.0.0.${this.nodes.length + 2}`;
+		const node = new TestHarper({ host, options: this.options, extras });
+		this.nodes.push(node);
+		const proxy = createServer((inbound) => this.#relay(inbound, node)).listen(0, host);
+		this.#proxies.push(proxy);
+		await once(proxy, 'listening');
+		node.ports = await pickPorts(host, [0, 0, 0]);
+		extras.replicationUrl = `ws://${host}:${proxy.address().port}`;
+		await node.spawn();
+		await node.process.whenServing();
+		return node;
+	}
+
+	#relay(inbound, node) {
+		const ends = [inbound.remoteAddress, node.host];
+		if (ends.some((end) => this.#cutOff.has(end))) return inbound.destroy();
+		const outbound = connect({ host: node.host, port: node.ports[1], localAddress: inbound.remoteAddress });
+		const link = { ends, cut: () => (inbound.destroy(), outbound.destroy(), this.#links.delete(link)) };
+		this.#links.add(link);
+		for (const socket of [inbound, outbound]) socket.setNoDelay().on('error', link.cut).on('close', link.cut);
+		inbound.pipe(outbound).pipe(inbound);
+	}
+
+	async start(count) {
+		const nodes = await Promise.all(
+			Array.from({ length: count }, (_, index) => this.#spawn(index > 0 ? { join: '' } : {})),
+		);
+		for (const node of nodes.slice(1)) await joinCluster(node.process, nodes[0].process.operationsUrl);
+		await this.untilOwners(nodes);
+	}
+
+	async addNode() {
+		const node = await this.#spawn({ join: '' });
+		await joinCluster(node.process, this.nodes[0].process.operationsUrl);
+		return node;
+	}
+
+	/** Waits until each of these nodes takes exactly them for live, and has swept its share. */
+	async untilOwners(nodes) {
+		const expected = nodes
+			.map(({ host }) => host)
+			.toSorted()
+			.join();
+		const liveIn = (status) =>
+			status.fleet
+				?.filter(({ state }) => state === 'live')
+				.map(({ hostname }) => hostname)
+				.join();
+		const agrees = async (node) => {
+			const status = await node.call('status');
+			return (
+				liveIn(status) === expected &&
+				status.ranked &&
+				status.fleet.every(({ state, isCopying }) => state === 'silent' || !isCopying)
+			);
+		};
+		await until(
+			`${expected} to be the owners`,
+			async () => (await Promise.all(nodes.map(agrees))).every(Boolean),
+			180_000,
+		);
+	}
+
+	partition(node) {
+		this.#cutOff.add(node.host);
+		for (const link of this.#links) if (link.ends.includes(node.host)) link.cut();
+	}
+
+	heal() {
+		this.#cutOff.clear();
+	}
+
+	async destroy() {
+		for (const proxy of this.#proxies) proxy.close();
+		for (const link of this.#links) link.cut();
+		await Promise.all(this.nodes.map((node) => node.destroy()));
+	}
+}
+
+/** Renderers on every node. `grants` counts by key, and a result goes to any node that will take it. */
+export class Renderers {
+	grants = new Map();
+	grantedBy = new Map();
+	accepted = new Set();
+	#isRunning = true;
+	#loops;
+
+	constructor(nodes, { limit = 50, render = async () => {} } = {}) {
+		this.#loops = nodes.map(async (node) => {
+			while (this.#isRunning) {
+				const jobs = await node.claim(limit, 200).catch(() => new Promise((resolve) => setTimeout(resolve, 200, [])));
+				for (const { cacheKey } of jobs) this.grants.set(cacheKey, (this.grants.get(cacheKey) ?? 0) + 1);
+				this.grantedBy.set(node.host, (this.grantedBy.get(node.host) ?? 0) + jobs.length);
+				if (jobs.length === 0) continue;
+				await render(jobs, node);
+				const tryAll = async () => {
+					for (const target of [node, ...nodes]) {
+						const statuses = await target.report(jobs).catch(() => undefined);
+						if (statuses) return statuses;
+					}
+				};
+				const statuses = await until('a node to take the results', tryAll, 120_000);
+				for (const [index, status] of statuses.entries())
+					if (status !== 'stale') this.accepted.add(jobs[index].cacheKey);
+			}
+		});
+	}
+
+	get repeats() {
+		return [...this.grants.values()].filter((count) => count > 1).length;
+	}
+
+	async stop() {
+		this.#isRunning = false;
+		await Promise.all(this.#loops);
+	}
+}
