@@ -8,6 +8,9 @@ import { reconcile } from './reconcile.ts';
 const LEASES_PER_RECORD = 2000;
 /** The journal is rewritten once it holds this many changes more than twice the leases that are out. */
 const SLACK = 2000;
+/** More than a journal can use, so that the last write of the sweeper before, if it lands late, replaces none of ours. */
+const SEQUENCES_PER_MS = 10;
+const SEQUENCE_GAP = 1000;
 
 export function replayJournal(records: readonly JournalRecord[]): SavedLease[] {
 	const live = new Map<number, SavedLease>();
@@ -24,6 +27,7 @@ export function replayJournal(records: readonly JournalRecord[]): SavedLease[] {
  */
 export class Journal {
 	readonly #context: Context;
+	readonly #sweeperEpoch: number;
 	/** The token that the journal holds for each lease id. */
 	readonly #saved = new Map<number, number>();
 	#sequences: number[] = [];
@@ -33,16 +37,18 @@ export class Journal {
 
 	constructor(context: Context) {
 		this.#context = context;
+		this.#sweeperEpoch = context.memory.board.sweeperEpoch;
 	}
 
 	/** Puts the stored leases back if memory is new. It comes before any flush. */
 	async open(): Promise<void> {
-		const { memory, store, node } = this.#context;
+		const { memory, store, node, clock } = this.#context;
 		const records = await store.journal.read(node);
 		this.#sequences = records.map(({ sequence }) => sequence);
-		this.#nextSequence = (this.#sequences.at(-1) ?? 0) + 1;
+		this.#nextSequence = Math.max((this.#sequences.at(-1) ?? 0) + SEQUENCE_GAP, clock.now() * SEQUENCES_PER_MS);
 		if (memory.board.leasesRestored === 1) return;
-		const leases = replayJournal(records);
+		// Newest first: such a late write may hold an ended lease of a row that has been leased again.
+		const leases = replayJournal(records).toReversed();
 		const options = this.#context.options();
 		for (const batch of batchesOf(leases, memory.sizes.batch)) {
 			memory.locked((moment) => {
@@ -65,7 +71,8 @@ export class Journal {
 	}
 
 	async flush(): Promise<void> {
-		const { store, node } = this.#context;
+		const { memory, store, node } = this.#context;
+		if (memory.locked(() => memory.board.sweeperEpoch) !== this.#sweeperEpoch) return;
 		const isRewrite = this.#mustRewrite || this.#changes > 2 * this.#saved.size + SLACK;
 		const { opened, endedTokens } = this.#collect(isRewrite);
 		const changes = [...batchesOf(opened, LEASES_PER_RECORD)].map((batch) => ({ opened: batch, endedTokens: [] }));
