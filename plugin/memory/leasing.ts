@@ -77,6 +77,16 @@ export function expiredLeases({ set }: Memory, limit: number, steady: number): G
 	return expired;
 }
 
+/** Ends a lease and keeps its entry, for a caller that puts the row under another lease in the same step. */
+export function liftLease(memory: Memory, ref: GrantRef): void {
+	const { set } = memory;
+	const lease = findLease(memory, ref);
+	if (lease === NONE) return;
+	const entry = set.leases.entry[lease];
+	set.detach(entry);
+	set.makeReady(entry);
+}
+
 /** Puts a row under a lease that this memory did not grant. False if it is leased already, or there is no room. */
 export function imposeLease(memory: Memory, saved: SavedLease, flags: number, policy: Policy, moment: Moment): boolean {
 	const { set } = memory;

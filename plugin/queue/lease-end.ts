@@ -3,7 +3,7 @@ import type { Ending } from '../core/result.ts';
 import { normalizeRow, type Row, type SlottedRow, type StoredRow } from '../core/row.ts';
 import { awaitsResult, settleRow } from '../core/settle.ts';
 import { RESERVATION } from '../memory/leases.ts';
-import { imposeLease, viewLease, type LeaseView } from '../memory/leasing.ts';
+import { imposeLease, liftLease, viewLease, type LeaseView } from '../memory/leasing.ts';
 import type { Moment } from '../memory/memory.ts';
 import type { Context } from '../sync/context.ts';
 import type { Write } from '../sync/writer.ts';
@@ -86,14 +86,16 @@ export class LeaseEnd implements Write {
 		const hadResult = row.lastOutcome !== 'expired' && row.lastOutcome !== 'released';
 		if (hadResult || (outcome === 'released' && row.lastOutcome === 'released')) return 'duplicate';
 		if (outcome === 'expired' || outcome === 'released' || !awaitsResult(row)) return 'stale';
-		if (lease?.isReservation || lease?.token === this.#token) {
+		if (lease?.isReservation) {
 			this.leaseToEnd = lease.token;
 			return 'accepted';
 		}
-		return lease === undefined && this.#reserve(row, moment) ? 'accepted' : 'stale';
+		// The grant's own lease may still be in memory, but guards nothing: any read of the row would end it.
+		liftLease(this.#context.memory, { key: this.key, token: this.#token });
+		return this.#reserve(row, moment) ? 'accepted' : 'stale';
 	}
 
-	/** The row is free to be granted again, and must not be while its late result commits. */
+	/** The row must not be granted while its late result commits. False if it has been already. */
 	#reserve(row: SlottedRow, moment: Moment): boolean {
 		const { memory, options, random } = this.#context;
 		this.leaseToEnd = drawToken(random);
