@@ -54,6 +54,12 @@ export function reportToHost(memory: Memory, ref: GrantRef, ending: Ending, firs
 	hosts.hold(host, steady + Math.max(outageHoldMs ?? 0, ending.retryAfterMs ?? 0));
 }
 
+/** Holds the host of a row that is in memory. */
+export function holdHostOf({ set }: Memory, key: string, until: number): void {
+	const entry = set.entries.find(key, hashText(key));
+	if (entry !== NONE) set.hosts.hold(set.hostOf(entry), until);
+}
+
 /** False if the lease has ended or expired. */
 export function extendLease(memory: Memory, ref: GrantRef, leaseTimeMs: number, steady: number): boolean {
 	const { leases, queues, leaseQueue } = memory.set;

@@ -3,7 +3,7 @@ import type { Ending } from '../core/result.ts';
 import { normalizeRow, type Row, type SlottedRow, type StoredRow } from '../core/row.ts';
 import { awaitsResult, settleRow } from '../core/settle.ts';
 import { RESERVATION } from '../memory/leases.ts';
-import { imposeLease, liftLease, viewLease, type LeaseView } from '../memory/leasing.ts';
+import { holdHostOf, imposeLease, liftLease, viewLease, type LeaseView } from '../memory/leasing.ts';
 import type { Moment } from '../memory/memory.ts';
 import type { Context } from '../sync/context.ts';
 import type { Write } from '../sync/writer.ts';
@@ -108,6 +108,10 @@ export class LeaseEnd implements Write {
 			expiresAt: Infinity,
 			remainingMs: RESERVATION_MS,
 		};
-		return imposeLease(memory, reservation, RESERVATION, options(), moment);
+		if (!imposeLease(memory, reservation, RESERVATION, options(), moment)) return false;
+		// Only a result with a live lease has been reported to its host.
+		const { retryAfterMs } = this.ending;
+		if (retryAfterMs) holdHostOf(memory, this.key, moment.steady + retryAfterMs);
+		return true;
 	}
 }
