@@ -73,7 +73,14 @@ export function dismissLaterRows(
 export function isMisrepresented(memory: Memory, sighting: Sighting, now: number): boolean {
 	const entry = memory.set.entries.find(sighting.key, sighting.hash);
 	const { horizon, refilling } = memory.board;
-	if (entry !== NONE) return !agrees(memory, entry, sighting, Math.max(now, horizon), now);
+	if (entry !== NONE) {
+		// A clock step may have ended a retry wait that the row still shows.
+		const isWaiting = memory.set.entries.state[entry] === RETRYING;
+		const occurrence = isWaiting
+			? sighting.occurrence
+			: sighting.occurrence && { ...sighting.occurrence, retryAt: undefined };
+		return !agrees(memory, entry, { ...sighting, occurrence }, Math.max(now, horizon), now);
+	}
 	const dueAt = sighting.occurrence?.dueAt ?? Infinity;
 	return refilling === 0 && dueAt <= memory.lastSweep.floor && dueAt < (memory.spill.mark?.floor ?? Infinity);
 }
