@@ -54,6 +54,12 @@ export function reportToHost(memory: Memory, ref: GrantRef, ending: Ending, firs
 	hosts.hold(host, steady + Math.max(outageHoldMs ?? 0, ending.retryAfterMs ?? 0));
 }
 
+/** Holds the host of a row that is in memory. */
+export function holdHostOf({ set }: Memory, key: string, until: number): void {
+	const entry = set.entries.find(key, hashText(key));
+	if (entry !== NONE) set.hosts.hold(set.hostOf(entry), until);
+}
+
 /** False if the lease has ended or expired. */
 export function extendLease(memory: Memory, ref: GrantRef, leaseTimeMs: number, steady: number): boolean {
 	const { leases, queues, leaseQueue } = memory.set;
@@ -75,6 +81,16 @@ export function expiredLeases({ set }: Memory, limit: number, steady: number): G
 		entry = queues.after(entry);
 	}
 	return expired;
+}
+
+/** Ends a lease and keeps its entry, for a caller that puts the row under another lease in the same step. */
+export function liftLease(memory: Memory, ref: GrantRef): void {
+	const { set } = memory;
+	const lease = findLease(memory, ref);
+	if (lease === NONE) return;
+	const entry = set.leases.entry[lease];
+	set.detach(entry);
+	set.makeReady(entry);
 }
 
 /** Puts a row under a lease that this memory did not grant. False if it is leased already, or there is no room. */
