@@ -14,6 +14,7 @@ renderSweep:
   retryDelay: 30s # wait after a first failure; it doubles each time
   recheckInterval: 7d # wait after a non-indexable or permanently moved page
   hostLimits: {} # by host name, or '*' for each other host: { concurrency: 4, perSecond: 2 }
+  sitemaps: [] # imported again and again: URLs, or { url, refreshInterval: 1h, interval, prune: false, allowHosts: [] }
   rendererRoles: [renderer] # Harper roles that may claim and report
   operatorRoles: [] # Harper roles that may do everything
   callbackOrigin: null # where renderers reach this node, if a proxy hides that

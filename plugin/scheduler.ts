@@ -2,6 +2,8 @@ import { Duties, type DutyName } from './duties.ts';
 import { isRestored } from './memory/granting.ts';
 import { applyPolicy } from './memory/steering.ts';
 import { Claims } from './queue/claims.ts';
+import { SitemapRefresher } from './sitemaps/refresher.ts';
+import { harperSitemaps } from './store/harper-sitemaps.ts';
 import { Tenure } from './sweep/tenure.ts';
 import type { Context } from './sync/context.ts';
 import { Loop } from './sync/loop.ts';
@@ -10,7 +12,7 @@ import { Writer } from './sync/writer.ts';
 interface Term {
 	tenure: Tenure;
 	duties: Duties;
-	loops: Map<DutyName, Loop>;
+	loops: Map<DutyName | 'sitemaps', Loop>;
 	stop: AbortController;
 }
 
@@ -60,11 +62,12 @@ export class Scheduler {
 	#beginTerm(tenure: Tenure): Term {
 		const { memory, log } = this.context;
 		const stop = new AbortController();
-		const loops = new Map<DutyName, Loop>();
+		const loops: Term['loops'] = new Map();
 		const duties = new Duties(this.context, this.writer, stop.signal, (duty) => loops.get(duty)?.wake());
-		for (const [name, pass] of Object.entries(duties.passes)) {
+		const refresher = new SitemapRefresher(this.context, this.writer, harperSitemaps, stop.signal);
+		for (const [name, pass] of Object.entries({ ...duties.passes, sitemaps: () => refresher.pass() })) {
 			const fencedPass = (): Promise<number> | number => (tenure.isHeld ? pass() : 1000);
-			loops.set(name as DutyName, new Loop(`the ${name} duty`, fencedPass, log, stop.signal));
+			loops.set(name as DutyName | 'sitemaps', new Loop(`the ${name} duty`, fencedPass, log, stop.signal));
 		}
 		void (async (): Promise<void> => {
 			while (!stop.signal.aborted) {

@@ -6,7 +6,7 @@ import { findManifest } from './find-harper.ts';
 
 const PLUGIN_FILES = ['package.json', 'schema', 'dist/plugin', 'dist/resources'];
 /** What plugin/ and resources/ import. The command line's packages stay behind. */
-const PLUGIN_PACKAGES = ['fastest-levenshtein', 'ms', 'yaml', 'zod'];
+const PLUGIN_PACKAGES = ['csv-parse', 'fastest-levenshtein', 'ms', 'saxes', 'yaml', 'zod'];
 const NOT_RUN = /\.(ts|cts|mts|map|md)$/;
 
 /**

@@ -1,9 +1,10 @@
 import { z } from 'zod';
-import { normalizeHost } from './cache-key.ts';
-import { closedObject, describeIssues, deviceType, duration, interval, wholeNumber } from './fields.ts';
-import { DAY_MS, MAX_BATCH_ITEMS } from './limits.ts';
+import { hostOfUrl, normalizeHost } from './cache-key.ts';
+import { closedObject, describeIssues, deviceType, duration, hostName, interval, wholeNumber } from './fields.ts';
+import { DAY_MS, MAX_BATCH_ITEMS, MAX_KEY_BYTES } from './limits.ts';
 
 const MAX_LISTED_HOSTS = 100_000;
+const MAX_SITEMAPS = 1000;
 
 const hostLimit = closedObject({
 	concurrency: wholeNumber(1, 1_000_000).optional(),
@@ -26,6 +27,37 @@ const hostLimits = z.record(z.string(), hostLimit).transform((limits, context) =
 	return Object.fromEntries(entries);
 });
 
+const sitemapUrl = z
+	.string({ error: 'must be an http or https URL' })
+	.trim()
+	.refine((url) => hostOfUrl(url) !== undefined && URL.canParse(url), {
+		error: 'must be an http or https URL',
+		abort: true,
+	})
+	.refine((url) => new URL(url).username + new URL(url).password === '', {
+		error: 'must hold no credentials, since `status` shows it to renderers',
+	})
+	.transform((url) => new URL(url).href.split('#')[0])
+	.refine((url) => url.length <= MAX_KEY_BYTES, { error: `is longer than the limit of ${MAX_KEY_BYTES} bytes` });
+
+const sitemap = closedObject({
+	url: sitemapUrl,
+	refreshInterval: interval.prefault('1h'),
+	interval: interval.optional(),
+	prune: z.boolean().default(false),
+	allowHosts: z
+		.array(z.union([z.literal('*'), hostName], { error: 'must be a host name or "*"; give no scheme or port' }))
+		.max(1000)
+		.default([]),
+});
+
+export type Sitemap = z.output<typeof sitemap>;
+
+const sitemaps = z
+	.array(z.preprocess((entry) => (typeof entry === 'string' ? { url: entry } : entry), sitemap))
+	.max(MAX_SITEMAPS)
+	.refine((entries) => new Set(entries.map(({ url }) => url)).size === entries.length, { error: 'lists a URL twice' });
+
 const roleNames = z.array(z.string().min(1)).max(100);
 
 const optionsSchema = closedObject({
@@ -47,6 +79,7 @@ const optionsSchema = closedObject({
 	retryDelay: duration(0, 7 * DAY_MS).prefault('30s'),
 	recheckInterval: interval.prefault('7d'),
 	hostLimits: hostLimits.prefault({}),
+	sitemaps: sitemaps.prefault([]),
 	rendererRoles: roleNames.default(['renderer']),
 	operatorRoles: roleNames.default([]),
 	callbackOrigin: z

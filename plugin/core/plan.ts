@@ -1,3 +1,5 @@
+import { withSource } from './listed-by.ts';
+import { stateOf, type RowState } from './row-state.ts';
 import { anchorFor, clearProgress, type Row, type SlottedRow } from './row.ts';
 import { offsetOf, slotAfter, spreadAnchor } from './slots.ts';
 
@@ -7,9 +9,16 @@ export interface Plan {
 	nextRenderTime?: number;
 	offset?: number;
 	fromSitemap?: boolean;
+	/** When the page last changed. It is ignored beside a `nextRenderTime`. */
+	lastModified?: number;
+	/** A source that lists the page. */
+	sourceId?: string;
+	/** From an export. The row then becomes exactly what the plan says, and a field left out is unset. */
+	state?: RowState;
 }
 
 export interface Planned {
+	/** Of the schedule. An `unchanged` row may still have a new `listedBy`. */
 	verdict: 'created' | 'updated' | 'unchanged';
 	row: Row;
 }
@@ -21,16 +30,58 @@ export function planRow(
 	defaultInterval: number,
 	now: number,
 ): Planned {
-	if (existing === undefined) return { verdict: 'created', row: newRow(cacheKey, plan, defaultInterval, now) };
-	if (existing.oneOff) {
+	const row = plannedRow(cacheKey, existing, plan, defaultInterval, now);
+	const verdict = verdictOn(row, existing);
+	if (plan.sourceId !== undefined && !plan.state) row.listedBy = withSource(row.listedBy, plan.sourceId);
+	return { verdict, row };
+}
+
+function verdictOn(row: Row, existing: Row | undefined): Planned['verdict'] {
+	if (existing === undefined || (existing.oneOff && !row.oneOff)) return 'created';
+	return (Object.keys(row) as (keyof Row)[]).every((field) => row[field] === existing[field]) ? 'unchanged' : 'updated';
+}
+
+function plannedRow(
+	cacheKey: string,
+	existing: SlottedRow | undefined,
+	plan: Plan,
+	defaultInterval: number,
+	now: number,
+): SlottedRow {
+	if (plan.state) return restore(existing, newRow(cacheKey, plan, defaultInterval, now), plan.state);
+	if (existing?.oneOff) {
 		// The render that was asked for still happens, and the row then lives on.
 		const { nextRenderTime, ...recurring } = newRow(cacheKey, plan, defaultInterval, now);
 		const resumeAt = nextRenderTime > now ? nextRenderTime : undefined;
-		return { verdict: 'created', row: { ...existing, ...recurring, oneOff: undefined, resumeAt } };
+		return { ...existing, ...recurring, oneOff: undefined, resumeAt };
 	}
-	const row = replan(existing, plan, defaultInterval, now);
-	const isSame = (Object.keys(row) as (keyof Row)[]).every((field) => row[field] === existing[field]);
-	return { verdict: isSame ? 'unchanged' : 'updated', row };
+	const row = existing ? replan(existing, plan, defaultInterval, now) : newRow(cacheKey, plan, defaultInterval, now);
+	if (isOutdated(row, plan, defaultInterval, now)) {
+		clearProgress(row);
+		row.nextRenderTime = now;
+	}
+	return row;
+}
+
+/** Whether a page that is not due has changed since it was last tried. */
+function isOutdated(row: Row, { lastModified, nextRenderTime }: Plan, defaultInterval: number, now: number): boolean {
+	if (lastModified === undefined || lastModified > now || nextRenderTime !== undefined) return false;
+	// Attempts that were given up count, or each import would start them over. An adopted row has no history, and was
+	// presumably rendered one interval before it is due.
+	const triedAt =
+		(row.failingSince === undefined ? row.lastRenderedAt : row.lastEndedAt) ??
+		row.nextRenderTime - (row.effectiveInterval ?? defaultInterval);
+	return row.nextRenderTime > now && lastModified > triedAt;
+}
+
+/** What ties the row to a lease that is out stays, if its due time does. */
+function restore(existing: SlottedRow | undefined, planned: SlottedRow, state: RowState): SlottedRow {
+	const row = { ...existing, ...planned };
+	if (existing?.nextRenderTime !== row.nextRenderTime) clearProgress(row);
+	const { attempts, retryAt, requestedAt, resumeAt, parkedUntil } = state;
+	if ((attempts ?? retryAt ?? requestedAt ?? resumeAt ?? parkedUntil) !== undefined)
+		row.occurrence = row.nextRenderTime;
+	return { ...row, ...stateOf(state) };
 }
 
 function newRow(cacheKey: string, plan: Plan, defaultInterval: number, now: number): SlottedRow {

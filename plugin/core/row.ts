@@ -29,6 +29,8 @@ export interface Row extends Progress {
 	slotAnchor?: number;
 	/** Made by render-now, and deleted when that is done. */
 	oneOff?: boolean;
+	/** The sources that list it, for pruning. */
+	listedBy?: string;
 	lastGrant?: number;
 	lastOutcome?: Outcome;
 	lastEndedAt?: number;
@@ -107,6 +109,7 @@ export function normalizeRow(cacheKey: string, stored: StoredRow | undefined): S
 		effectiveInterval: toInterval(stored.effectiveInterval),
 		slotAnchor: toWhole(stored.slotAnchor) ?? anchorFor(cacheKey, nextRenderTime),
 		oneOff: stored.oneOff === true || undefined,
+		listedBy: toText(stored.listedBy),
 		occurrence: toWhole(stored.occurrence),
 		attempts: toWhole(stored.attempts),
 		retryAt: toWhole(stored.retryAt),

@@ -1,4 +1,5 @@
 import { toCacheKey, type Page } from '../core/cache-key.ts';
+import { isListedBy, withoutSource } from '../core/listed-by.ts';
 import { planRow, requestRender, type Plan, type Planned } from '../core/plan.ts';
 import { normalizeRow } from '../core/row.ts';
 import { viewLease } from '../memory/leasing.ts';
@@ -21,9 +22,10 @@ export async function schedulePages(
 		return {
 			key,
 			change(stored) {
-				const { verdict, row } = planRow(key, normalizeRow(key, stored), plan, defaultInterval, context.clock.now());
+				const existing = normalizeRow(key, stored);
+				const { verdict, row } = planRow(key, existing, plan, defaultInterval, context.clock.now());
 				verdicts[index] = verdict;
-				return verdict === 'unchanged' ? undefined : row;
+				return verdict === 'unchanged' && row.listedBy === existing?.listedBy ? undefined : row;
 			},
 		};
 	});
@@ -50,6 +52,23 @@ export async function removePages(writer: Writer, pages: readonly Page[]): Promi
 		})),
 	);
 	return existed.filter(Boolean).length;
+}
+
+/** Records that a source no longer lists these pages. Returns how many rows went, because no other source lists them. */
+export async function unlistPages(writer: Writer, pages: readonly Page[], sourceId: string): Promise<number> {
+	const isRemoved: boolean[] = [];
+	await writer.write(
+		pages.map(keyOf).map((key, index): Write => ({
+			key,
+			change(stored) {
+				const row = normalizeRow(key, stored);
+				isRemoved[index] = row?.listedBy === sourceId;
+				if (row === undefined || !isListedBy(row.listedBy, sourceId)) return undefined;
+				return isRemoved[index] ? null : { ...row, listedBy: withoutSource(row.listedBy, sourceId) };
+			},
+		})),
+	);
+	return isRemoved.filter(Boolean).length;
 }
 
 export async function renderNow({ memory, clock }: Context, writer: Writer, pages: readonly Page[]): Promise<void> {

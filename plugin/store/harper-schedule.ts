@@ -24,8 +24,8 @@ export class HarperSchedule implements ScheduleStore {
 		return scanRawIndex(index, scan, () => rows.resetReadTxn?.());
 	}
 
-	async *scanRows(pageSize: number): AsyncIterable<[string, StoredRow][]> {
-		for (let after = ''; ;) {
+	async *scanRows(pageSize: number, afterKey = ''): AsyncIterable<[string, StoredRow][]> {
+		for (let after = afterKey; ;) {
 			const page = await this.#rowsAfter(after, pageSize);
 			if (page.length === 0) return;
 			yield page;

@@ -18,6 +18,7 @@ const EMPTY_RECORD = {
 	lastEndedAt: null,
 	lastRenderedAt: null,
 	lastError: null,
+	listedBy: null,
 } satisfies Record<Exclude<keyof Row, IndexedField>, null>;
 
 /** Left out when unset, because a null would take an index entry. */

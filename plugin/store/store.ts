@@ -41,8 +41,8 @@ export interface Subscription {
 export interface ScheduleStore {
 	/** Pages of the `nextRenderTime` index, in order of time and then key. */
 	scanIndex(scan: IndexScan): AsyncIterable<IndexEntry[]>;
-	/** Pages of the whole table, for background work only. */
-	scanRows(pageSize: number): AsyncIterable<[key: string, row: StoredRow][]>;
+	/** Pages of the table in order of key, for background work only. */
+	scanRows(pageSize: number, afterKey?: string): AsyncIterable<[key: string, row: StoredRow][]>;
 	/** Sees every commit that finished before the call. */
 	read(keys: readonly string[]): Promise<(StoredRow | undefined)[]>;
 	/** Reads and rewrites distinct keys in one transaction, and resolves once that is committed. */
@@ -84,6 +84,14 @@ export interface FleetMessage {
 
 export interface FleetStore {
 	publish(message: FleetMessage): Promise<void>;
+}
+
+export type SitemapPart = 'outcome' | 'files';
+
+/** JSON values by a sitemap's URL, shared by the cluster. */
+export interface SitemapStore {
+	read(part: SitemapPart, url: string): Promise<unknown>;
+	write(part: SitemapPart, url: string, value: object): Promise<void>;
 }
 
 export interface Store {

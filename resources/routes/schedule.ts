@@ -1,10 +1,16 @@
 import { z } from 'zod';
-import { messageOf, Unavailable } from '../../plugin/core/errors.ts';
+import { messageOf, Refusal, Unavailable } from '../../plugin/core/errors.ts';
 import { closedObject, duration, interval } from '../../plugin/core/fields.ts';
 import { MAX_TIME_MS } from '../../plugin/core/limits.ts';
-import { removePages, renderNow, schedulePages } from '../../plugin/queue/schedule.ts';
+import { MAX_SOURCE_NAME_LENGTH, sourceIdOf } from '../../plugin/core/listed-by.ts';
+import { rowState } from '../../plugin/core/row-state.ts';
+import { exportPage } from '../../plugin/queue/export.ts';
+import { removePages, renderNow, schedulePages, unlistPages, type PagePlan } from '../../plugin/queue/schedule.ts';
 import { jsonRoute, type Route } from '../route.ts';
 import { optional, pageFields, pageSchema, pagesOf, rowsOf, sortRows, time } from '../schemas.ts';
+
+/** Harper's limit. A row that was written from outside may have a longer key than ours. */
+const MAX_STORED_KEY_BYTES = 1978;
 
 const rowSchema = closedObject({
 	...pageFields,
@@ -12,15 +18,22 @@ const rowSchema = closedObject({
 	nextRenderTime: optional(time),
 	offset: optional(duration(0, MAX_TIME_MS)),
 	fromSitemap: optional(z.boolean()),
+	lastModified: optional(time),
+	state: optional(rowState),
 });
+
+const source = optional(
+	z.string().min(1).max(MAX_SOURCE_NAME_LENGTH).describe('the name of a sitemap or list').transform(sourceIdOf),
+);
 
 const schedule = jsonRoute({
 	method: 'POST',
 	access: 'operator',
 	summary: 'Add pages to the schedule, or change them',
-	input: closedObject({ rows: rowsOf(rowSchema) }),
-	async handle({ rows }, { scheduler: { context, writer } }) {
+	input: closedObject({ rows: rowsOf(rowSchema), source }),
+	async handle({ rows, source: sourceId }, { scheduler: { context, writer } }) {
 		const { pages, indexes, rejected } = sortRows(rows, rowSchema, context.options());
+		for (const page of pages as PagePlan[]) page.sourceId = sourceId;
 		const { counts, failures } = await schedulePages(context, writer, pages);
 		const unstored = [...failures].map(([page, error]) => ({
 			index: indexes[page],
@@ -35,10 +48,10 @@ const remove = jsonRoute({
 	method: 'POST',
 	access: 'operator',
 	summary: 'Take pages off the schedule',
-	input: closedObject({ rows: rowsOf(pageSchema) }),
-	async handle({ rows }, { scheduler: { context, writer } }) {
+	input: closedObject({ rows: rowsOf(pageSchema), source }),
+	async handle({ rows, source: sourceId }, { scheduler: { context, writer } }) {
 		const { pages, rejected } = sortRows(rows, pageSchema, context.options());
-		const removed = await removePages(writer, pages);
+		const removed = await (sourceId === undefined ? removePages(writer, pages) : unlistPages(writer, pages, sourceId));
 		return rejected.length > 0 ? { removed, rejected } : { removed };
 	},
 });
@@ -55,4 +68,20 @@ const renderNowRoute = jsonRoute({
 	},
 });
 
-export const SCHEDULE_ROUTES: Record<string, Route> = { schedule, remove, render_now: renderNowRoute };
+const exportRoute = jsonRoute({
+	method: 'GET',
+	access: 'operator',
+	summary: 'Read the schedule, a page at a time',
+	input: closedObject({ after: z.string().default(''), source }),
+	handle({ after, source: sourceId }, { scheduler: { context } }) {
+		if (Buffer.byteLength(after) > MAX_STORED_KEY_BYTES) throw new Refusal(400, 'after: longer than any key');
+		return exportPage(context, after, sourceId);
+	},
+});
+
+export const SCHEDULE_ROUTES: Record<string, Route> = {
+	schedule,
+	remove,
+	render_now: renderNowRoute,
+	export: exportRoute,
+};

@@ -1,0 +1,100 @@
+import { InvalidArgumentError } from 'commander';
+import { messageOf } from '../../plugin/core/errors.ts';
+import { describeIssues, hostName, interval } from '../../plugin/core/fields.ts';
+import { decoderFor } from '../../plugin/sources/decode.ts';
+import { Importer } from '../../plugin/sources/importer.ts';
+import { describeRemark, fail, warn, type ImportReport } from '../../plugin/sources/report.ts';
+import { Walk } from '../../plugin/sources/walk.ts';
+import { DryRun } from '../import/forecast.ts';
+import { printReport, startProgressBar } from '../import/print.ts';
+import { remoteTarget } from '../import/remote-target.ts';
+import { toRoot, type NamedRoot } from '../import/roots.ts';
+import { connect, remoteCommand, type RemoteFlags } from '../remote.ts';
+
+interface ImportFlags extends RemoteFlags {
+	dryRun?: boolean;
+	interval?: number;
+	ignoreChangefreq?: boolean;
+	prune?: boolean;
+	force?: boolean;
+	name?: string;
+	encoding?: string;
+	allowHost?: string[];
+	strict?: boolean;
+}
+
+export const command = remoteCommand('import')
+	.description('schedule the pages of sitemaps, robots.txt, feeds, lists, CSV, JSON Lines or an export')
+	.argument('<source...>', 'files, URLs, or - for standard input')
+	.option('--dry-run', 'change nothing, and forecast renders a second; needs no server')
+	.option('--interval <duration>', "cadence of pages that state none (default: the server's)", parseInterval)
+	.option('--ignore-changefreq', 'ignore the cadences that pages state')
+	.option('--prune', 'remove the pages that these sources no longer list')
+	.option('--force', 'let --prune remove more than a fifth of a source')
+	.option('--name <name>', 'what --prune knows these sources by (default: the URL or full path of each)')
+	.option('--encoding <name>', 'encoding of files that are not Unicode (default: windows-1252)')
+	.option('--allow-host <host>', "follow links only to a source's own host and this one; may be repeated", addHost)
+	.option('--strict', 'fail if any entry is rejected')
+	.action(runImport);
+
+function parseInterval(text: string): number {
+	const parsed = interval.safeParse(text);
+	if (parsed.success) return parsed.data;
+	throw new InvalidArgumentError(`${describeIssues(parsed.error)}.`);
+}
+
+function addHost(text: string, hosts: string[] = []): string[] {
+	const parsed = hostName.safeParse(text);
+	if (parsed.success) return [...hosts, parsed.data];
+	throw new InvalidArgumentError(`${describeIssues(parsed.error)}.`);
+}
+
+async function runImport(sources: string[], flags: ImportFlags): Promise<void> {
+	if (flags.force && !flags.prune) throw new Error('--force does nothing without --prune');
+	if (flags.prune && !flags.name && sources.includes('-')) {
+		throw new Error('--prune needs --name for standard input, to know which pages it listed before');
+	}
+	if (flags.encoding !== undefined) decoderFor(flags.encoding);
+	const roots = [...new Set(sources)].map(toRoot);
+	const server = remoteTarget(connect(flags));
+	const dryRun = flags.dryRun ? new DryRun(server) : undefined;
+	const importer = new Importer(dryRun ?? server, {
+		interval: flags.interval,
+		isIntervalForced: flags.ignoreChangefreq,
+	});
+	const { report } = importer;
+	try {
+		await readAll(importer, roots, flags);
+		if (flags.prune) await importer.prune(flags.force === true);
+	} catch (error) {
+		if (dryRun) warn(report, { source: flags.url, reason: `cannot tell what a prune would do: ${messageOf(error)}` });
+		else fail(report, { source: flags.url, reason: messageOf(error) });
+	}
+
+	if (flags.json) console.log(JSON.stringify({ ...report, forecast: dryRun?.forecast }));
+	else printReport(report, dryRun?.forecast);
+	const failure = failureOf(report, flags);
+	if (failure !== undefined) throw new Error(failure);
+}
+
+async function readAll(importer: Importer, roots: readonly NamedRoot[], flags: ImportFlags): Promise<void> {
+	const { encoding, allowHost: allowHosts = ['*'] } = flags;
+	const bar = startProgressBar(importer.report);
+	try {
+		for (const [index, { root, name }] of roots.entries()) {
+			const onProgress = (share: number): void => bar.update((index + share) / roots.length);
+			await importer.read(new Walk(root, { encoding, allowHosts, onProgress }), flags.name || name);
+		}
+	} finally {
+		bar.stop();
+	}
+}
+
+function failureOf(report: ImportReport, { strict, json, dryRun }: ImportFlags): string | undefined {
+	const { partial, pruneRefused, rejected, rejectedCount } = report;
+	const cause = json && rejectedCount > 0 ? `: ${describeRemark(rejected[0])}` : '';
+	if (partial) return `the import is incomplete${pruneRefused ? ', and nothing was pruned' : ''}${cause}`;
+	if (pruneRefused !== undefined) return `nothing was pruned: ${pruneRefused}`;
+	const isNothingIn = !dryRun && report.created + report.updated + report.unchanged === 0;
+	return rejectedCount > 0 && (strict || isNothingIn) ? `entries were rejected${cause}` : undefined;
+}

@@ -1,0 +1,50 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { QueueError, type Connection } from '../../client/connection.ts';
+import type { Page } from '../../plugin/core/cache-key.ts';
+import type { ExportPage } from '../../plugin/queue/export.ts';
+import type { Target } from '../../plugin/sources/target.ts';
+
+/** About as long, in all, as a restart of the server's threads takes. */
+const RETRY_WAITS_MS = [250, 500, 1000, 2000, 4000, 8000];
+
+export function remoteTarget(connection: Connection): Target {
+	return {
+		schedule: (rows, source) => callPatiently(connection, 'schedule', { rows, source }),
+		async *listedBy(source: string): AsyncIterable<Page[]> {
+			for await (const { rows } of exportPages(connection, source)) yield rows;
+		},
+		async unlist(rows: Page[], source: string): Promise<number> {
+			return (await callPatiently<{ removed: number }>(connection, 'remove', { rows, source })).removed;
+		},
+	};
+}
+
+export async function* exportPages(connection: Connection, source?: string): AsyncIterable<ExportPage> {
+	for (let after: string | null = ''; after !== null;) {
+		const query = new URLSearchParams(source === undefined ? { after } : { after, source });
+		const page: ExportPage = await callPatiently(connection, `export?${query}`);
+		yield page;
+		after = page.next;
+	}
+}
+
+/** Every call here may safely be repeated. */
+async function callPatiently<Answer>(connection: Connection, route: string, body?: object): Promise<Answer> {
+	for (const waitMs of RETRY_WAITS_MS) {
+		try {
+			return await connection.call<Answer>(route, body);
+		} catch (error) {
+			if (!isPassing(error)) throw error;
+			await sleep(waitMs);
+		}
+	}
+	return connection.call<Answer>(route, body);
+}
+
+/** A connection that broke is worth another try. One that was refused means a wrong address, and is told at once. */
+function isPassing(error: unknown): boolean {
+	if (!(error instanceof QueueError)) return false;
+	if (error.status !== undefined) return [429, 502, 503, 504].includes(error.status);
+	const { code } = ((error.cause as Error | undefined)?.cause ?? {}) as NodeJS.ErrnoException;
+	return code === 'ECONNRESET' || code === 'EPIPE' || code === 'UND_ERR_SOCKET';
+}

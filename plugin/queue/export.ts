@@ -1,0 +1,53 @@
+import { hostOfKey, splitCacheKey, type Page } from '../core/cache-key.ts';
+import { pacer } from '../core/clock.ts';
+import { MAX_TIME_MS } from '../core/limits.ts';
+import { isListedBy } from '../core/listed-by.ts';
+import type { Plan } from '../core/plan.ts';
+import { stateOf } from '../core/row-state.ts';
+import { normalizeRow, type SlottedRow } from '../core/row.ts';
+import { offsetOf } from '../core/slots.ts';
+import type { Context } from '../sync/context.ts';
+
+const SCAN_ROWS = 250;
+const PAGE_ROWS = 5000;
+
+export interface ExportPage {
+	/** Each is a row that `schedule` takes. */
+	rows: (Page & Plan)[];
+	/** Rows that were left out, for having no usable time or key. */
+	invalid: number;
+	/** Where the next page starts, or null after the last. */
+	next: string | null;
+}
+
+/** One page of the table in order of key. With `sourceId` it holds only the pages that that source lists, if any. */
+export async function exportPage(context: Context, after: string, sourceId?: string): Promise<ExportPage> {
+	const page: ExportPage = { rows: [], invalid: 0, next: null };
+	const rest = pacer(context.clock);
+	let scanned = 0;
+	for await (const stored of context.store.schedule.scanRows(SCAN_ROWS, after)) {
+		for (const [key, fields] of stored) {
+			const row = hostOfKey(key) === undefined ? undefined : normalizeRow(key, fields);
+			if (row === undefined) page.invalid++;
+			else if (sourceId === undefined) page.rows.push(toExported(row, context.options().defaultInterval));
+			else if (isListedBy(row.listedBy, sourceId)) page.rows.push(splitCacheKey(key));
+		}
+		if ((scanned += stored.length) >= PAGE_ROWS) return { ...page, next: stored[stored.length - 1][0] };
+		await rest();
+	}
+	return page;
+}
+
+function toExported(row: SlottedRow, defaultInterval: number): Page & Plan {
+	const { slotAnchor, effectiveInterval: interval } = row;
+	const isInRange = slotAnchor >= 0 && slotAnchor <= MAX_TIME_MS;
+	return {
+		...splitCacheKey(row.cacheKey),
+		interval,
+		// The whole anchor, so that a row with no interval keeps its slots under any default.
+		offset: isInRange ? slotAnchor : offsetOf(slotAnchor, interval ?? defaultInterval),
+		nextRenderTime: row.nextRenderTime,
+		fromSitemap: row.fromSitemap,
+		state: stateOf(row),
+	};
+}

@@ -1,0 +1,59 @@
+import type { ListedRow } from './finding.ts';
+import type { Scheduled } from './target.ts';
+
+const BATCH_ROWS = 2000;
+/** Enough to keep several of the server's threads writing while the next batch is read. */
+const MAX_BATCHES_AT_ONCE = 4;
+
+/** Where each row of a batch came from. */
+export interface Origins {
+	files: string[];
+	lines: (number | undefined)[];
+}
+
+/** Gathers rows into batches, and keeps a few of them under way. */
+export class Batcher {
+	readonly #send: (rows: ListedRow[]) => Promise<Scheduled>;
+	readonly #onDone: (outcome: Scheduled, origins: Origins) => void;
+	readonly #underWay = new Set<Promise<void>>();
+	#rows: ListedRow[] = [];
+	#origins: Origins = { files: [], lines: [] };
+	#failure: { error: unknown } | undefined;
+
+	constructor(send: (rows: ListedRow[]) => Promise<Scheduled>, onDone: (outcome: Scheduled, origins: Origins) => void) {
+		this.#send = send;
+		this.#onDone = onDone;
+	}
+
+	add(row: ListedRow, file: string, line: number | undefined): void {
+		this.#rows.push(row);
+		this.#origins.files.push(file);
+		this.#origins.lines.push(line);
+	}
+
+	/** Sends the full batches, waiting while too many are out. Throws once one has failed. */
+	async sendFull(): Promise<void> {
+		while (this.#rows.length >= BATCH_ROWS) await this.#sendOne();
+	}
+
+	async finish(): Promise<void> {
+		while (this.#rows.length > 0) await this.#sendOne();
+		await this.#waitUntilUnder(1);
+	}
+
+	async #sendOne(): Promise<void> {
+		await this.#waitUntilUnder(MAX_BATCHES_AT_ONCE);
+		const { files, lines } = this.#origins;
+		const origins = { files: files.splice(0, BATCH_ROWS), lines: lines.splice(0, BATCH_ROWS) };
+		const sent: Promise<void> = this.#send(this.#rows.splice(0, BATCH_ROWS))
+			.then((outcome) => this.#onDone(outcome, origins))
+			.catch((error: unknown) => void (this.#failure ??= { error }))
+			.finally(() => this.#underWay.delete(sent));
+		this.#underWay.add(sent);
+	}
+
+	async #waitUntilUnder(count: number): Promise<void> {
+		while (this.#underWay.size >= (this.#failure ? 1 : count)) await Promise.race(this.#underWay);
+		if (this.#failure) throw this.#failure.error;
+	}
+}

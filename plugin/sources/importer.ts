@@ -1,0 +1,136 @@
+import { Batcher, type Origins } from './batcher.ts';
+import type { Finding, ListedRow } from './finding.ts';
+import { MAX_PAGES_PER_IMPORT, MAX_SITEMAP_INTERVAL_MS, MIN_SITEMAP_INTERVAL_MS } from './limits.ts';
+import { prune, type Listing } from './prune.ts';
+import { emptyReport, fail, reject, warn, type ImportReport } from './report.ts';
+import { Seen } from './seen.ts';
+import type { Scheduled, Target } from './target.ts';
+import type { Step, Walk } from './walk.ts';
+
+/** The sets in `Seen`. Each source has one for the pages that it lists, and its negative for its rejected URLs. */
+const URLS = 0;
+const PAGES = 1;
+const FIRST_SOURCE = 2;
+
+export interface ImportRules {
+	/** The cadence of a page that states none. */
+	interval?: number;
+	/** Give every page `interval`, whatever it states. */
+	isIntervalForced?: boolean;
+	/** The source is a site's own word, like any file that an index leads to, and not the operator's. */
+	isSitemap?: boolean;
+	/** Awaited between steps. */
+	rest?(): Promise<void>;
+}
+
+/** Schedules what sources list. The first entry for a page counts, and later ones only record that they list it. */
+export class Importer {
+	readonly report: ImportReport = emptyReport();
+	readonly #target: Target;
+	readonly #rules: ImportRules;
+	readonly #seen = new Seen();
+	readonly #listings = new Map<string | undefined, { set: number; created: number }>();
+	#pages = 0;
+	#isGarbled = false;
+
+	constructor(target: Target, rules: ImportRules) {
+		this.#target = target;
+		this.#rules = rules;
+	}
+
+	/** Rows remember `name`, so that a prune can find them. Throws only if the target fails. */
+	async read(walk: Walk, name: string | undefined): Promise<void> {
+		const { report } = this;
+		const listing = this.#listings.get(name) ?? { set: FIRST_SOURCE + this.#listings.size, created: 0 };
+		this.#listings.set(name, listing);
+		const send = (rows: ListedRow[]): Promise<Scheduled> => this.#target.schedule(rows, name);
+		const fresh = new Batcher(send, (outcome, origins) => {
+			listing.created += outcome.created;
+			this.#count(outcome, origins);
+		});
+		const repeated = new Batcher(send, () => undefined);
+		for await (const step of walk.steps()) {
+			for (const finding of step.findings) {
+				if (finding.kind !== 'page') {
+					this.#note(finding, step.file, listing.set);
+					continue;
+				}
+				const row = this.#applyRules(finding.row, step);
+				const { url, deviceType } = row;
+				const key = keyOf(url, deviceType);
+				if (!this.#seen.add(listing.set, key)) continue;
+				if (this.#seen.add(PAGES, key)) fresh.add(row, step.file, finding.line);
+				else if (name !== undefined && row.state === undefined)
+					repeated.add({ url, deviceType }, step.file, finding.line);
+				if (this.#seen.add(URLS, url)) report.found++;
+				this.#pages++;
+			}
+			if (step.failure) fail(report, { source: step.file, ...step.failure });
+			if (this.#pages > MAX_PAGES_PER_IMPORT) {
+				fail(report, { source: step.file, reason: `takes the import past the limit of ${MAX_PAGES_PER_IMPORT} pages` });
+				break;
+			}
+			await fresh.sendFull();
+			await repeated.sendFull();
+			await this.#rules.rest?.();
+		}
+		await fresh.finish();
+		await repeated.finish();
+	}
+
+	/** To be called after every source has been read, since a page may have moved from one to another. */
+	async prune(isForced: boolean): Promise<void> {
+		if (this.report.partial || this.#isGarbled) {
+			const what = this.report.partial ? 'a file was not read to its end' : 'an entry could not be read';
+			this.report.pruneRefused = `${what}, so it may list more pages`;
+			return;
+		}
+		const seen = this.#seen;
+		const listings: Listing[] = [];
+		for (const [name, { set, created }] of this.#listings) {
+			if (name === undefined) continue;
+			listings.push({
+				name,
+				created,
+				lists: ({ url, deviceType }) =>
+					seen.has(set, url) || seen.has(-set, url) || seen.has(set, keyOf(url, deviceType)),
+			});
+		}
+		Object.assign(this.report, await prune(listings, this.#target, isForced));
+	}
+
+	#applyRules(listed: ListedRow, { isChild }: Step): ListedRow {
+		const { interval, isIntervalForced, isSitemap } = this.#rules;
+		const row = isChild || isSitemap ? asSitemapRow(listed) : listed;
+		if (row.state === undefined && (isIntervalForced || row.interval === undefined)) row.interval = interval;
+		return row;
+	}
+
+	#note(finding: Finding, source: string, set: number): void {
+		const { line } = finding;
+		if (finding.kind === 'warning') warn(this.report, { source, line, reason: finding.reason });
+		if (finding.kind !== 'rejection') return;
+		reject(this.report, { source, line, reason: finding.reason });
+		this.#isGarbled ||= finding.isGarbled === true;
+		// A bad cell is no reason to prune its page.
+		if (finding.url !== undefined) this.#seen.add(-set, finding.url);
+	}
+
+	#count({ created, updated, unchanged, rejected }: Scheduled, { files, lines }: Origins): void {
+		const { report } = this;
+		report.created += created;
+		report.updated += updated;
+		report.unchanged += unchanged;
+		for (const { index, reason } of rejected) reject(report, { source: files[index], line: lines[index], reason });
+	}
+}
+
+function keyOf(url: string, deviceType: string | undefined): string {
+	return deviceType === undefined ? url : `${url}\n${deviceType}`;
+}
+
+/** A site may say what a sitemap can say, in any format, and no more. */
+function asSitemapRow({ url, interval, lastModified }: ListedRow): ListedRow {
+	const bounded = interval && Math.min(MAX_SITEMAP_INTERVAL_MS, Math.max(MIN_SITEMAP_INTERVAL_MS, interval));
+	return { url, interval: bounded, lastModified, fromSitemap: true };
+}

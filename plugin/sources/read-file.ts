@@ -1,0 +1,62 @@
+import { decode } from './decode.ts';
+import { Unreadable, type Finding, type Format } from './finding.ts';
+import { jsonLinesFormat, listFormat, robotsFormat } from './lines.ts';
+import { peek } from './streams.ts';
+import { findHeader, tableFormat } from './table.ts';
+import { checkSize, unpack } from './unpack.ts';
+import { readXml } from './xml.ts';
+
+/** A format is told from this much of the text. */
+const HEAD_LENGTH = 32 * 1024;
+const HEAD_LINES = 200;
+const HTML =
+	/^(?:<\?[^>]*>|<!--(?:[^-]|-(?!->))*-->|\s)*<(?:!doctype\s+html|(?:html|head|body|title|meta|script|div|h1|br|p)\b)/i;
+
+export interface OpenFile {
+	bytes: AsyncIterable<Buffer>;
+	byteLength?: number;
+	/** Where it was found, after any redirects. */
+	url?: string;
+	charset?: string;
+	/** May be called at any point of the reading. */
+	close(): void;
+}
+
+export interface ReadSettings {
+	/** Of files that are not Unicode. */
+	encoding?: string;
+	onRead?(rawBytes: number): void;
+}
+
+/** What a file lists, in whichever format, encoding and compression. It is closed afterwards. */
+export async function* readFile(file: OpenFile, { encoding, onRead }: ReadSettings): AsyncIterable<Finding[]> {
+	const warnings: Finding[] = [];
+	const onGuess = (guessed: string): void =>
+		void warnings.push({ kind: 'warning', reason: `is not UTF-8, and was read as ${guessed}` });
+	try {
+		checkSize(file.byteLength);
+		const bytes = unpack(file.bytes, (rawBytes) => onRead?.(rawBytes));
+		const { head, whole } = await peek(decode(bytes, { encoding, charset: file.charset, onGuess }), HEAD_LENGTH);
+		yield* formatOf(head.join('').slice(0, HEAD_LENGTH), file.url)(whole);
+		yield warnings;
+	} finally {
+		file.close();
+	}
+}
+
+function formatOf(head: string, url: string | undefined): Format {
+	const start = head.trimStart();
+	if (start === '' && head.length < HEAD_LENGTH) throw new Unreadable('is empty');
+	if (start.startsWith('PK\u0003\u0004')) {
+		throw new Unreadable('is a ZIP archive or a workbook; unpack it, or save the sheet as CSV');
+	}
+	if (start.slice(0, 1024).includes('\0')) throw new Unreadable('is not text in UTF-8 or UTF-16, nor gzip');
+	if (HTML.test(start)) throw new Unreadable('is an HTML page, not a sitemap or a list; it may be an error page');
+	if (/^<(?!https?:)/i.test(start)) return (text) => readXml(text, url);
+
+	const lines = head.split('\n', HEAD_LINES).map((line) => line.trim());
+	if (lines.some((line) => /^(user-agent|sitemap|disallow)\s*:/i.test(line))) return robotsFormat();
+	if (lines.some((line) => /^\[?\s*\{\s*("|$)|^\[\s*("|$)/.test(line))) return jsonLinesFormat();
+	const header = findHeader(lines);
+	return header && header.width > 1 ? tableFormat(header) : listFormat(header?.line);
+}
