@@ -33,6 +33,7 @@ async function* decodeChunks(bytes: AsyncIterable<Buffer>, hints: DecodeHints): 
 	let decoder = wide === undefined ? undefined : new TextDecoder(wide);
 	// Labels are often wrong, and other encodings are almost never valid UTF-8. So the first bytes past ASCII decide.
 	let undecided: Buffer = Buffer.alloc(0);
+	let decideAt = 0;
 	const decide = (isLast: boolean): TextDecoder => {
 		if (isUtf8(undecided, isLast)) return new TextDecoder();
 		if (declared === undefined) hints.onGuess(GUESSED_ENCODING);
@@ -44,9 +45,9 @@ async function* decodeChunks(bytes: AsyncIterable<Buffer>, hints: DecodeHints): 
 		} else if (undecided.length === 0 && isAscii(chunk)) {
 			yield chunk.toString('latin1');
 		} else {
-			const hasSeenPastFirst = undecided.length > 0;
+			if (undecided.length === 0) decideAt = chunk.length + HEAD_BYTES;
 			undecided = Buffer.concat([undecided, chunk]);
-			if (hasSeenPastFirst) yield (decoder = decide(false)).decode(undecided, { stream: true });
+			if (undecided.length >= decideAt) yield (decoder = decide(false)).decode(undecided, { stream: true });
 		}
 	}
 	if (!decoder) yield (decoder = decide(true)).decode(undecided, { stream: true });
