@@ -2,6 +2,8 @@ import { Duties, type Pass } from './duties.ts';
 import { isRestored } from './memory/granting.ts';
 import { applyPolicy } from './memory/steering.ts';
 import { Claims } from './queue/claims.ts';
+import { SitemapRefresher } from './sitemaps/refresher.ts';
+import { harperSitemaps } from './store/harper-sitemaps.ts';
 import { Tenure } from './sweep/tenure.ts';
 import type { Context } from './sync/context.ts';
 import { Loop } from './sync/loop.ts';
@@ -77,7 +79,9 @@ export class Scheduler {
 		const stop = new AbortController();
 		const loops = new Map<string, Loop>();
 		const duties = new Duties(this.context, this.writer, stop.signal, (duty) => loops.get(duty)?.wake());
-		for (const [name, pass] of Object.entries({ ...duties.passes, ...this.#extension?.duties(this, stop.signal) })) {
+		const refresher = new SitemapRefresher(this.context, this.writer, harperSitemaps, stop.signal);
+		const passes = { ...duties.passes, sitemaps: () => refresher.pass(), ...this.#extension?.duties(this, stop.signal) };
+		for (const [name, pass] of Object.entries(passes)) {
 			const fencedPass = (): Promise<number> | number => (tenure.isHeld ? pass() : 1000);
 			loops.set(name, new Loop(`the ${name} duty`, fencedPass, log, stop.signal));
 		}

@@ -24,8 +24,8 @@ export class HarperSchedule implements ScheduleStore {
 		return scanRawIndex(index, scan, () => rows.resetReadTxn?.());
 	}
 
-	async *scanRows(pageSize: number, from = ''): AsyncIterable<[string, StoredRow][]> {
-		for (let after = from; ;) {
+	async *scanRows(pageSize: number, afterKey = ''): AsyncIterable<[string, StoredRow][]> {
+		for (let after = afterKey; ;) {
 			const page = await this.#rowsAfter(after, pageSize);
 			if (page.length === 0) return;
 			yield page;
