@@ -1,0 +1,95 @@
+import { appendFileSync, cpSync, mkdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
+import { PACKAGE_DIRECTORY } from '../../../cli/package-directory.ts';
+import { basicAuthorization, credentialsOfRoot } from '../../../cli/serve/credentials.ts';
+import { componentDirectory, HarperProcess } from '../../../cli/serve/harper-process.ts';
+import { pickPorts } from '../../../cli/serve/ports.ts';
+import { stageOptions, stagePlugin } from '../../../cli/serve/stage.ts';
+import { Connection } from '../../../client/connection.ts';
+import { parseOptions, type Options } from '../../../plugin/core/options.ts';
+import type { Order, Outcome } from '../inside/component.ts';
+import { until } from '../inside/measuring.ts';
+import type { TaskName } from '../inside/tasks.ts';
+import { Engine, Missing } from './engine.ts';
+
+const HOST = '127.0.0.1';
+const INSIDE = 'bench/queue-index/inside';
+
+/** The Harper that `serve` would pick, with the plugin at its default options. */
+export class HarperEngine extends Engine {
+	readonly threads: number;
+	readonly process: HarperProcess;
+	readonly connection: Connection;
+	readonly authorization: string;
+
+	static async open(root: string, threads: number): Promise<HarperEngine> {
+		mkdirSync(root, { recursive: true });
+		stage(componentDirectory(root));
+		const [port, operationsPort, mqttPort] = await pickPorts(HOST, [0, 0, 0]);
+		const setup = { root, host: HOST, port, operationsPort, mqttPort, threads, credentials: credentialsOfRoot(root) };
+		const engine = new HarperEngine(await HarperProcess.spawn(setup));
+		try {
+			await engine.process.whenServing();
+			await engine.onAll('describe');
+		} catch (error) {
+			await engine.close();
+			throw error;
+		}
+		return engine;
+	}
+
+	private constructor(process: HarperProcess) {
+		super();
+		this.process = process;
+		this.threads = process.setup.threads;
+		this.connection = new Connection({ url: process.url, ...process.setup.credentials });
+		this.authorization = basicAuthorization(process.setup.credentials);
+	}
+
+	async name(): Promise<string> {
+		const { version } = await this.process.operation<{ version: string }>({ operation: 'registration_info' });
+		return `Harper ${version}`;
+	}
+
+	close(): Promise<void> {
+		return this.process.stop();
+	}
+
+	/** Edits the staged config.yaml, as an operator would, and waits for every thread to follow. */
+	async setHostLimits(hostLimits: Options['hostLimits']): Promise<void> {
+		const expected = parseOptions({ hostLimits }).hostLimits;
+		stageOptions(componentDirectory(this.process.setup.root), { hostLimits });
+		await until('the new options', async () =>
+			(await this.onAll('status')).every(({ options }) => isDeepStrictEqual(options.hostLimits, expected)),
+		);
+	}
+
+	async requireRoute(route: string): Promise<void> {
+		const answer = await fetch(`${this.process.url}/render_queue/${route}`, {
+			headers: { authorization: this.authorization },
+		});
+		if ((await answer.text()).includes('there is no route')) throw new Missing(`this build has no ${route} route`);
+	}
+
+	protected async send(thread: number, task: TaskName, input: unknown): Promise<unknown> {
+		const answer = await fetch(`${this.process.url}/bench/task`, {
+			method: 'POST',
+			// A kept connection may be closed under us by a thread that a task held up for long.
+			headers: { authorization: this.authorization, connection: 'close' },
+			body: JSON.stringify({ thread, task, input } satisfies Order),
+		});
+		if (!answer.ok)
+			throw new Error(`The benchmark's component did not load (${answer.status}):\n${this.process.output}`);
+		const { output, error } = (await answer.json()) as Outcome;
+		if (error !== undefined) throw new Error(`${task} failed inside Harper: ${error}`);
+		return output;
+	}
+}
+
+/** The plugin's own entry imports the benchmark's, so both see the same modules and the same runtime. */
+function stage(directory: string): void {
+	stagePlugin(directory, {});
+	cpSync(join(PACKAGE_DIRECTORY, 'dist', INSIDE), join(directory, 'dist', INSIDE), { recursive: true });
+	appendFileSync(join(directory, 'dist/resources/index.js'), `\nimport '../${INSIDE}/component.js';\n`);
+}

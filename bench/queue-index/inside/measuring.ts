@@ -1,0 +1,46 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+
+export async function timeMs(work: () => unknown): Promise<number> {
+	const startedAt = performance.now();
+	await work();
+	return performance.now() - startedAt;
+}
+
+export async function repeat<Result>(count: number, work: (index: number) => Promise<Result>): Promise<Result[]> {
+	const results: Result[] = [];
+	for (let index = 0; index < count; index++) results.push(await work(index));
+	return results;
+}
+
+/** By nearest rank, so it is always one of the samples. */
+export function percentile(samples: readonly number[], percent: number): number {
+	check(samples.length > 0, 'there are no samples');
+	return samples.toSorted((one, other) => one - other)[Math.ceil((samples.length * percent) / 100) - 1];
+}
+
+export function median(samples: readonly number[]): number {
+	return percentile(samples, 50);
+}
+
+export function perSecond(count: number, durationMs: number): number {
+	return (count * 1000) / durationMs;
+}
+
+/** A figure from a run that did the wrong thing is worthless, so a failed check ends its section. */
+export function check(isSound: unknown, fault: string): asserts isSound {
+	if (!isSound) throw new Error(`self-check failed: ${fault}`);
+}
+
+export function checkCount(what: string, found: number, expected: number): void {
+	check(found === expected, `${what}: found ${found}, expected ${expected}`);
+}
+
+const PATIENCE_MS = 100_000;
+
+export async function until(what: string, isMet: () => boolean | Promise<boolean>, gapMs = 10): Promise<void> {
+	const deadline = performance.now() + PATIENCE_MS;
+	while (!(await isMet())) {
+		if (performance.now() > deadline) throw new Error(`gave up waiting for ${what}`);
+		await sleep(gapMs);
+	}
+}

@@ -1,0 +1,150 @@
+/** Tasks that drive the running plugin. */
+import { monitorEventLoopDelay } from 'node:perf_hooks';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { batchesOf } from '../../../plugin/core/batches.ts';
+import { toJobId, type GrantRef } from '../../../plugin/core/job-id.ts';
+import { SECOND_MS } from '../../../plugin/core/limits.ts';
+import type { SweepReport } from '../../../plugin/core/sweep-report.ts';
+import { readStatus, type Status } from '../../../plugin/fleet/status.ts';
+import { expiredLeases } from '../../../plugin/memory/leasing.ts';
+import { setPaused } from '../../../plugin/queue/pauses.ts';
+import { acceptResults } from '../../../plugin/queue/results.ts';
+import type { Scheduler } from '../../../plugin/scheduler.ts';
+import { askForSweep } from '../../../plugin/sweep/reports.ts';
+import { keysInMemory } from '../../../plugin/sweep/walks.ts';
+import { scoreAt } from './baseline.ts';
+import { check, checkCount, repeat, timeMs, until } from './measuring.ts';
+import { fractionOf, idsFrom, keyOf, rowAt, rowOfPass, type CorpusShape } from './rows.ts';
+import { putRows, type Site } from './site.ts';
+
+const JOBS_PER_CLAIM = 250;
+
+export async function render({ context, writer }: Scheduler, grants: readonly GrantRef[]): Promise<void> {
+	const results = grants.map(({ token, key }) => ({ id: toJobId(token, key), outcome: 'rendered' as const }));
+	const statuses = await acceptResults(context, writer, results);
+	checkCount('accepted results', statuses.filter((status) => status === 'accepted').length, grants.length);
+}
+
+export async function status(site: Site): Promise<Status & { isSweeper: boolean }> {
+	const { context } = await site.service().whenReady();
+	const found = readStatus(context);
+	return { ...found, isSweeper: found.sweeper.thread === context.commons.thread };
+}
+
+export interface ColdStart {
+	firstGrantMs: number;
+	rankedMs: number;
+	loopDelayP99Ms: number;
+	isSweeper: boolean;
+}
+
+/** To be run on every thread at once, with the plugin stopped. Each thread takes one job as soon as it can. */
+export async function coldStart(site: Site): Promise<ColdStart> {
+	const delay = monitorEventLoopDelay({ resolution: 1 });
+	delay.enable();
+	const startedAt = performance.now();
+	site.start();
+	const scheduler = await site.service().whenReady();
+	const grants = await scheduler.claims.claim({ limit: 1, waitMs: 60 * SECOND_MS });
+	const firstGrantMs = performance.now() - startedAt;
+	checkCount('first grants', grants.length, 1);
+	await until('the first sweep', () => scheduler.context.memory.board.swept === 1, 5);
+	const rankedMs = performance.now() - startedAt;
+	delay.disable();
+	return {
+		firstGrantMs,
+		rankedMs,
+		loopDelayP99Ms: delay.percentile(99) / 1e6,
+		isSweeper: (await status(site)).isSweeper,
+	};
+}
+
+/** Ages the head as production does. Returns how long it took. */
+export async function reschedule(site: Site, count: number): Promise<number> {
+	const scheduler = await site.service().whenReady();
+	let left = count;
+	const work = async (): Promise<void> => {
+		while (left > 0) {
+			const limit = Math.min(left, JOBS_PER_CLAIM);
+			left -= limit;
+			const grants = await scheduler.claims.claim({ limit });
+			checkCount('grants', grants.length, limit);
+			await render(scheduler, grants);
+		}
+	};
+	return timeMs(() => Promise.all([work(), work()]));
+}
+
+/** Leases the best rows, and scores them from the table as of the moment of the claim. */
+export async function claimBest(site: Site, limit: number): Promise<{ now: number; scores: number[] }> {
+	const { claims, context } = await site.service().whenReady();
+	const grants = await claims.claim({ limit });
+	checkCount('grants', grants.length, limit);
+	const now = grants[0].expiresAt - context.options().leaseTime;
+	const rows = await context.store.schedule.read(grants.map(({ key }) => key));
+	return { now, scores: rows.map((row) => scoreAt(row!, now)) };
+}
+
+export async function sweepNow(site: Site, times: number): Promise<SweepReport[]> {
+	const { context } = await site.service().whenReady();
+	return repeat(times, () => askForSweep(context, false));
+}
+
+/** The feed has this long to pass over the arriving rows, so that it is the sweep that reads them. */
+const FEED_MARGIN_MS = 500;
+
+/** Has waiting rows come due in one instant, and returns the report of the sweep that the plugin then runs by itself. */
+export async function sweepArrivals(site: Site, { due, count }: { due: number; count: number }): Promise<SweepReport> {
+	let dueAt = 0;
+	for (let leadMs = 2 * FEED_MARGIN_MS; dueAt - Date.now() < FEED_MARGIN_MS; leadMs *= 2) {
+		const time = (dueAt = Date.now() + leadMs + Math.ceil(count / 4));
+		await putRows(
+			site,
+			idsFrom(due, due + count).map((id) => rowAt(id, time)),
+		);
+	}
+	checkCount('due rows before the arrivals', (await status(site)).due, due);
+	await sleep(dueAt - Date.now());
+	await until('the arrivals', async () => ((await status(site)).lastSweep?.floor ?? 0) >= dueAt, 25);
+	const found = await status(site);
+	check(found.lastSweep, 'there is no sweep report');
+	checkCount('rows that the sweep found due', found.lastSweep.due, count);
+	checkCount('due rows after the arrivals', found.due, due + count);
+	return found.lastSweep;
+}
+
+/** Puts the corpus back to exactly its due rows. Those that were rendered come due again at the tail, as in production. */
+export async function restore(site: Site, shape: CorpusShape): Promise<void> {
+	const scheduler = await site.service().whenReady();
+	const { context, writer } = scheduler;
+	const { memory } = context;
+	await until('the first sweep', () => memory.board.swept === 1);
+	for (const pause of await context.store.pauses.read()) await setPaused(context, pause, false);
+	const leases = memory.locked(() => expiredLeases(memory, Infinity, Number.MAX_VALUE));
+	for (const batch of batchesOf(leases, 1000)) await render(scheduler, batch);
+
+	const isDue = new Uint8Array(shape.due);
+	const surplus: number[] = [];
+	const strangers: string[] = [];
+	for (const key of [...keysInMemory(memory)].flat()) {
+		const id = Number(key.slice(key.lastIndexOf('-') + 1, key.lastIndexOf('|')));
+		if (id < shape.due) isDue[id] = 1;
+		else if (key === keyOf(id)) surplus.push(id);
+		else strangers.push(key);
+	}
+	const now = Date.now();
+	const rendered = idsFrom(0, shape.due).filter((id) => isDue[id] === 0);
+	await putRows(
+		site,
+		rendered.map((id) => rowAt(id, now - Math.ceil(fractionOf(id, 'again') * 10 * SECOND_MS))),
+	);
+	await putRows(
+		site,
+		surplus.map((id) => rowOfPass(id, shape.churn, shape)),
+	);
+	await writer.write(strangers.map((key) => ({ key, change: () => null })));
+	await until(`${shape.due} due rows`, async () => {
+		const { due, leased, ranked } = await status(site);
+		return ranked && due === shape.due && leased === 0;
+	});
+}

@@ -1,0 +1,37 @@
+/** What the harness can have a thread of an engine do. Inputs and outputs travel as JSON. */
+import { baselineSweep } from './baseline.ts';
+import { saveProfile, startProfile } from './profiler.ts';
+import { claimBest, coldStart, reschedule, restore, status, sweepArrivals, sweepNow } from './queue-tasks.ts';
+import type { Site } from './site.ts';
+import { askAboutRows, askAboutStopping, askAboutWindows, countIndex, readHead, writePass } from './table-tasks.ts';
+
+const TASKS = {
+	describe: async ({ storage }: Site) => ({ storage, node: process.version }),
+	start: async (site: Site) => site.start(),
+	stop: (site: Site) => site.stop(),
+	startProfile: (_site: Site) => startProfile(),
+	saveProfile: (_site: Site, path: string) => saveProfile(path),
+	askAboutRows,
+	askAboutStopping,
+	askAboutWindows,
+	baselineSweep,
+	claimBest,
+	coldStart,
+	countIndex,
+	readHead,
+	reschedule,
+	restore,
+	status,
+	sweepArrivals,
+	sweepNow,
+	writePass,
+};
+
+export type TaskName = keyof typeof TASKS;
+export type TaskInput<Name extends TaskName> =
+	Parameters<(typeof TASKS)[Name]> extends [Site, ...infer Rest] ? Rest : never;
+export type TaskOutput<Name extends TaskName> = Awaited<ReturnType<(typeof TASKS)[Name]>>;
+
+export function runTask(site: Site, name: TaskName, input: unknown): Promise<unknown> {
+	return TASKS[name](site, input as never);
+}

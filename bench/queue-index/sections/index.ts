@@ -1,0 +1,49 @@
+import type { Bench } from '../bench.ts';
+import type { Corpus, FreshFigures } from '../corpus.ts';
+import type { Measurement } from '../report/report.ts';
+import { measureDecay, traceDecay } from './decay.ts';
+import { measureFreshness } from './freshness.ts';
+import { measureGrants } from './grants.ts';
+import { measureImport } from './import.ts';
+import { measureExplain, measureStatus, measureWaking } from './latency.ts';
+import { measureMemory } from './memory.ts';
+import { measureScale } from './scale.ts';
+import { askStorage, measureStorage } from './storage.ts';
+import { measureColdStart, measureSweep } from './sweep.ts';
+import { measureBatches, measureDashboard, measureJobResults, measureSingleClaims } from './throughput.ts';
+
+/** Either kind throws `Missing` to be skipped. */
+type Section = (bench: Bench) => Promise<Measurement[]>;
+type CorpusSection = (bench: Bench, corpus: Corpus) => Promise<Measurement[]>;
+
+/** These come first, while no server competes with them. */
+export const LONE_SECTIONS: Record<string, Section> = {
+	memory: measureMemory,
+	grants: measureGrants,
+	freshness: measureFreshness,
+	import: measureImport,
+};
+
+/** A start sets off the plugin's slow count of invalid rows, so the sections that restart it come last. */
+export const CORPUS_SECTIONS: Record<string, CorpusSection> = {
+	storage: measureStorage,
+	sweep: measureSweep,
+	decay: measureDecay,
+	status: measureStatus,
+	explain: measureExplain,
+	wake: measureWaking,
+	batches: measureBatches,
+	dashboard: measureDashboard,
+	claims: measureSingleClaims,
+	'job-result': measureJobResults,
+	cold: measureColdStart,
+	scale: measureScale,
+};
+
+/** A corpus that is kept gets its fresh curve in any case, since a later run cannot go back for it. */
+export async function measureFresh({ plan, progress }: Bench, corpus: Corpus): Promise<FreshFigures> {
+	progress.begin('measuring the fresh corpus');
+	const storage = plan.only.includes('storage') ? await askStorage(corpus) : undefined;
+	const decay = plan.only.includes('decay') || plan.root !== undefined ? await traceDecay(corpus) : undefined;
+	return { storage, decay };
+}

@@ -1,0 +1,159 @@
+import type { Job } from '../../../resources/routes/claim.ts';
+import { asHarper, type Bench } from '../bench.ts';
+import type { Corpus } from '../corpus.ts';
+import { Missing } from '../engines/engine.ts';
+import { cyclesPerSecond, type Step } from '../http-load.ts';
+import { checkCount, median, repeat } from '../inside/measuring.ts';
+import { scaled } from '../plan.ts';
+import { ratioAtLeast, type Measurement } from '../report/report.ts';
+import { measureBullMq } from './bullmq.ts';
+
+const BATCH_JOBS = 100;
+const BATCH_CONNECTIONS = 8;
+const SINGLE_CONNECTIONS = 64;
+const POLL_MS = 1000;
+/** Counted on every grant, and never reached: the figure is what limits cost, not what they allow. */
+const HOST_LIMITS = { '*': { concurrency: 1000, perSecond: 100_000 } };
+const unit = '/s';
+
+const EMPTY_POST: Step = { path: '/bench/empty', status: 204 };
+
+function claimOf(limit: number): Step {
+	const body = JSON.stringify({ limit });
+	return {
+		path: '/render_queue/claim',
+		status: 200,
+		request: () => ({ body }),
+		isSound: (jobs) => jobsIn(jobs).length === limit,
+	};
+}
+
+const RESULTS: Step = {
+	path: '/render_queue/results',
+	status: 200,
+	request: (jobs) => ({ body: JSON.stringify({ results: jobsIn(jobs).map(resultOf) }) }),
+	isSound: (body) =>
+		(JSON.parse(body) as { results: { status: string }[] }).results.every(({ status }) => status === 'accepted'),
+};
+
+const JOB_RESULT: Step = {
+	path: '/render_queue/job_result',
+	status: 204,
+	request(jobs) {
+		const body = JSON.stringify(jobsIn(jobs).map(resultOf)[0] ?? {});
+		return {
+			body,
+			headers: { 'content-type': 'application/octet-stream', 'x-metadata-size': String(Buffer.byteLength(body)) },
+		};
+	},
+};
+
+function jobsIn(body: string): Job[] {
+	return JSON.parse(body) as Job[];
+}
+
+function resultOf({ id }: Job): object {
+	return { id, outcome: 'rendered', statusCode: 200 };
+}
+
+/** One untimed run first, then the two loads by turns, so that a drifting machine weighs on both alike. */
+async function byTurns(
+	rounds: number,
+	one: () => Promise<number>,
+	other: () => Promise<number>,
+): Promise<[number, number]> {
+	await one();
+	const pairs = await repeat(rounds, async (round) =>
+		round % 2 === 0 ? [await one(), await other()] : [await other(), await one()].toReversed(),
+	);
+	return [median(pairs.map((pair) => pair[0])), median(pairs.map((pair) => pair[1]))];
+}
+
+/** Cycles a second, after which no lease may be out. */
+async function runCycles(corpus: Corpus, steps: Step[], cycles: number, connections: number): Promise<number> {
+	const rate = await cyclesPerSecond(asHarper(corpus.engine), steps, cycles, connections);
+	checkCount('leases left', (await corpus.engine.on(0, 'status')).leased, 0);
+	return rate;
+}
+
+/** Tops the corpus up only once half of its due rows are gone, since that costs as much as the load itself. */
+async function keepSupplied(corpus: Corpus): Promise<void> {
+	if ((await corpus.engine.on(0, 'status')).due < corpus.shape.due * 0.6) await corpus.restore();
+}
+
+async function batchRate(corpus: Corpus): Promise<number> {
+	await keepSupplied(corpus);
+	const cycles = Math.ceil(scaled(24_000, corpus.shape) / BATCH_JOBS);
+	return BATCH_JOBS * (await runCycles(corpus, [claimOf(BATCH_JOBS), RESULTS], cycles, BATCH_CONNECTIONS));
+}
+
+function emptyRate({ engine, shape }: Corpus): Promise<number> {
+	return cyclesPerSecond(asHarper(engine), [EMPTY_POST], scaled(20_000, shape), SINGLE_CONNECTIONS);
+}
+
+export async function measureBatches(bench: Bench, corpus: Corpus): Promise<Measurement[]> {
+	const harper = asHarper(corpus.engine);
+	const limitedRate = async (): Promise<number> => {
+		await harper.setHostLimits(HOST_LIMITS);
+		return batchRate(corpus).finally(() => harper.setHostLimits({}));
+	};
+	const [ours, limited] = await byTurns(bench.plan.rounds, () => batchRate(corpus), limitedRate);
+	const baseline = await measureBullMq(bench).catch((error: unknown) => {
+		if (!(error instanceof Missing)) throw error;
+		bench.report.skipped.push({ section: 'BullMQ', reason: error.message });
+		return undefined;
+	});
+	return [
+		{
+			measure: `Claim to committed reschedule in batches of ${BATCH_JOBS}, against BullMQ`,
+			unit,
+			ours,
+			baseline,
+			bar: ratioAtLeast(1.25),
+		},
+		{
+			measure: 'The same with host limits on, against off',
+			unit,
+			ours: limited,
+			baseline: ours,
+			bar: ratioAtLeast(0.8),
+		},
+	];
+}
+
+export async function measureSingleClaims({ plan }: Bench, corpus: Corpus): Promise<Measurement[]> {
+	const harper = asHarper(corpus.engine);
+	const claimRate = async (): Promise<number> => {
+		await keepSupplied(corpus);
+		return cyclesPerSecond(harper, [claimOf(1)], scaled(20_000, plan), SINGLE_CONNECTIONS);
+	};
+	await emptyRate(corpus);
+	const [ours, baseline] = await byTurns(plan.rounds, claimRate, () => emptyRate(corpus));
+	return [{ measure: 'Claims of one job, against an empty POST', unit, ours, baseline, bar: ratioAtLeast(0.6) }];
+}
+
+export async function measureJobResults({ plan }: Bench, corpus: Corpus): Promise<Measurement[]> {
+	await asHarper(corpus.engine).requireRoute('job_result');
+	const cycleRate = async (): Promise<number> => {
+		await keepSupplied(corpus);
+		return runCycles(corpus, [claimOf(1), JOB_RESULT], scaled(6400, plan), SINGLE_CONNECTIONS);
+	};
+	await emptyRate(corpus);
+	const [ours, baseline] = await byTurns(plan.rounds, cycleRate, () => emptyRate(corpus));
+	return [{ measure: 'Claim plus job_result, against an empty POST', unit, ours, baseline, bar: ratioAtLeast(0.25) }];
+}
+
+export async function measureDashboard({ plan }: Bench, corpus: Corpus): Promise<Measurement[]> {
+	const { connection } = asHarper(corpus.engine);
+	const watchedRate = async (): Promise<number> => {
+		let polls = connection.call('status');
+		const timer = setInterval(() => (polls = polls.then(() => connection.call('status'))), POLL_MS);
+		const rate = await batchRate(corpus).finally(() => clearInterval(timer));
+		await polls;
+		return rate;
+	};
+	const [baseline, ours] = await byTurns(plan.rounds, () => batchRate(corpus), watchedRate);
+	return [
+		{ measure: 'Batches with status polled each second, against none', unit, ours, baseline, bar: ratioAtLeast(0.95) },
+	];
+}

@@ -1,0 +1,46 @@
+/** What the scheduler needs around it where there is no Harper. */
+import type { Clock } from '../../../plugin/core/clock.ts';
+import { secureRandom } from '../../../plugin/core/job-id.ts';
+import { quietLog } from '../../../plugin/core/log.ts';
+import { parseOptions } from '../../../plugin/core/options.ts';
+import { Commons } from '../../../plugin/memory/commons.ts';
+import type { JournalRecord, Pause, ScheduleStore, Store } from '../../../plugin/store/store.ts';
+import type { Context } from '../../../plugin/sync/context.ts';
+
+/** All but the schedule is kept in memory. */
+export function storeAround(schedule: ScheduleStore): Store {
+	const journals = new Map<string, JournalRecord[]>();
+	const pauses = new Map<string, Pause>();
+	return {
+		schedule,
+		journal: {
+			read: async (node) => journals.get(node) ?? [],
+			async write(node, records, droppedSequences): Promise<void> {
+				const kept = (journals.get(node) ?? []).filter(({ sequence }) => !droppedSequences.includes(sequence));
+				journals.set(node, [...kept, ...records]);
+			},
+		},
+		pauses: {
+			read: async () => [...pauses.values()],
+			async set(pause, isPaused): Promise<void> {
+				const id = `${pause.node} ${pause.host}`;
+				if (isPaused) pauses.set(id, pause);
+				else pauses.delete(id);
+			},
+		},
+		fleet: { publish: async () => undefined },
+	};
+}
+
+export function setupAround(store: Store, clock: Clock, rawOptions: object = {}): Omit<Context, 'memory'> {
+	const options = parseOptions(rawOptions);
+	return {
+		node: 'benchmark',
+		commons: new Commons(new SharedArrayBuffer(Commons.BYTE_LENGTH), clock),
+		store,
+		clock,
+		log: quietLog((line) => console.error(line), clock),
+		options: () => options,
+		random: secureRandom,
+	};
+}
