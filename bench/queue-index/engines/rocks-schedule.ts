@@ -38,8 +38,8 @@ export class RocksSchedule implements ScheduleStore {
 		return scanRawIndex(this.#rawIndex, scan, () => undefined);
 	}
 
-	async *scanRows(pageSize: number): AsyncIterable<[string, StoredRow][]> {
-		for (let start = ''; ;) {
+	async *scanRows(pageSize: number, afterKey = ''): AsyncIterable<[string, StoredRow][]> {
+		for (let start = afterKey; ;) {
 			const page: [string, StoredRow][] = [];
 			for (const { key, value } of this.#rows.getRange({ start })) {
 				if (typeof key === 'string' && key !== start && page.push([key, value]) === pageSize) break;

@@ -34,6 +34,9 @@ export async function measureScale(bench: Bench, corpus: Corpus): Promise<Measur
 async function costsOfRow({ plan }: Bench, corpus: Corpus): Promise<Record<string, number>> {
 	const arrivals = scaled(ARRIVALS, plan);
 	const reschedules = scaled(RESCHEDULES, plan);
+	// Untimed, because one of the two servers has only just started.
+	await corpus.reschedule(reschedules);
+	await corpus.restore();
 	const sweepMs = await timeArrivals(corpus, arrivals, plan.rounds);
 	const cyclesMs = await repeat(plan.rounds, async () => {
 		const durationMs = await timeMs(() => corpus.reschedule(reschedules));

@@ -1,0 +1,48 @@
+import assert from 'node:assert/strict';
+import { execFile } from 'node:child_process';
+import { readFileSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { after, describe, it } from 'node:test';
+import { promisify } from 'node:util';
+import { judge, ratioAtLeast, ratioAtMost } from '../../bench/queue-index/report/report.ts';
+import { PACKAGE_DIRECTORY } from '../../cli/package-directory.ts';
+import { scratchFolder } from '../support/harper.ts';
+
+describe('the benchmark', () => {
+	const out = scratchFolder();
+	after(() => rmSync(out, { recursive: true }));
+	const main = join(PACKAGE_DIRECTORY, 'dist/bench/queue-index/main.js');
+	const bench = (flags, env) =>
+		promisify(execFile)(process.execPath, [main, '--out', out, ...flags.split(' ')], {
+			env: { ...process.env, ...env },
+		});
+
+	it('prints one JSON document that names the engine', async () => {
+		const report = JSON.parse((await bench('--preset tiny --churn 2 --only sweep,decay,claims --json')).stdout);
+		assert.equal(report.engine, report.server.name.startsWith('Harper 4') ? 'lmdb' : 'rocksdb');
+		assert.deepEqual([...new Set(report.figures.map(({ section }) => section))], ['sweep', 'decay', 'claims']);
+		assert.ok(report.figures.every(({ ours, held }) => ours > 0 && typeof held === 'boolean'));
+		assert.equal(report.figures.find(({ unit }) => unit === 'row').ours, 1);
+		assert.match(readFileSync(join(out, 'decay.svg'), 'utf8'), /^<svg/);
+	});
+
+	it('fails, and says why, if Harper does not start', async () => {
+		await assert.rejects(bench('--preset tiny --only sweep', { HARPER_BIN: 'false' }), {
+			code: 1,
+			stdout: /FAILED corpus: Harper stopped while starting/,
+		});
+	});
+
+	it('names a bad flag', async () => {
+		await assert.rejects(bench('--only sweeep'), { stderr: /no section "sweeep"/ });
+		await assert.rejects(bench('--rows 1000 --due 600'), { stderr: /--due 600 is more than half/ });
+	});
+
+	it('judges a ratio in the direction of its bar, and not at all without a baseline', () => {
+		const held = (figure) => judge('any', { ours: 10, ...figure }).held;
+		assert.equal(held({ baseline: 500, isSpeedup: true, bar: ratioAtLeast(50) }), true);
+		assert.equal(held({ baseline: 499, isSpeedup: true, bar: ratioAtLeast(50) }), false);
+		assert.equal(held({ baseline: 4, bar: ratioAtMost(2) }), false);
+		assert.equal(held({ bar: ratioAtLeast(1) }), undefined);
+	});
+});

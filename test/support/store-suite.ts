@@ -1,0 +1,222 @@
+/**
+ * The behaviour that every implementation of plugin/store/store.ts must have. This file is also run inside Harper, as
+ * JavaScript, so it has no types and imports only Node's modules.
+ */
+import assert from 'node:assert/strict';
+import { setTimeout as sleep } from 'node:timers/promises';
+
+/** Far ahead, so that a plugin running beside the suite leaves these rows alone. */
+const T = Date.UTC(2200, 0, 1);
+const BOTTOM = { time: -Infinity };
+
+const keyOf = (name) => `https://a.test/${name}|desktop`;
+const nameOf = (key) => key.slice('https://a.test/'.length, -'|desktop'.length);
+const numbered = (count) => Array.from({ length: count }, (_, index) => String(index).padStart(4, '0'));
+
+/** Takes times after T by name. Null deletes. */
+function put({ schedule }, times, fields = {}) {
+	const entries = Object.entries(times);
+	return schedule.update(
+		entries.map(([name]) => keyOf(name)),
+		(_, index) => {
+			const [name, time] = entries[index];
+			return time === null ? null : { cacheKey: keyOf(name), nextRenderTime: T + time, ...fields };
+		},
+	);
+}
+
+async function collect(pages) {
+	const collected = [];
+	for await (const page of pages) collected.push(page);
+	return collected;
+}
+
+function scanPages({ schedule }, scan) {
+	return collect(schedule.scanIndex({ after: BOTTOM, horizon: Infinity, limit: Infinity, pageSize: 2, ...scan }));
+}
+
+async function scanNames(store, scan) {
+	return (await scanPages(store, scan)).flat().map(({ key }) => nameOf(key));
+}
+
+async function timesOf({ schedule }, names) {
+	return (await schedule.read(names.map(keyOf))).map((row) => row && Number(row.nextRenderTime) - T);
+}
+
+async function follow({ schedule }) {
+	const events = [];
+	const subscription = await schedule.subscribe({
+		onChange: (key, row) => events.push({ name: nameOf(key), row }),
+		onBroken: () => {},
+	});
+	const heard = async (name) => {
+		for (const deadline = Date.now() + 20_000; !events.some((event) => event.name === name); await sleep(5)) {
+			assert.ok(Date.now() < deadline, `no event came for ${name}`);
+		}
+		return events.findLast((event) => event.name === name);
+	};
+	return { events, heard, close: () => subscription.close() };
+}
+
+const CASES = {
+	async 'an empty table gives no pages and no rows'(store) {
+		assert.deepEqual(await scanPages(store), []);
+		assert.deepEqual(await collect(store.schedule.scanRows(10)), []);
+		assert.deepEqual(await timesOf(store, ['a']), [undefined]);
+	},
+
+	async 'the index is in order of time, then of the bytes of the key'(store) {
+		await put(store, { late: 30, '😀': 20, '\uffee': 20, é: 20, b: 20, B: 20, early: 10 });
+		assert.deepEqual(await scanNames(store), ['early', 'B', 'b', 'é', '\uffee', '😀', 'late']);
+		assert.deepEqual((await scanPages(store))[0][0], { time: T + 10, key: keyOf('early') });
+	},
+
+	async 'a scan ends with the first entry past the horizon, at any page size'(store) {
+		await put(store, { a: 1, b: 2, c: 2, d: 3, e: 3, f: 4 });
+		for (const pageSize of [1, 2, 3, 4, 100]) {
+			assert.deepEqual(await scanNames(store, { horizon: T + 2, pageSize }), ['a', 'b', 'c', 'd']);
+			assert.deepEqual(await scanNames(store, { horizon: T, pageSize }), ['a']);
+		}
+	},
+
+	async 'a scan keeps to its limit and its page size'(store) {
+		await put(store, { a: 1, b: 2, c: 3, d: 4, e: 5, f: 6 });
+		const sizes = async (scan) => (await scanPages(store, scan)).map((page) => page.length);
+		assert.deepEqual(await sizes({ limit: 5 }), [2, 2, 1]);
+		assert.deepEqual(await sizes({ limit: 6, pageSize: 3 }), [3, 3]);
+		assert.deepEqual(await sizes({ limit: 1, pageSize: 100 }), [1]);
+	},
+
+	async 'a position without a key is after every entry of its time'(store) {
+		await put(store, { a: 1, b: 2, '😀': 2, d: 3 });
+		assert.deepEqual(await scanNames(store, { after: { time: T + 2 } }), ['d']);
+		assert.deepEqual(await scanNames(store, { after: { time: T + 3 } }), []);
+	},
+
+	async 'a scan resumes inside a tie, even after an entry that is gone'(store) {
+		const names = numbered(50);
+		await put(store, { ...Object.fromEntries(names.map((name) => [name, 1])), z: 2 });
+		const seen = [];
+		for (let after = BOTTOM; ;) {
+			const entries = (await scanPages(store, { after, limit: 7, pageSize: 3 })).flat();
+			if (entries.length === 0) break;
+			seen.push(...entries.map(({ key }) => nameOf(key)));
+			after = entries.at(-1);
+			if (seen.length % 2 === 0) await put(store, { [seen.at(-1)]: null });
+		}
+		assert.deepEqual(seen, [...names, 'z']);
+	},
+
+	async 'a rewrite moves the index entry, and a delete removes it'(store) {
+		await put(store, { a: 1, b: 2, c: 3 });
+		await put(store, { a: 4, b: null, c: 3, unknown: null });
+		assert.deepEqual(await scanNames(store), ['c', 'a']);
+		assert.deepEqual(await timesOf(store, ['c', 'b', 'a', 'unknown']), [3, undefined, 4, undefined]);
+	},
+
+	async 'a row without a time is in the table but in no scan of the index'(store) {
+		await put(store, { timeless: 1 }, { nextRenderTime: undefined });
+		await put(store, { a: 1 });
+		assert.deepEqual(await scanNames(store), ['a']);
+		assert.equal((await collect(store.schedule.scanRows(10))).flat().length, 2);
+	},
+
+	async 'a time of zero is at the bottom of the index'(store) {
+		await put(store, { a: 1, zero: -T });
+		assert.deepEqual(await scanNames(store), ['zero', 'a']);
+	},
+
+	async 'a key of the greatest length is kept byte for byte'(store) {
+		const name = 'é'.repeat((1900 - keyOf('a').length) / 2) + 'a';
+		assert.equal(Buffer.byteLength(keyOf(name)), 1900);
+		await put(store, { [name]: 1, ü: 1 });
+		assert.deepEqual(await scanNames(store, { pageSize: 1 }), [name, 'ü']);
+	},
+
+	async 'a scan of the table gives each live row once'(store) {
+		const names = numbered(25);
+		await put(store, Object.fromEntries(names.map((name, index) => [name, 25 - index])));
+		await put(store, { [names[9]]: null });
+		const pages = await collect(store.schedule.scanRows(10));
+		assert.ok(pages.every((page) => page.length > 0 && page.length <= 10));
+		assert.deepEqual(
+			pages.flat().map(([key, row]) => [nameOf(key), Number(row.nextRenderTime) - T]),
+			names.map((name, index) => [name, 25 - index]).toSpliced(9, 1),
+		);
+	},
+
+	async 'an update sees the stored row, replaces it whole, or leaves it alone'(store) {
+		await put(store, { a: 1, b: 2 }, { lastError: 'old', theirs: 'kept' });
+		await store.schedule.update(['a', 'b', 'c'].map(keyOf), (row, index) => {
+			assert.equal(row?.lastError, ['old', 'old', undefined][index]);
+			return index === 0 ? { ...row, nextRenderTime: T + 5, lastError: undefined } : undefined;
+		});
+		const [a, b, c] = await store.schedule.read(['a', 'b', 'c'].map(keyOf));
+		assert.deepEqual([a.nextRenderTime, a.lastError ?? null, a.theirs], [T + 5, null, 'kept']);
+		assert.deepEqual([b.lastError, c], ['old', undefined]);
+	},
+
+	async 'a throw aborts the whole transaction'(store) {
+		await put(store, { a: 1, b: 2 });
+		const update = store.schedule.update(['a', 'b', 'c'].map(keyOf), (row, index) => {
+			if (index === 2) throw new Error('on purpose');
+			return index === 0 ? { ...row, nextRenderTime: T + 9 } : null;
+		});
+		await assert.rejects(update, /on purpose/);
+		assert.deepEqual(await timesOf(store, ['a', 'b']), [1, 2]);
+		assert.deepEqual(await scanNames(store), ['a', 'b']);
+	},
+
+	async 'a read sees each commit at once'(store) {
+		for (let time = 1; time <= 20; time++) {
+			await put(store, { a: time });
+			assert.deepEqual(await timesOf(store, ['a']), [time]);
+			assert.deepEqual(await scanPages(store), [[{ time: T + time, key: keyOf('a') }]]);
+		}
+	},
+
+	async 'the feed tells of puts and deletes, until it is closed'(store) {
+		await put(store, { doomed: 1 });
+		const [closed, open] = [await follow(store), await follow(store)];
+		try {
+			await put(store, { a: 7, doomed: null });
+			assert.equal((await closed.heard('a')).row.nextRenderTime, T + 7);
+			assert.equal((await closed.heard('doomed')).row, undefined);
+			closed.close();
+			await put(store, { b: 8 });
+			await open.heard('b');
+			assert.ok(closed.events.every(({ name }) => name !== 'b'));
+		} finally {
+			open.close();
+		}
+	},
+
+	async 'a journal is read in order of sequence, apart from those of other nodes'({ journal }) {
+		const record = (sequence) => ({ sequence, opened: [], endedTokens: [sequence] });
+		await journal.write('n', [record(2), record(9)], []);
+		await journal.write('n2', [record(1)], []);
+		await journal.write('n', [record(10)], [2]);
+		assert.deepEqual(await journal.read('n'), [record(9), record(10)]);
+		await journal.write('n', [], [9, 10]);
+		assert.deepEqual([await journal.read('n'), await journal.read('n2')], [[], [record(1)]]);
+	},
+
+	async 'a pause is stored once, and lifted only by its own host and node'({ pauses }) {
+		const stored = async () => (await pauses.read()).map(({ host, node }) => `${host} ${node}`).toSorted();
+		for (const pause of [{ host: 'h' }, { host: 'h' }, { host: 'h', node: 'n' }]) await pauses.set(pause, true);
+		await pauses.set({ node: 'n' }, false);
+		assert.deepEqual(await stored(), ['h n', 'h undefined']);
+		await pauses.set({ host: 'h' }, false);
+		assert.deepEqual(await stored(), ['h n']);
+		await pauses.set({ host: 'h', node: 'n' }, false);
+	},
+};
+
+export const STORE_CASES = Object.keys(CASES);
+
+/** Empties the schedule first, so that cases can share a store. */
+export async function runStoreCase(name, store) {
+	const keys = (await collect(store.schedule.scanRows(1000))).flat().map(([key]) => key);
+	await store.schedule.update(keys, () => null);
+	await CASES[name](store);
+}
