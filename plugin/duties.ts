@@ -1,4 +1,8 @@
+import type { SweepReport } from './core/sweep-report.ts';
 import { Reporter } from './fleet/reporter.ts';
+import { recordAnalytics } from './harper-host.ts';
+import { takeCensus } from './insight/census.ts';
+import { Pulse } from './insight/pulse.ts';
 import { expireLeases } from './queue/leases.ts';
 import { loadPauses } from './queue/pauses.ts';
 import { audit } from './sweep/audit.ts';
@@ -20,7 +24,7 @@ const PAUSES_GAP_MS = 500;
 const IDLE_MS = 1000;
 const CLOCK_STEP_MS = 1000;
 
-export type DutyName = 'feed' | 'sweep' | 'journal' | 'expiry' | 'pauses' | 'report' | 'audit';
+export type DutyName = 'feed' | 'sweep' | 'journal' | 'expiry' | 'pauses' | 'report' | 'audit' | 'pulse' | 'census';
 
 /** One pass of a duty. It resolves to how long to rest before the next. */
 export type Pass = () => Promise<number>;
@@ -50,6 +54,7 @@ export class Duties {
 		this.#feed = new Feed(context, this.#sweeper, this.#flaws, () => wake('feed'));
 		this.#journal = new Journal(context);
 		const reporter = new Reporter(context);
+		const pulse = new Pulse(context, recordAnalytics);
 		signal.addEventListener('abort', () => this.#feed.close());
 		this.passes = {
 			feed: () => this.#follow(),
@@ -59,6 +64,8 @@ export class Duties {
 			pauses: () => loadPauses(context).then(() => PAUSES_GAP_MS),
 			report: () => reporter.report().then(() => TICK_MS),
 			audit: () => this.#audit(),
+			pulse: async () => pulse.take(),
+			census: async () => (context.memory.board.swept === 0 ? TICK_MS : takeCensus(context, signal)),
 		};
 	}
 
@@ -74,11 +81,18 @@ export class Duties {
 		// Subscribe first, then sweep: a write between the two would be seen by neither.
 		if (!this.#feed.isOpen) return TICK_MS;
 		const sweeper = this.#sweeper;
-		const wasAsked = await answerSweepRequests(this.#context, (isFull) => sweeper.sweep(isFull, this.#signal));
-		if (!wasAsked && sweeper.idleForMs <= 0) await sweeper.sweep(false, this.#signal);
+		const wasAsked = await answerSweepRequests(this.#context, (isFull) => this.#sweepOnce(isFull));
+		if (!wasAsked && sweeper.idleForMs <= 0) await this.#sweepOnce(false);
 		if (this.#context.memory.board.swept === 0 || !this.#refill.isWanted) return Math.min(TICK_MS, sweeper.idleForMs);
 		await this.#refill.run(this.#signal);
 		return 0;
+	}
+
+	async #sweepOnce(isFull: boolean): Promise<SweepReport> {
+		const { memory } = this.#context;
+		const report = await this.#sweeper.sweep(isFull, this.#signal);
+		memory.locked(() => memory.meters.countSweep(report));
+		return report;
 	}
 
 	async #saveLeases(): Promise<number> {

@@ -9,6 +9,7 @@ export interface HarperServer {
 	config?: Record<string, unknown> & { componentsRoot?: string; rootPath?: string };
 	operation(operation: object, context: object, authorize: boolean): Promise<unknown>;
 	http(handler: (request: never, next: never) => unknown, options?: object): unknown;
+	recordAnalytics?(value: number, metric: string): void;
 }
 
 /** What Harper passes to `handleApplication`. */
@@ -41,6 +42,11 @@ export function isOwnComponent(): boolean {
 	return [process.env.RUN_HDB_APP, ...deployed].some(
 		(path) => path && existsSync(path) && realpathSync(path) === ownPath,
 	);
+}
+
+/** Outside Harper it does nothing. */
+export function recordAnalytics(value: number, metric: string): void {
+	(harper.server as HarperServer | undefined)?.recordAnalytics?.(value, metric);
 }
 
 /** Harper's own roles.yaml would overwrite the permissions of a role of this name that a deployment already has. */

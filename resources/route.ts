@@ -3,6 +3,7 @@ import { Refusal } from '../plugin/core/errors.ts';
 import { describeIssues } from '../plugin/core/fields.ts';
 import type { Scheduler } from '../plugin/scheduler.ts';
 import type { Settings } from '../plugin/settings.ts';
+import { harperMarks, type ReadMarks } from '../plugin/store/marks.ts';
 import type { Access } from './access.ts';
 import { json, readJson, readQuery, type Answer, type HarperRequest } from './http.ts';
 
@@ -10,6 +11,9 @@ export interface Call {
 	request: HarperRequest;
 	scheduler: Scheduler;
 	settings: Settings;
+	routes: ReadonlyMap<string, Route>;
+	/** What follows the name of a route that has files. */
+	file?: string;
 }
 
 export interface Route {
@@ -18,6 +22,10 @@ export interface Route {
 	summary: string;
 	/** Validates the JSON body of a POST, or the query of a GET. */
 	input?: z.ZodType;
+	/** The media types of a success. */
+	answerTypes?: readonly string[];
+	/** Whether it also answers `<name>/<file>`. */
+	hasFiles?: boolean;
 	answer(call: Call): Promise<Answer>;
 }
 
@@ -30,11 +38,21 @@ interface JsonRoute<Input> extends Omit<Route, 'input' | 'answer'> {
 export function jsonRoute<Input>({ handle, ...route }: JsonRoute<Input>): Route {
 	return {
 		...route,
+		answerTypes: ['application/json'],
 		async answer(call: Call): Promise<Answer> {
 			const raw = route.method === 'GET' ? readQuery(call.request) : await readJson(call.request);
 			return json(await handle(validate(route.input, raw), call));
 		},
 	};
+}
+
+/** A success that is not JSON. */
+export function typedAnswer(type: string, body: string, extraHeaders: Record<string, string> = {}): Answer {
+	return { status: 200, headers: { ...json(null).headers, 'content-type': type, ...extraHeaders }, body };
+}
+
+export function marksOf({ settings }: Call): ReadMarks {
+	return harperMarks(settings.options.indexAccess === 'auto');
 }
 
 /** Throws a 400 that names the field and the cause, or a 413 for a list that is too long. */

@@ -8,6 +8,7 @@ import { json, type Answer, type HarperRequest } from './http.ts';
 import { ROUTES } from './routes/index.ts';
 
 const PREFIX = '/render_queue/';
+const ROUTE_NAMES = [...ROUTES.keys()];
 const log = quietLog((line) => harper.logger.error(line), systemClock);
 
 /** Harper's middleware for everything under /render_queue/. Harper has authenticated the request by now. */
@@ -22,16 +23,26 @@ export function routeRequest(request: HarperRequest, next: (request: HarperReque
 async function answer(request: HarperRequest): Promise<Answer> {
 	if (!request.user) throw new Refusal(401, 'give the credentials of a Harper user');
 	const { settings, service } = currentRuntime();
-	const name = request.pathname.slice(PREFIX.length).replace(/\/$/, '');
+	const { name, file } = parsePath(request.pathname);
 	const route = ROUTES.get(name);
-	if (!route) throw new Refusal(404, `there is no route ${quote(name)}; there are ${[...ROUTES.keys()].join(', ')}`);
+	if (!route) throw new Refusal(404, `there is no route ${quote(name)}; there are ${ROUTE_NAMES.join(', ')}`);
 	authorize(request, route.access, settings.options);
 	if (request.method !== route.method) {
 		const refusal = json({ error: `${name} takes ${route.method}` }, 405);
 		return { ...refusal, headers: { ...refusal.headers, allow: route.method } };
 	}
 	if (route.method === 'POST') refuseOtherSites(request, settings.options);
-	return route.answer({ request, settings, scheduler: service.scheduler ?? (await service.whenReady()) });
+	const scheduler = service.scheduler ?? (await service.whenReady());
+	const reply = await route.answer({ request, settings, scheduler, routes: ROUTES, file }).catch(toRefusal);
+	scheduler.context.memory.meters.countRequest(ROUTE_NAMES.indexOf(name), reply.status);
+	return reply;
+}
+
+function parsePath(pathname: string): { name: string; file?: string } {
+	const path = pathname.slice(PREFIX.length).replace(/\/$/, '');
+	const slash = path.indexOf('/');
+	const name = path.slice(0, slash);
+	return slash > 0 && ROUTES.get(name)?.hasFiles ? { name, file: path.slice(slash + 1) } : { name: path };
 }
 
 /** Anything unforeseen is a failure of the store. A 503 makes renderers send their results again. */

@@ -36,10 +36,10 @@ runIfStale({
 	command: ['npm', 'ci', '--include=dev', '--ignore-scripts', '--no-audit', '--no-fund', '--cache=.local/npm-cache'],
 });
 
-const sources = JSON.parse(readFileSync('tsconfig.json', 'utf8'))
-	.include.filter((folder) => existsSync(folder))
+const sources = [...JSON.parse(readFileSync('tsconfig.json', 'utf8')).include, 'dashboard']
+	.filter((folder) => existsSync(folder))
 	.flatMap((folder) => readdirSync(folder, { recursive: true }).map((path) => join(folder, path)))
-	.filter((path) => path.endsWith('.ts'));
+	.filter((path) => path.endsWith('.ts') || path.startsWith('dashboard'));
 
 runIfStale({
 	doing: 'Building',

@@ -11,6 +11,12 @@ export const RESERVATION = 8;
 
 export const NO_TOKEN = 0;
 
+/** Hears of each lease, inside the step that opens or closes it. */
+export interface LeaseWatcher {
+	onOpened(lease: number): void;
+	onClosing(lease: number): void;
+}
+
 /**
  * What a leased entry has beyond its other fields. Its expiry is its time in the lease queue. The token is written
  * last and cleared first, so a lease with a token is whole even in an abandoned buffer. Written under the lock.
@@ -23,6 +29,9 @@ export class Leases {
 	readonly flags: Uint8Array;
 	/** 1 for a lease that has begun, changed or ended since the journal last looked. */
 	readonly unsaved: Uint8Array;
+	/** The renderer's id in the Roster. */
+	readonly holder: Uint16Array;
+	watcher: LeaseWatcher | undefined;
 
 	constructor(layout: Layout, capacity: number) {
 		this.token = layout.f64(capacity + 1);
@@ -30,6 +39,7 @@ export class Leases {
 		this.grantedAt = layout.f64(capacity + 1);
 		this.flags = layout.bytes(capacity + 1);
 		this.unsaved = layout.bytes(capacity + 1);
+		this.holder = layout.u16(capacity + 1);
 		this.ids = new IdPool(layout, capacity);
 	}
 
@@ -40,10 +50,12 @@ export class Leases {
 		this.flags[lease] = flags;
 		this.unsaved[lease] = 1;
 		this.token[lease] = token;
+		this.watcher?.onOpened(lease);
 		return lease;
 	}
 
 	close(lease: number): void {
+		this.watcher?.onClosing(lease);
 		this.token[lease] = NO_TOKEN;
 		this.unsaved[lease] = 1;
 		this.ids.free(lease);

@@ -2,12 +2,15 @@ import type { Clock } from '../core/clock.ts';
 import type { Options } from '../core/options.ts';
 import { Bell } from './bell.ts';
 import { layOutBoard, layOutReport, type Board, type ReportCells } from './board.ts';
+import { History } from './history.ts';
 import { Layout } from './layout.ts';
 import { Lock } from './lock.ts';
+import { Meters } from './meters.ts';
 import { ReadStamps } from './read-stamps.ts';
 import { ReadySet } from './ready-set.ts';
 import { LAYOUT_VERSION, type Sizes } from './sizes.ts';
 import { Spill } from './spill.ts';
+import { TableFacts } from './table-facts.ts';
 
 /** The part of the options that shapes what is in memory. */
 export type Policy = Pick<Options, 'defaultInterval' | 'sitemapBoost' | 'hostLimits'>;
@@ -17,7 +20,7 @@ export interface Moment {
 	steady: number;
 }
 
-/** One thread's view of the SharedArrayBuffer. Apart from the bells, everything in it is used inside `locked`. */
+/** One thread's view of the SharedArrayBuffer. Apart from the bells, everything in it is changed inside `locked`. */
 export class Memory {
 	readonly buffer: SharedArrayBuffer | undefined;
 	readonly sizes: Sizes;
@@ -35,6 +38,9 @@ export class Memory {
 	readonly stamps: ReadStamps;
 	readonly spill: Spill;
 	readonly set: ReadySet;
+	readonly meters: Meters;
+	readonly history: History;
+	readonly facts: TableFacts;
 	readonly #version: Int32Array;
 	readonly #byteLength: number;
 	readonly #clock: Clock;
@@ -71,6 +77,9 @@ export class Memory {
 		this.stamps = new ReadStamps(layout, sizes.stamps);
 		this.spill = new Spill(layout);
 		this.set = new ReadySet(layout, sizes);
+		this.meters = new Meters(layout, this.set);
+		this.history = new History(layout);
+		this.facts = new TableFacts(layout);
 		this.#byteLength = layout.byteLength;
 	}
 
@@ -79,7 +88,9 @@ export class Memory {
 		this.lock.acquire();
 		let result: Result;
 		try {
-			result = step({ now: this.#clock.now(), steady: this.#clock.steady() });
+			const moment = { now: this.#clock.now(), steady: this.#clock.steady() };
+			this.meters.steady = moment.steady;
+			result = step(moment);
 		} catch (error) {
 			this.lock.abandon();
 			throw error;

@@ -1,5 +1,5 @@
 import { Refusal } from '../core/errors.ts';
-import { MAX_WAITING_CLAIMS_PER_THREAD } from '../core/limits.ts';
+import { MAX_WAITING_CLAIMS_PER_THREAD, SECOND_MS } from '../core/limits.ts';
 import { grantBest, idleForMs, type Grant } from '../memory/granting.ts';
 import type { Context } from '../sync/context.ts';
 
@@ -8,6 +8,10 @@ export interface Claim {
 	waitMs?: number;
 	/** Whether the caller has hung up. Nothing is leased to one who has. */
 	isGone?: () => boolean;
+	/** The name that the renderer goes by. */
+	worker?: string;
+	/** The steady time at which it was asked. With it, the first try is timed. */
+	askedAt?: number;
 }
 
 interface Waiter {
@@ -31,7 +35,7 @@ export class Claims {
 	}
 
 	claim(claim: Claim): Grant[] | Promise<Grant[]> {
-		const grants = this.#grant(claim);
+		const grants = this.#grant(claim, claim.askedAt);
 		if (grants.length > 0 || !claim.waitMs) return grants;
 		if (this.#waiters.length >= MAX_WAITING_CLAIMS_PER_THREAD) {
 			throw new Refusal(429, `waitMs: ${MAX_WAITING_CLAIMS_PER_THREAD} claims are waiting on this thread already`);
@@ -49,10 +53,17 @@ export class Claims {
 		for (const { resolve } of this.#waiters.splice(0)) resolve([]);
 	}
 
-	#grant({ limit }: Claim): Grant[] {
-		const { memory, random } = this.#context;
-		const { maxClaim, leaseTime } = this.#context.options();
-		return memory.locked((moment) => grantBest(memory, Math.min(limit, maxClaim), leaseTime, random, moment));
+	#grant({ limit, worker }: Claim, askedAt?: number): Grant[] {
+		const { memory, random, clock } = this.#context;
+		const { maxClaim, leaseTime, defaultInterval } = this.#context.options();
+		const { meters } = memory;
+		return memory.locked((moment) => {
+			meters.beginClaim(worker, defaultInterval);
+			const grants = grantBest(memory, Math.min(limit, maxClaim), leaseTime, random, moment);
+			meters.endClaim();
+			if (askedAt !== undefined) meters.claimSeconds.observe((clock.steady() - askedAt) / SECOND_MS);
+			return grants;
+		});
 	}
 
 	#serveWaiters(): void {

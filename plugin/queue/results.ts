@@ -1,9 +1,13 @@
 import { hostOfUrl, pageProblem, splitCacheKey, toCacheKey } from '../core/cache-key.ts';
-import { parseJobId } from '../core/job-id.ts';
+import { hashText } from '../core/hash.ts';
+import { parseJobId, type GrantRef } from '../core/job-id.ts';
+import { DAY_MS } from '../core/limits.ts';
 import { planRow } from '../core/plan.ts';
 import { endingOf, type RenderResult } from '../core/result.ts';
 import { normalizeRow, type Row } from '../core/row.ts';
+import { NONE } from '../memory/layout.ts';
 import { reportToHost } from '../memory/leasing.ts';
+import type { Memory } from '../memory/memory.ts';
 import type { Context } from '../sync/context.ts';
 import type { Write, Writer } from '../sync/writer.ts';
 import { LeaseEnd, type BeforeAccepting, type ResultStatus } from './lease-end.ts';
@@ -27,13 +31,41 @@ export async function acceptResults(
 	});
 	// The hosts hear of the whole batch first, so that the failures which reveal an outage are forgiven too.
 	const { retryDelay } = options();
-	memory.locked(({ steady }) => {
-		for (const [index, end] of ends.entries())
-			if (end) reportToHost(memory, refs[index]!, end.ending, retryDelay, steady);
-	});
+	const holdings = memory.locked(({ steady }) =>
+		ends.map((end, index) => {
+			if (!end) return undefined;
+			reportToHost(memory, refs[index]!, end.ending, retryDelay, steady);
+			return holdingOf(memory, refs[index]!, now);
+		}),
+	);
 	await writer.write(ends.filter((end) => end !== undefined));
+	memory.locked(() => {
+		for (const [index, end] of ends.entries()) countResult(memory, end, holdings[index], reports[index].renderTime);
+	});
 	await writer.write(ends.flatMap((end, index) => followRedirect(context, end, reports[index].redirectedTo) ?? []));
 	return ends.map((end) => end?.status ?? 'stale');
+}
+
+interface Holding {
+	holder: number;
+	heldMs: number;
+}
+
+/** Undefined if this grant's lease is no longer out. */
+function holdingOf({ set }: Memory, { key, token }: GrantRef, now: number): Holding | undefined {
+	const lease = set.leaseOf(set.entries.find(key, hashText(key)));
+	if (lease === NONE || set.leases.token[lease] !== token) return undefined;
+	return { holder: set.leases.holder[lease], heldMs: Math.max(0, now - set.leases.grantedAt[lease]) };
+}
+
+function countResult({ meters }: Memory, end?: LeaseEnd, holding?: Holding, renderTime = NaN): void {
+	if (end?.status === 'accepted') {
+		// One absurd figure would spoil the mean for good.
+		const renderMs = renderTime >= 0 && renderTime <= DAY_MS ? renderTime : holding?.heldMs;
+		meters.countResult(end.ending.outcome, holding?.holder ?? NONE, renderMs);
+	} else {
+		meters.totals[end?.status ?? 'stale']++;
+	}
 }
 
 /** Schedules the same-host destination of a permanent redirect. A duplicate does too, in case the first was cut short. */

@@ -33,7 +33,9 @@ const claim = jsonRoute({
 	}),
 	async handle({ limit = DEFAULT_LIMIT, waitMs }, { request, scheduler, settings }): Promise<Job[]> {
 		const isGone = (): boolean => request._nodeRequest.socket.destroyed;
-		const grants = await scheduler.claims.claim({ limit, waitMs, isGone });
+		const worker = request.headers.get('x-worker-id') || request.user?.username;
+		const askedAt = scheduler.context.clock.steady();
+		const grants = await scheduler.claims.claim({ limit, waitMs, isGone, worker, askedAt });
 		const callbackOrigin = settings.options.callbackOrigin ?? `${request.protocol}://${request.host}`;
 		return grants.map((grant) => toJob(grant, callbackOrigin));
 	},

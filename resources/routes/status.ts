@@ -1,13 +1,24 @@
 import { z } from 'zod';
-import { readStatus } from '../../plugin/fleet/status.ts';
-import { jsonRoute, type Route } from '../route.ts';
+import { readOverview } from '../../plugin/insight/overview.ts';
+import { jsonRoute, marksOf, type Route } from '../route.ts';
+import { DASHBOARD_ROUTES } from './dashboard.ts';
+import { FAILURE_ROUTES } from './failures.ts';
+import { INSIGHT_ROUTES } from './insight.ts';
 
 const status = jsonRoute({
 	method: 'GET',
 	access: 'renderer',
 	summary: 'The state of this node',
 	input: z.object({}),
-	handle: (_query, { scheduler, settings }) => ({ ...readStatus(scheduler.context), optionsProblem: settings.problem }),
+	handle: async (_query, call) => ({
+		...(await readOverview(call.scheduler.context, marksOf(call))),
+		optionsProblem: call.settings.problem,
+	}),
 });
 
-export const STATUS_ROUTES: Record<string, Route> = { status };
+export const STATUS_ROUTES: Record<string, Route> = {
+	status,
+	...INSIGHT_ROUTES,
+	...FAILURE_ROUTES,
+	...DASHBOARD_ROUTES,
+};

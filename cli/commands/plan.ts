@@ -1,0 +1,54 @@
+import { InvalidArgumentError } from 'commander';
+import { parseDuration } from '../../plugin/core/fields.ts';
+import { SECOND_MS } from '../../plugin/core/limits.ts';
+import type { Insight } from '../../plugin/insight/shapes.ts';
+import { rounded, sayDuration, sayNumber } from '../../plugin/insight/words.ts';
+import { connect, remoteCommand, type RemoteFlags } from '../remote.ts';
+
+interface PlanFlags extends RemoteFlags {
+	drainIn: number;
+	renderTime?: number;
+}
+
+export const command = remoteCommand('plan')
+	.description('compare demand with throughput, and size the fleet')
+	.option('--drain-in <duration>', 'how soon the backlog should be gone', positiveDuration, parseDuration('1h'))
+	.option('--render-time <duration>', 'plan for this render time, not the measured one', positiveDuration)
+	.action(plan);
+
+function positiveDuration(text: string): number {
+	const durationMs = parseDuration(text);
+	if (durationMs > 0) return durationMs;
+	throw new InvalidArgumentError('It must be a duration above 0, such as 800ms, 90s or 2h.');
+}
+
+async function plan(flags: PlanFlags): Promise<void> {
+	const { capacity, approximate } = await connect(flags).call<Insight>('status');
+	const { demandPerSecond: demand, backlog, throughputPerSecond, windowMs, drainMs, slotsBusy } = capacity;
+	const renderTimeMs = flags.renderTime ?? capacity.renderTimeMs;
+	const slotMs = flags.renderTime ?? capacity.slotMsPerRender;
+	const slotsFor = (extraPerMs: number): number | null =>
+		demand === null || slotMs === null ? null : Math.ceil(rounded((demand / SECOND_MS + extraPerMs) * slotMs));
+	const slotsNeeded = slotsFor(0);
+	const slotsToDrain = slotsFor(backlog / flags.drainIn);
+	if (flags.json) {
+		return console.log(
+			JSON.stringify({ ...capacity, renderTimeMs, slotsNeeded, drainInMs: flags.drainIn, slotsToDrain }),
+		);
+	}
+
+	const figure = (value: number | null): string => (value === null ? 'not known yet' : sayNumber(value));
+	const lines = {
+		Backlog: sayNumber(backlog) + (approximate.due ? ` (${approximate.due})` : ''),
+		'Demand, a second': demand === null ? 'not counted yet' : `${figure(demand)} (${approximate.upcoming})`,
+		'Throughput, a second': `${figure(throughputPerSecond)} (over the last ${sayDuration(windowMs)})`,
+		'Render time, ms': renderTimeMs === null ? 'not measured yet; give --render-time' : figure(renderTimeMs),
+		'Time to drain': drainMs === null ? 'never, at this throughput' : sayDuration(drainMs),
+		'Slots busy now': figure(slotsBusy),
+		'Slots to keep up': figure(slotsNeeded),
+		[`Slots to drain in ${sayDuration(flags.drainIn)}`]: figure(slotsToDrain),
+	};
+	const width = Math.max(...Object.keys(lines).map((label) => label.length));
+	console.log(`${capacity.summary}\n`);
+	for (const [label, text] of Object.entries(lines)) console.log(`${label.padEnd(width)}  ${text}`);
+}

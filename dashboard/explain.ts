@@ -1,0 +1,96 @@
+import type { Explanation } from '../plugin/insight/shapes.ts';
+import { act, actions } from './actions.ts';
+import { call, type ApiError, type Status } from './api.ts';
+import { badge, button, byId, element, show, type Content, type Tone } from './dom.ts';
+import { duration, number, relative, UNKNOWN } from './format.ts';
+
+interface Page {
+	url: string;
+	deviceType: string;
+}
+
+const TONES: Record<Explanation['state'], Tone> = {
+	waiting: 'good',
+	ready: 'blue',
+	leased: 'blue',
+	retrying: 'warn',
+	blocked: 'warn',
+	parked: '',
+	invalid: 'bad',
+};
+const SOURCES: Record<Explanation['intervalSource'], string> = {
+	row: 'its own',
+	sitemap: 'from a sitemap',
+	defaultInterval: 'the default',
+};
+
+const urlInput = byId<HTMLInputElement>('explain-url');
+const deviceSelect = byId<HTMLSelectElement>('explain-device');
+let asked: Page | undefined;
+
+export function explainPage(url: string, deviceType: string): void {
+	offerDevice(deviceType);
+	urlInput.value = url;
+	deviceSelect.value = deviceType;
+	urlInput.focus();
+	asked = { url, deviceType };
+	show(byId('explanation'), element('p', 'empty', 'Looking…'));
+	byId('explanation').ariaLive = 'polite';
+	actions.dispatchEvent(new Event('change'));
+}
+
+/** Keeps the answer to the last question current. */
+export async function showExplanation({ options, now }: Status): Promise<void> {
+	options.deviceTypes.forEach(offerDevice);
+	const page = asked;
+	if (!page) return;
+	const content = await call<Explanation>(`explain?${new URLSearchParams({ ...page })}`).then(
+		(explanation) => [...describe(explanation, now), renderNowButton(page)],
+		({ status, message }: ApiError) =>
+			status === 404
+				? [element('p', '', 'This page is not scheduled. A URL must match its row exactly.'), renderNowButton(page)]
+				: [element('p', '', message)],
+	);
+	if (page !== asked) return;
+	show(byId('explanation'), ...content);
+	// A screen reader is told the answer, and not each later tick of its times.
+	setTimeout(() => page === asked && (byId('explanation').ariaLive = 'off'), 500);
+}
+
+function describe(page: Explanation, now: number): Content[] {
+	const facts = {
+		Due: page.nextRenderTime !== null && page.nextRenderTime < 1e9 ? 'at once' : relative(page.nextRenderTime, now),
+		'Next slot': relative(page.nextSlot, now),
+		Cadence: `${duration(page.interval)}, ${SOURCES[page.intervalSource]}`,
+		Score: page.requestedAt === null ? number(page.score) : 'render-now',
+		Rank: (page.isRankExact === false ? '≈ ' : '') + number(page.rank),
+		'Last outcome': page.lastOutcome === null ? UNKNOWN : `${page.lastOutcome}, ${relative(page.lastEndedAt, now)}`,
+		'Failed attempts': number(page.attempts),
+		Node: page.owner,
+		...(page.lastError !== null && { 'Last error': page.lastError }),
+	};
+	const items = Object.entries(facts).map(([name, fact]) =>
+		element('div', '', element('dt', '', name), element('dd', '', fact)),
+	);
+	return [element('p', '', badge(page.state, TONES[page.state]), ' ', page.reason), element('dl', '', ...items)];
+}
+
+function renderNowButton(page: Page): HTMLElement {
+	const renderNow = (): Promise<string> => call('render_now', page).then(() => 'Queued ahead of all other pages.');
+	return button('Render now', page.url, () => act(renderNow));
+}
+
+function offerDevice(name: string): void {
+	if (![...deviceSelect.options].some(({ value }) => value === name)) deviceSelect.add(new Option(name, name));
+}
+
+byId('explain-form').addEventListener('submit', (event) => {
+	event.preventDefault();
+	explainPage(urlInput.value.trim(), deviceSelect.value);
+});
+document.addEventListener('keydown', (event) => {
+	if (event.key !== '/' || event.target === urlInput || event.ctrlKey || event.metaKey) return;
+	event.preventDefault();
+	urlInput.focus();
+	urlInput.select();
+});

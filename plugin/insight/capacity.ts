@@ -1,0 +1,81 @@
+import { MINUTE_MS, SECOND_MS } from '../core/limits.ts';
+import { LEASED, READY, RETRYING } from '../memory/entries.ts';
+import type { Flow } from '../memory/meters.ts';
+import type { Context } from '../sync/context.ts';
+import type { Capacity } from './shapes.ts';
+import { rounded, sayCount, sayDuration, sayNumber } from './words.ts';
+
+const WINDOW_MS = MINUTE_MS;
+/** A shorter measurement says too little to judge by. */
+const MIN_WINDOW_MS = 2 * SECOND_MS;
+/** A fleet that keeps up still has some rows waiting between its claims. */
+const TOLERATED_WAIT_MS = 2 * SECOND_MS;
+
+/** The flow over the last minute, or since the first grant if that was later. */
+export function measureFlow({ memory }: Context): { recent: Flow; total: Flow; windowMs: number } {
+	return memory.locked(({ steady }) => {
+		const total = memory.meters.flow;
+		const samples = memory.history.since(steady - WINDOW_MS);
+		const lastBeforeWork = total.grants > 0 ? samples.findLast(({ grants }) => grants === 0) : undefined;
+		const start = lastBeforeWork ?? samples[0] ?? { ...total, steady };
+		const recent = { ...total };
+		for (const field of Object.keys(total) as (keyof Flow)[]) recent[field] -= start[field];
+		return { recent, total, windowMs: steady - start.steady };
+	});
+}
+
+export function assessCapacity(context: Context): Capacity {
+	const { memory, options } = context;
+	const { recent, total, windowMs } = measureFlow(context);
+	const { counts, census } = memory.locked(() => ({
+		counts: [...memory.set.counts],
+		census: { ...memory.facts.census },
+	}));
+	const perSecond = (count: number): number => (count * SECOND_MS) / Math.max(windowMs, SECOND_MS);
+	const demand = census.countedAt === 0 ? null : census.demandPerSecond;
+	const throughput = perSecond(recent.completed);
+	const backlog = counts[READY] + counts[LEASED] + counts[RETRYING];
+
+	const timed = recent.timedRenders > 0 ? recent : total;
+	const renderTimeMs = timed.timedRenders > 0 ? (timed.renderSeconds * SECOND_MS) / timed.timedRenders : null;
+	const attemptsPerRender = Math.min(options().maxAttempts, 1 + timed.failed / Math.max(1, timed.completed));
+	const slotMs = renderTimeMs === null ? null : renderTimeMs * attemptsPerRender;
+	const drainMs = demand === null ? null : drainTimeMs(backlog, throughput - demand);
+
+	let verdict: Capacity['verdict'] = drainMs === null ? 'falling-behind' : 'catching-up';
+	if (memory.board.swept === 1 && counts[READY] <= (throughput * TOLERATED_WAIT_MS) / SECOND_MS) verdict = 'keeping-up';
+	else if (demand === null || windowMs < MIN_WINDOW_MS || memory.board.swept === 0) verdict = 'unknown';
+
+	const figures = {
+		verdict,
+		backlog,
+		demandPerSecond: demand && rounded(demand),
+		throughputPerSecond: rounded(throughput),
+		failuresPerSecond: rounded(perSecond(recent.failed)),
+		windowMs: Math.round(windowMs),
+		renderTimeMs: renderTimeMs && rounded(renderTimeMs),
+		drainMs: drainMs && Math.round(drainMs),
+		slotsBusy: renderTimeMs && rounded(perSecond(recent.renderSeconds)),
+		slotsNeeded: demand === null || slotMs === null ? null : Math.ceil(rounded((demand * slotMs) / SECOND_MS)),
+		slotMsPerRender: slotMs && rounded(slotMs),
+	};
+	return { ...figures, summary: summarize(figures) };
+}
+
+/** It errs on the long side, since slots that pass while a row waits collapse into one render. */
+function drainTimeMs(backlog: number, surplusPerSecond: number): number | null {
+	if (backlog === 0) return 0;
+	return surplusPerSecond > 0 ? (backlog * SECOND_MS) / surplusPerSecond : null;
+}
+
+function summarize(capacity: Omit<Capacity, 'summary'>): string {
+	const { verdict, backlog, demandPerSecond, throughputPerSecond, drainMs, slotsNeeded } = capacity;
+	if (verdict === 'keeping-up') return 'Keeping up: pages are granted as they come due.';
+	const due = `${sayCount(backlog, 'page')} due`;
+	if (verdict === 'unknown') return `Still measuring: ${due} so far.`;
+	if (verdict === 'catching-up') return `Catching up: ${due}, which will take about ${sayDuration(drainMs!)}.`;
+	if (throughputPerSecond === 0) return `Falling behind: ${due}, and none was rendered in the last minute.`;
+	const rates = `${sayNumber(throughputPerSecond)} renders a second against a demand of ${sayNumber(demandPerSecond!)}`;
+	const need = slotsNeeded === null ? '' : ` Keeping up takes ${sayCount(slotsNeeded, 'renderer slot')}.`;
+	return `Falling behind: ${due}, and ${rates}.${need}`;
+}

@@ -1,0 +1,86 @@
+/** The rows whose last grant failed, longest failing first. */
+import { hostOfKey, splitCacheKey } from '../core/cache-key.ts';
+import { requestRender } from '../core/plan.ts';
+import { normalizeRow } from '../core/row.ts';
+import { viewLease } from '../memory/leasing.ts';
+import type { ReadMarks } from '../store/marks.ts';
+import type { IndexEntry, IndexPosition } from '../store/store.ts';
+import type { Context } from '../sync/context.ts';
+import type { Writer } from '../sync/writer.ts';
+import type { Failure, FailurePage } from './shapes.ts';
+
+export interface FailingKeys {
+	keys: string[];
+	next: string | null;
+}
+
+/** Undefined if the text is no cursor of ours. */
+export function parseCursor(cursor: string): IndexEntry | undefined {
+	const [, time, key] = /^(-?\d{1,16}) (.+)$/s.exec(Buffer.from(cursor, 'base64url').toString()) ?? [];
+	return hostOfKey(key) === undefined ? undefined : { time: Number(time), key };
+}
+
+/** `limit` bounds the rows looked at, so a page for one host may be short and still have a next. */
+export async function findFailing(
+	readMarks: ReadMarks,
+	after: IndexPosition,
+	limit: number,
+	host?: string,
+): Promise<FailingKeys> {
+	const entries = await readMarks('failingSince', after, limit + 1);
+	const keys = entries.slice(0, limit).map(({ key }) => key);
+	const last = entries.length > limit ? entries[limit - 1] : undefined;
+	return {
+		keys: host === undefined ? keys : keys.filter((key) => hostOfKey(key) === host),
+		next: last ? Buffer.from(`${last.time} ${last.key}`).toString('base64url') : null,
+	};
+}
+
+export async function describeFailures({ store }: Context, { keys, next }: FailingKeys): Promise<FailurePage> {
+	const rows = await store.schedule.read(keys);
+	const failures = keys.flatMap((cacheKey, index): Failure | [] => {
+		const row = normalizeRow(cacheKey, rows[index]);
+		if (row?.failingSince === undefined) return [];
+		return {
+			cacheKey,
+			...splitCacheKey(cacheKey),
+			failingSince: row.failingSince,
+			lastError: row.lastError ?? null,
+			lastEndedAt: row.lastEndedAt ?? null,
+			attempts: row.attempts ?? 0,
+			nextAttemptAt: row.retryAt ?? row.nextRenderTime,
+		};
+	});
+	return { failures, next };
+}
+
+/** Asks render-now for those of these rows that are still failing and not out. Returns how many there were. */
+export async function retryFailing(context: Context, writer: Writer, keys: readonly string[]): Promise<number> {
+	const { memory, clock } = context;
+	const queued = new Set<string>();
+	await writer.write(
+		keys.map((key) => ({
+			key,
+			change(stored) {
+				const row = normalizeRow(key, stored);
+				if (row?.failingSince === undefined || memory.locked(({ steady }) => viewLease(memory, key, steady))) return;
+				queued.add(key);
+				return requestRender(key, row, undefined, clock.now());
+			},
+		})),
+	);
+	return queued.size;
+}
+
+const CSV_COLUMNS = ['url', 'deviceType', 'failingSince', 'attempts', 'nextAttemptAt', 'lastError'] as const;
+
+export function toCsv(failures: readonly Failure[]): string {
+	const rows = failures.map((failure) => CSV_COLUMNS.map((column) => toCell(failure[column])));
+	return [CSV_COLUMNS, ...rows].map((cells) => `${cells.join(',')}\r\n`).join('');
+}
+
+/** A spreadsheet would run text that starts like a formula, even in quotes. */
+function toCell(value: string | number | null): string {
+	if (typeof value !== 'string') return String(value ?? '');
+	return `"${value.replace(/^(?=\s*[=+\-@]|[\t\r])/, "'").replaceAll('"', '""')}"`;
+}

@@ -1,0 +1,79 @@
+import type { Memory, Moment } from '../memory/memory.ts';
+import type { Block, HostLoad, Insight } from './shapes.ts';
+import { sayCount, sayDuration, sayNumber } from './words.ts';
+
+const LISTED_HOSTS = 100;
+/** More than any host's load, so that hosts in trouble are listed first. */
+const TROUBLE = 2 ** 32;
+
+/** The hosts in trouble, then the busiest. They are picked without the lock, for there may be 250,000. */
+export function surveyHosts(memory: Memory, steady: number): Pick<Insight, 'hosts' | 'hostCounts'> {
+	const { hosts, groups } = memory.set;
+	const hostCounts = { known: 0, paused: 0, held: 0, down: 0 };
+	let top: { host: number; weight: number }[] = [];
+	let threshold = -1;
+	const trim = (): void => {
+		top = top.toSorted((one, other) => other.weight - one.weight).slice(0, LISTED_HOSTS);
+		threshold = top[top.length - 1]?.weight ?? -1;
+	};
+	// Host ids follow the ids of the groups without a gap, and each that was ever used has a concurrency.
+	for (let host = groups.ids.capacity + 1; hosts.concurrency[host] > 0; host++) {
+		const paused = hosts.paused[host];
+		const held = Number(hosts.heldUntil[host] > steady);
+		const down = Number(hosts.outages.healthOf(host) === 'down');
+		hostCounts.known++;
+		hostCounts.paused += paused;
+		hostCounts.held += held;
+		hostCounts.down += down;
+		const weight = (paused | held | down) * TROUBLE + hosts.ready[host] + hosts.leased[host];
+		if (weight > threshold && top.push({ host, weight }) === 4 * LISTED_HOSTS) trim();
+	}
+	trim();
+	const loads = memory.locked((moment) => top.map(({ host }) => loadOf(memory, host, moment)));
+	return { hosts: loads.filter(({ host }) => host !== ''), hostCounts };
+}
+
+function loadOf(memory: Memory, host: number, moment: Moment): HostLoad {
+	const { hosts } = memory.set;
+	const limitOf = (limit: number): number | null => (limit === Infinity ? null : limit);
+	return {
+		host: hosts.nameOf(host),
+		due: hosts.ready[host],
+		leased: hosts.leased[host],
+		concurrency: limitOf(hosts.concurrency[host]),
+		perSecond: limitOf(hosts.perSecond[host]),
+		health: hosts.outages.healthOf(host),
+		paused: hosts.paused[host] === 1,
+		heldUntil: wallTimeOf(hosts.heldUntil[host], moment),
+		blockedBy: blockOfHost(memory, host, moment),
+	};
+}
+
+/** Null if the host is open. It runs inside `memory.locked`. */
+export function blockOfHost({ set: { hosts } }: Memory, host: number, moment: Moment): Block | null {
+	const opensAt = hosts.opensAt(host);
+	if (opensAt <= moment.steady) return null;
+	const block = (cause: Block['cause'], detail: string, until = opensAt): Block => ({
+		cause,
+		detail: `${hosts.nameOf(host)} ${detail}`,
+		until: wallTimeOf(until, moment),
+	});
+	const health = hosts.outages.healthOf(host);
+	const heldForMs = hosts.heldUntil[host] - moment.steady;
+	if (hosts.paused[host] === 1) return block('host-paused', 'is paused');
+	if (heldForMs > 0) {
+		const hold = `is held for another ${sayDuration(heldForMs)}`;
+		const isDown = health === 'down';
+		return block(isDown ? 'outage' : 'hold', isDown ? `is down, and ${hold}` : hold, hosts.heldUntil[host]);
+	}
+	if (!hosts.outages.admitsTrial(host)) return block('outage', `is ${health}, and its trial renders are still out`);
+	if (hosts.leased[host] >= hosts.concurrency[host]) {
+		return block('concurrency', `is at its limit of ${sayCount(hosts.concurrency[host], 'lease')}`);
+	}
+	return block('rate', `is at its limit of ${sayNumber(hosts.perSecond[host])} a second`);
+}
+
+/** Null unless the steady time is still to come. */
+function wallTimeOf(until: number, { now, steady }: Moment): number | null {
+	return until > steady && until !== Infinity ? Math.round(now + until - steady) : null;
+}

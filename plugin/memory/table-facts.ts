@@ -1,0 +1,24 @@
+import type { Layout } from './layout.ts';
+
+export const HOURS_AHEAD = 24;
+
+/** What takes too long to count during a request. Times are wall times, and 0 is never. Written under the lock. */
+export class TableFacts {
+	readonly census: Record<'countedAt' | 'rows' | 'demandPerSecond', number>;
+	/** Renders that come due in each hour from `census.countedAt`. */
+	readonly upcoming: Float64Array;
+	readonly parked: MarkCount;
+	readonly failing: MarkCount;
+
+	constructor(layout: Layout) {
+		this.census = layout.cells(['countedAt', 'rows', 'demandPerSecond']);
+		this.upcoming = layout.f64(HOURS_AHEAD);
+		this.parked = layout.cells(MARK_CELLS);
+		this.failing = layout.cells(MARK_CELLS);
+	}
+}
+
+/** `recountAt` is steady. */
+const MARK_CELLS = ['count', 'countedAt', 'recountAt'] as const;
+
+export type MarkCount = Record<(typeof MARK_CELLS)[number], number>;

@@ -1,0 +1,65 @@
+import { z } from 'zod';
+import { hostOfKey } from '../../plugin/core/cache-key.ts';
+import { Refusal } from '../../plugin/core/errors.ts';
+import { closedObject, hostName, wholeNumber } from '../../plugin/core/fields.ts';
+import { MAX_BATCH_ITEMS } from '../../plugin/core/limits.ts';
+import { describeFailures, findFailing, parseCursor, retryFailing, toCsv } from '../../plugin/insight/failures.ts';
+import { INDEX_BOTTOM } from '../../plugin/store/store.ts';
+import { json, readQuery } from '../http.ts';
+import { jsonRoute, marksOf, typedAnswer, validate, type Route } from '../route.ts';
+import { batchOf, optional } from '../schemas.ts';
+
+const DEFAULT_PAGE_SIZE = 100;
+const MAX_PAGE_SIZE = 1000;
+const CSV_TYPE = 'text/csv; charset=utf-8';
+
+const cursor = z.string().transform((text, context) => {
+	const position = parseCursor(text);
+	if (!position) context.addIssue({ code: 'custom', message: 'must be the `next` of an earlier answer' });
+	return position ?? z.NEVER;
+});
+
+const scope = { host: optional(hostName), after: optional(cursor) };
+
+const listQuery = closedObject({
+	...scope,
+	limit: optional(z.string().transform(Number).pipe(wholeNumber(1, MAX_PAGE_SIZE))),
+	format: optional(z.enum(['json', 'csv'])),
+});
+
+const failures: Route = {
+	method: 'GET',
+	access: 'operator',
+	summary: 'A page of the rows whose last attempt failed, longest failing first',
+	input: listQuery,
+	answerTypes: ['application/json', CSV_TYPE],
+	async answer(call) {
+		const {
+			after = INDEX_BOTTOM,
+			limit = DEFAULT_PAGE_SIZE,
+			host,
+			format,
+		} = validate(listQuery, readQuery(call.request));
+		const page = await describeFailures(call.scheduler.context, await findFailing(marksOf(call), after, limit, host));
+		if (format !== 'csv') return json(page);
+		return typedAnswer(CSV_TYPE, toCsv(page.failures), page.next === null ? {} : { 'x-next': page.next });
+	},
+};
+
+const cacheKey = z.string().refine((key) => hostOfKey(key) !== undefined, { error: 'must be <url>|<deviceType>' });
+
+const retry = jsonRoute({
+	method: 'POST',
+	access: 'operator',
+	summary: "Render failing pages now: those given, a host's, or all",
+	input: closedObject({ ...scope, cacheKeys: optional(batchOf(cacheKey)) }),
+	async handle({ cacheKeys, host, after }, call) {
+		if (cacheKeys && (host ?? after)) throw new Refusal(400, 'cacheKeys: cannot be combined with host or after');
+		const { keys, next } = cacheKeys
+			? { keys: cacheKeys, next: null }
+			: await findFailing(marksOf(call), after ?? INDEX_BOTTOM, MAX_BATCH_ITEMS, host);
+		return { queued: await retryFailing(call.scheduler.context, call.scheduler.writer, keys), next };
+	},
+});
+
+export const FAILURE_ROUTES: Record<string, Route> = { failures, retry };
