@@ -2,13 +2,16 @@ import type { Clock } from '../core/clock.ts';
 import type { Options } from '../core/options.ts';
 import { Bell } from './bell.ts';
 import { layOutBoard, layOutReport, type Board, type ReportCells } from './board.ts';
+import { History } from './history.ts';
 import { Layout } from './layout.ts';
 import { Lock } from './lock.ts';
+import { Meters } from './meters.ts';
 import { ReadStamps } from './read-stamps.ts';
 import { ReadySet } from './ready-set.ts';
 import { SharedView } from './shared-view.ts';
 import { LAYOUT_VERSION, type Sizes } from './sizes.ts';
 import { Spill } from './spill.ts';
+import { TableFacts } from './table-facts.ts';
 
 /** The part of the options that shapes what is in memory. */
 export type Policy = Pick<Options, 'defaultInterval' | 'sitemapBoost' | 'hostLimits'>;
@@ -18,7 +21,7 @@ export interface Moment {
 	steady: number;
 }
 
-/** One thread's view of the SharedArrayBuffer. Apart from the bells, everything in it is used inside `locked`. */
+/** One thread's view of the SharedArrayBuffer. Apart from the bells, everything in it is changed inside `locked`. */
 export class Memory {
 	readonly buffer: SharedArrayBuffer | undefined;
 	readonly sizes: Sizes;
@@ -37,6 +40,9 @@ export class Memory {
 	readonly spill: Spill;
 	readonly set: ReadySet;
 	readonly cluster: SharedView;
+	readonly meters: Meters;
+	readonly history: History;
+	readonly facts: TableFacts;
 	readonly #version: Int32Array;
 	readonly #byteLength: number;
 	readonly #clock: Clock;
@@ -74,6 +80,9 @@ export class Memory {
 		this.spill = new Spill(layout);
 		this.cluster = new SharedView(layout);
 		this.set = new ReadySet(layout, sizes);
+		this.meters = new Meters(layout, this.set);
+		this.history = new History(layout);
+		this.facts = new TableFacts(layout);
 		this.#byteLength = layout.byteLength;
 	}
 
@@ -82,7 +91,9 @@ export class Memory {
 		this.lock.acquire();
 		let result: Result;
 		try {
-			result = step({ now: this.#clock.now(), steady: this.#clock.steady() });
+			const moment = { now: this.#clock.now(), steady: this.#clock.steady() };
+			this.meters.steady = moment.steady;
+			result = step(moment);
 		} catch (error) {
 			this.lock.abandon();
 			throw error;

@@ -40,7 +40,7 @@ async function serve({ keyHashes, ...parcel }: Head, body: Buffer): Promise<Answ
 		if (!memory.locked(() => keyHashes.every((hash) => memory.cluster.owns(hash)))) return json({}, MISDIRECTED);
 		const route = routes.get(parcel.route);
 		if (!route) return json({ error: `the owner runs a release without the route ${parcel.route}` }, 503);
-		return await route.answer({ request: toRequest({ ...parcel, body }, route.method), scheduler, settings });
+		return await route.answer({ request: toRequest({ ...parcel, body }, route.method), scheduler, settings, routes });
 	} catch (error) {
 		return toRefusal(error);
 	}
