@@ -1,27 +1,33 @@
 import { clusterDuties } from './cluster/duties.ts';
 import { takeOfferedRows } from './cluster/handover.ts';
 import { Relay, type CallHandler, type Message, type RelaySetup } from './cluster/relay.ts';
-import { viewOf } from './cluster/view.ts';
+import { viewOf } from './memory/ownership.ts';
 import { messageOf } from './core/errors.ts';
 import { residencyOf, type ClusterView } from './core/ownership.ts';
 import type { Row } from './core/row.ts';
 import type { Pass } from './duties.ts';
 import type { Extension, Scheduler } from './scheduler.ts';
 import type { ClusterStore } from './store/cluster-store.ts';
+import type { Peers } from './sync/context.ts';
+
+/** The routes are not the plugin's to import, so they are handed in. */
+export interface RouteAccess extends Pick<Peers, 'callRoute'> {
+	answerPeer: CallHandler;
+}
 
 const NOTHING = new Uint8Array();
 
 /** Joins one thread's scheduler to its peers. Until there are any, it listens to nothing and writes nothing. */
-export class Clustering implements Extension {
+export class Clustering implements Extension, Peers {
 	readonly relay: Relay;
 	readonly #cluster: ClusterStore;
-	readonly #answerRoute: CallHandler;
+	readonly #routes: () => RouteAccess;
 	#scheduler: Scheduler | undefined;
 	#isPlacing = false;
 
-	constructor(setup: Omit<RelaySetup, 'isHeard' | 'handler'>, answerRoute: CallHandler) {
+	constructor(setup: Omit<RelaySetup, 'isHeard' | 'handler'>, routes: () => RouteAccess) {
 		this.#cluster = setup.cluster;
-		this.#answerRoute = answerRoute;
+		this.#routes = routes;
 		this.relay = new Relay({
 			...setup,
 			isHeard: (peer) => this.#view?.fleet.some(({ hostname, isSuspect }) => hostname === peer && !isSuspect) ?? false,
@@ -41,10 +47,15 @@ export class Clustering implements Extension {
 	}
 
 	duties({ context, writer }: Scheduler, signal: AbortSignal): Record<string, Pass> {
-		const offer = async (owner: string, rows: Row[]): Promise<void> => {
-			await this.relay.call(owner, { head: { offeredRows: rows }, body: NOTHING });
-		};
-		return clusterDuties(context, writer, { cluster: this.#cluster, offer }, signal);
+		return clusterDuties(context, writer, this.#cluster, signal);
+	}
+
+	callRoute<Answer>(route: string, body?: object): Promise<Answer> {
+		return this.#routes().callRoute(route, body);
+	}
+
+	async offerRows(owner: string, rows: Row[]): Promise<void> {
+		await this.relay.call(owner, { head: { offeredRows: rows }, body: NOTHING });
 	}
 
 	get #view(): ClusterView | undefined {
@@ -54,7 +65,7 @@ export class Clustering implements Extension {
 
 	async #answer(call: Message): Promise<Message> {
 		const { offeredRows } = call.head as { offeredRows?: Row[] };
-		if (!offeredRows) return this.#answerRoute(call);
+		if (!offeredRows) return this.#routes().answerPeer(call);
 		await takeOfferedRows(this.#scheduler!.writer, this.#cluster, offeredRows);
 		return { head: {}, body: NOTHING };
 	}

@@ -2,8 +2,8 @@
 import { hostname } from 'node:os';
 import { join } from 'node:path';
 import { parentPort } from 'node:worker_threads';
-import type { CallHandler, Relay } from './cluster/relay.ts';
-import { Clustering } from './clustering.ts';
+import type { Relay } from './cluster/relay.ts';
+import { Clustering, type RouteAccess } from './clustering.ts';
 import { systemClock } from './core/clock.ts';
 import { messageOf, Unavailable } from './core/errors.ts';
 import { secureRandom } from './core/job-id.ts';
@@ -24,12 +24,11 @@ export interface Runtime {
 }
 
 let runtime: Runtime | undefined;
-let peerHandler: CallHandler;
+let routes: RouteAccess;
 let refusal = 'harper-render-sweep has not been started';
 
-/** The routes are not the plugin's to import, so they are handed in. */
-export function answerPeersWith(handler: CallHandler): void {
-	peerHandler = handler;
+export function provideRoutes(access: RouteAccess): void {
+	routes = access;
 }
 
 /** Throws a 503 that names the cause if the plugin could not start. */
@@ -61,10 +60,11 @@ function createRuntime(hostBlock?: OptionsSource): Runtime {
 	const node = harper.server.hostname ?? hostname();
 	const log = quietLog((line) => harper.logger.warn(line), systemClock);
 	const cluster = new HarperCluster(node, harper.server);
-	const clustering = new Clustering({ node, cluster, clock: systemClock, log }, (call) => peerHandler(call));
+	const clustering = new Clustering({ node, cluster, clock: systemClock, log }, () => routes);
 	const service = new Service({
 		node,
 		extension: clustering,
+		peers: clustering,
 		commons: new Commons(openProcessBuffer(Commons.BYTE_LENGTH), systemClock),
 		store: openHarperStore(() => options().indexAccess === 'auto'),
 		clock: systemClock,

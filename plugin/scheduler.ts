@@ -80,7 +80,11 @@ export class Scheduler {
 		const loops = new Map<string, Loop>();
 		const duties = new Duties(this.context, this.writer, stop.signal, (duty) => loops.get(duty)?.wake());
 		const refresher = new SitemapRefresher(this.context, this.writer, harperSitemaps, stop.signal);
-		const passes = { ...duties.passes, sitemaps: () => refresher.pass(), ...this.#extension?.duties(this, stop.signal) };
+		const passes = {
+			...duties.passes,
+			sitemaps: () => refresher.pass(),
+			...this.#extension?.duties(this, stop.signal),
+		};
 		for (const [name, pass] of Object.entries(passes)) {
 			const fencedPass = (): Promise<number> | number => (tenure.isHeld ? pass() : 1000);
 			loops.set(name, new Loop(`the ${name} duty`, fencedPass, log, stop.signal));

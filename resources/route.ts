@@ -1,6 +1,7 @@
 import type { z } from 'zod';
 import { Refusal } from '../plugin/core/errors.ts';
 import { describeIssues } from '../plugin/core/fields.ts';
+import { ownMarks } from '../plugin/insight/marked.ts';
 import type { Scheduler } from '../plugin/scheduler.ts';
 import type { Settings } from '../plugin/settings.ts';
 import { harperMarks, type ReadMarks } from '../plugin/store/marks.ts';
@@ -51,8 +52,8 @@ export function typedAnswer(type: string, body: string, extraHeaders: Record<str
 	return { status: 200, headers: { ...json(null).headers, 'content-type': type, ...extraHeaders }, body };
 }
 
-export function marksOf({ settings }: Call): ReadMarks {
-	return harperMarks(settings.options.indexAccess === 'auto');
+export function marksOf({ settings, scheduler }: Call): ReadMarks {
+	return ownMarks(scheduler.context, harperMarks(settings.options.indexAccess === 'auto'));
 }
 
 /** Throws a 400 that names the field and the cause, or a 413 for a list that is too long. */

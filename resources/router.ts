@@ -2,8 +2,10 @@ import { quote, Refusal } from '../plugin/core/errors.ts';
 import { currentRuntime } from '../plugin/runtime.ts';
 import { authorize, refuseOtherSites } from './access.ts';
 import { forward, isForwarded } from './cluster/forwarding.ts';
+import { objectIn, toRequest } from './cluster/parcel.ts';
 import { json, type Answer, type HarperRequest } from './http.ts';
 import { toRefusal } from './refusals.ts';
+import type { Call } from './route.ts';
 import { ROUTES } from './routes/index.ts';
 
 const PREFIX = '/render_queue/';
@@ -32,9 +34,24 @@ async function answer(request: HarperRequest): Promise<Answer> {
 	if (route.method === 'POST') refuseOtherSites(request, settings.options);
 	const scheduler = service.scheduler ?? (await service.whenReady());
 	const call = { request, settings, scheduler, routes: ROUTES, file };
-	const reply = await (isForwarded(name, call) ? forward(name, call) : route.answer(call)).catch(toRefusal);
+	const reply = await dispatch(name, call).catch(toRefusal);
 	scheduler.context.memory.meters.countRequest(ROUTE_NAMES.indexOf(name), reply.status);
 	return reply;
+}
+
+/** Calls a JSON route from inside the plugin, with an operator's rights. */
+export async function callRoute<Result>(path: string, body?: object): Promise<Result> {
+	const { settings, service } = currentRuntime();
+	const [route] = path.split('?');
+	const parcel = { route, query: path.slice(route.length), headers: {}, body: Buffer.from(JSON.stringify(body ?? {})) };
+	const request = toRequest(parcel, body ? 'POST' : 'GET');
+	const reply = await dispatch(route, { request, settings, scheduler: await service.whenReady(), routes: ROUTES });
+	if (reply.status >= 300) throw new Refusal(reply.status, String(objectIn(reply.body)?.error));
+	return objectIn(reply.body) as Result;
+}
+
+function dispatch(name: string, call: Call): Promise<Answer> {
+	return isForwarded(name, call) ? forward(name, call) : ROUTES.get(name)!.answer(call);
 }
 
 function parsePath(pathname: string): { name: string; file?: string } {

@@ -1,31 +1,18 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { QueueError, type Connection } from '../../client/connection.ts';
-import type { Page } from '../../plugin/core/cache-key.ts';
 import type { ExportPage } from '../../plugin/queue/export.ts';
+import { pagesOfExport, routedTarget } from '../../plugin/sources/routed-target.ts';
 import type { Target } from '../../plugin/sources/target.ts';
 
 /** About as long, in all, as a restart of the server's threads takes. */
 const RETRY_WAITS_MS = [250, 500, 1000, 2000, 4000, 8000];
 
 export function remoteTarget(connection: Connection): Target {
-	return {
-		schedule: (rows, source) => callPatiently(connection, 'schedule', { rows, source }),
-		async *listedBy(source: string): AsyncIterable<Page[]> {
-			for await (const { rows } of exportPages(connection, source)) yield rows;
-		},
-		async unlist(rows: Page[], source: string): Promise<number> {
-			return (await callPatiently<{ removed: number }>(connection, 'remove', { rows, source })).removed;
-		},
-	};
+	return routedTarget((route, body) => callPatiently(connection, route, body));
 }
 
-export async function* exportPages(connection: Connection, source?: string): AsyncIterable<ExportPage> {
-	for (let after: string | null = ''; after !== null;) {
-		const query = new URLSearchParams(source === undefined ? { after } : { after, source });
-		const page: ExportPage = await callPatiently(connection, `export?${query}`);
-		yield page;
-		after = page.next;
-	}
+export function exportPages(connection: Connection): AsyncIterable<ExportPage> {
+	return pagesOfExport((route) => callPatiently(connection, route));
 }
 
 /** Every call here may safely be repeated. */

@@ -4,9 +4,9 @@ import { parse, stringify } from 'yaml';
 import { PACKAGE_DIRECTORY } from '../package-directory.ts';
 import { findManifest } from './find-harper.ts';
 
-const PLUGIN_FILES = ['package.json', 'schema', 'dist/plugin', 'dist/resources'];
+const PLUGIN_FILES = ['package.json', 'schema', 'dist/plugin', 'dist/resources', 'dist/dashboard'];
 /** What plugin/ and resources/ import. The command line's packages stay behind. */
-const PLUGIN_PACKAGES = ['csv-parse', 'fastest-levenshtein', 'ms', 'saxes', 'yaml', 'zod'];
+const PLUGIN_PACKAGES = ['csv-parse', 'fastest-levenshtein', 'ms', 'prom-client', 'saxes', 'yaml', 'zod'];
 const NOT_RUN = /\.(ts|cts|mts|map|md)$/;
 
 /**

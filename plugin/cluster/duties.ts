@@ -3,7 +3,6 @@ import { LEASED } from '../memory/entries.ts';
 import type { ClusterStore } from '../store/cluster-store.ts';
 import type { Context } from '../sync/context.ts';
 import type { Writer } from '../sync/writer.ts';
-import type { OfferRows } from './handover.ts';
 import { Member } from './member.ts';
 
 const LOOK_GAP_MS = 250;
@@ -15,7 +14,7 @@ const LOOK_GAP_MS = 250;
 export function clusterDuties(
 	context: Context,
 	writer: Writer,
-	{ cluster, offer }: { cluster: ClusterStore; offer: OfferRows },
+	cluster: ClusterStore,
 	signal: AbortSignal,
 ): Record<'heartbeat' | 'ownership' | 'handover', () => Promise<number>> {
 	const { memory, node, random } = context;
@@ -48,7 +47,7 @@ export function clusterDuties(
 		async heartbeat(): Promise<number> {
 			lookForPeers();
 			if (!memory.cluster.isClustered) return LOOK_GAP_MS;
-			member ??= await Member.open(context, writer, cluster, offer);
+			member ??= await Member.open(context, writer, cluster);
 			return member.beat();
 		},
 		ownership: async () => member?.own(signal) ?? LOOK_GAP_MS,

@@ -4,9 +4,6 @@ import type { ClusterStore, HandoverProgress } from '../store/cluster-store.ts';
 import type { Context } from '../sync/context.ts';
 import type { Write, Writer } from '../sync/writer.ts';
 
-/** Has `owner` store those of these rows that it has never had. */
-export type OfferRows = (owner: string, rows: Row[]) => Promise<void>;
-
 export interface Goal {
 	owners: string[];
 	target: Placement;
@@ -26,13 +23,11 @@ export class Handover {
 	readonly #context: Context;
 	readonly #writer: Writer;
 	readonly #cluster: ClusterStore;
-	readonly #offer: OfferRows;
 
-	constructor(context: Context, writer: Writer, cluster: ClusterStore, offer: OfferRows, progress: HandoverProgress) {
+	constructor(context: Context, writer: Writer, cluster: ClusterStore, progress: HandoverProgress) {
 		this.#context = context;
 		this.#writer = writer;
 		this.#cluster = cluster;
-		this.#offer = offer;
 		this.progress = progress;
 	}
 
@@ -101,13 +96,13 @@ export class Handover {
 			else if (holdersOf(key, this.progress.shed).includes(owner)) continue;
 			if (!offers.get(owner)?.push(row)) offers.set(owner, [row]);
 		}
-		await Promise.all([...offers].map(([owner, rows]) => this.#offer(owner, rows)));
+		await Promise.all([...offers].map(([owner, rows]) => this.#context.peers!.offerRows(owner, rows)));
 		await this.#cluster.spread.evict(surplus);
 		return [...offers.values()].flat().length;
 	}
 }
 
-/** The other end of `OfferRows`. A row that the owner has deleted stays deleted. */
+/** The other end of `offerRows`. A row that the owner has deleted stays deleted. */
 export function takeOfferedRows(writer: Writer, cluster: ClusterStore, rows: readonly Row[]): Promise<void> {
 	const unknown = rows.filter(({ cacheKey }) => !cluster.hasEverStored(cacheKey));
 	return writer.write(

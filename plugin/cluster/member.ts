@@ -8,11 +8,11 @@ import type { Context } from '../sync/context.ts';
 import { replayJournal } from '../sync/journal.ts';
 import type { Writer } from '../sync/writer.ts';
 import { decide, isOwning, type Decision } from './decision.ts';
-import { Handover, type Goal, type OfferRows } from './handover.ts';
+import { Handover, type Goal } from './handover.ts';
 import { Roster, type Peer } from './roster.ts';
 import { Shares } from './shares.ts';
 import { adoptLeases, dropPeersRows, endOvertakenLeases } from './takeover.ts';
-import { amendView, viewOf } from './view.ts';
+import { amendView, viewOf } from '../memory/ownership.ts';
 
 const TICK_MS = 100;
 const HEARTBEATS_PER_TIMEOUT = 10;
@@ -37,10 +37,10 @@ export class Member {
 	#sentAt = -Infinity;
 	#sequence: number;
 
-	static async open(context: Context, writer: Writer, cluster: ClusterStore, offer: OfferRows): Promise<Member> {
+	static async open(context: Context, writer: Writer, cluster: ClusterStore): Promise<Member> {
 		const last = (await cluster.readHeartbeats()).find(({ node }) => node === context.node);
 		const alone = { nodes: [context.node], replicas: context.options().replicas };
-		const handover = new Handover(context, writer, cluster, offer, last?.handover ?? { copied: alone, shed: alone });
+		const handover = new Handover(context, writer, cluster, last?.handover ?? { copied: alone, shed: alone });
 		const member = new Member(context, cluster, handover, (last?.sequence ?? 0) + SEQUENCE_LEAP);
 		await member.#listen();
 		return member;

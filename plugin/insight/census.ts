@@ -3,6 +3,7 @@ import { HOUR_MS, MINUTE_MS, SECOND_MS } from '../core/limits.ts';
 import type { Options } from '../core/options.ts';
 import { anchorFor, toDueTime, toInterval, toWhole, type StoredRow } from '../core/row.ts';
 import { slotAfter } from '../core/slots.ts';
+import { onlyOwned } from '../memory/ownership.ts';
 import { HOURS_AHEAD } from '../memory/table-facts.ts';
 import type { Context } from '../sync/context.ts';
 import { recordCount } from './marked.ts';
@@ -56,14 +57,14 @@ class Tally {
 	}
 }
 
-/** Counts the whole table, slowly. Returns how long to rest before the next count. */
+/** Counts all of this node's rows, slowly. Returns how long to rest before the next count. */
 export async function takeCensus(context: Context, signal?: AbortSignal): Promise<number> {
 	const { memory, store, clock, options } = context;
 	const countedAt = clock.now();
 	const tally = new Tally(countedAt, options());
 	const pace = pacer(clock, REST_MS);
 	for await (const page of store.schedule.scanRows(memory.sizes.batch)) {
-		for (const [key, row] of page) tally.add(key, row);
+		for (const [key, row] of onlyOwned(memory, page, ([key]) => key)) tally.add(key, row);
 		await pace();
 		signal?.throwIfAborted();
 	}

@@ -1,10 +1,12 @@
 import { splitCacheKey } from '../core/cache-key.ts';
 import { quote } from '../core/errors.ts';
+import { rankNodes } from '../core/ownership.ts';
 import { normalizeRow, toInterval, type Row, type StoredRow } from '../core/row.ts';
 import { cadenceOf, scoreOf, weightOf } from '../core/score.ts';
 import { sight } from '../core/sighting.ts';
 import { slotAfter } from '../core/slots.ts';
 import { cadencesLate } from '../memory/backlog.ts';
+import { viewOf } from '../memory/ownership.ts';
 import type { Context } from '../sync/context.ts';
 import type { Explanation } from './shapes.ts';
 import { placeOf, standingOf } from './standing.ts';
@@ -46,13 +48,13 @@ function gather(context: Context, key: string, stored: StoredRow, now: number): 
 	return { ...facts, ...placeOf(context, occurrence, standing), state: facts.blockedBy ? 'blocked' : 'ready' };
 }
 
-function factsOfRow({ node, options }: Context, cacheKey: string, row: Partial<Row>): Facts {
+function factsOfRow({ node, memory, options }: Context, cacheKey: string, row: Partial<Row>): Facts {
 	const ownSource = row.fromSitemap ? 'sitemap' : 'row';
 	return {
 		cacheKey,
 		state: 'invalid',
 		...splitCacheKey(cacheKey),
-		owner: node,
+		owner: rankNodes(cacheKey, viewOf(memory)?.owners ?? [])[0] ?? node,
 		nextRenderTime: row.nextRenderTime ?? null,
 		nextSlot: null,
 		interval: row.effectiveInterval ?? options().defaultInterval,

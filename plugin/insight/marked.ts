@@ -2,9 +2,10 @@
 import { pacer } from '../core/clock.ts';
 import { messageOf } from '../core/errors.ts';
 import { SECOND_MS } from '../core/limits.ts';
+import { onlyOwned } from '../memory/ownership.ts';
 import type { MarkCount } from '../memory/table-facts.ts';
 import type { ReadMarks } from '../store/marks.ts';
-import { INDEX_BOTTOM, type IndexPosition } from '../store/store.ts';
+import { INDEX_BOTTOM, type IndexEntry, type IndexPosition } from '../store/store.ts';
 import type { Context } from '../sync/context.ts';
 
 /** As many as a request can count for itself in about a millisecond. */
@@ -61,4 +62,18 @@ async function countFrom(
 		await pace();
 	}
 	return count;
+}
+
+/** In a cluster each node answers for the rows that it owns. */
+export function ownMarks({ memory }: Context, readMarks: ReadMarks): ReadMarks {
+	if (!memory.cluster.isClustered) return readMarks;
+	return async (mark, from, limit) => {
+		const ours: IndexEntry[] = [];
+		for (let after = memory.locked(() => memory.cluster.isOwner) ? from : undefined; after && ours.length < limit;) {
+			const page = await readMarks(mark, after, limit);
+			ours.push(...onlyOwned(memory, page, ({ key }) => key));
+			after = page[limit - 1];
+		}
+		return ours.slice(0, limit);
+	};
 }

@@ -6,6 +6,7 @@ import type { Plan } from '../core/plan.ts';
 import { stateOf } from '../core/row-state.ts';
 import { normalizeRow, type SlottedRow } from '../core/row.ts';
 import { offsetOf } from '../core/slots.ts';
+import { onlyOwned } from '../memory/ownership.ts';
 import type { Context } from '../sync/context.ts';
 
 const SCAN_ROWS = 250;
@@ -21,12 +22,17 @@ export interface ExportPage {
 }
 
 /** One page of the table in order of key. With `sourceId` it holds only the pages that that source lists, if any. */
-export async function exportPage(context: Context, after: string, sourceId?: string): Promise<ExportPage> {
+export async function exportPage(
+	context: Context,
+	after: string,
+	sourceId?: string,
+	isOwnedOnly = false,
+): Promise<ExportPage> {
 	const page: ExportPage = { rows: [], invalid: 0, next: null };
 	const rest = pacer(context.clock);
 	let scanned = 0;
 	for await (const stored of context.store.schedule.scanRows(SCAN_ROWS, after)) {
-		for (const [key, fields] of stored) {
+		for (const [key, fields] of isOwnedOnly ? onlyOwned(context.memory, stored, ([key]) => key) : stored) {
 			const row = hostOfKey(key) === undefined ? undefined : normalizeRow(key, fields);
 			if (row === undefined) page.invalid++;
 			else if (sourceId === undefined) page.rows.push(toExported(row, context.options().defaultInterval));

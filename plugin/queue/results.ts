@@ -1,16 +1,14 @@
-import { hostOfUrl, pageProblem, splitCacheKey, toCacheKey } from '../core/cache-key.ts';
 import { hashText } from '../core/hash.ts';
 import { parseJobId, type GrantRef } from '../core/job-id.ts';
 import { DAY_MS } from '../core/limits.ts';
-import { planRow } from '../core/plan.ts';
 import { endingOf, type RenderResult } from '../core/result.ts';
-import { normalizeRow, type Row } from '../core/row.ts';
 import { NONE } from '../memory/layout.ts';
 import { reportToHost } from '../memory/leasing.ts';
 import type { Memory } from '../memory/memory.ts';
 import type { Context } from '../sync/context.ts';
-import type { Write, Writer } from '../sync/writer.ts';
+import type { Writer } from '../sync/writer.ts';
 import { LeaseEnd, type BeforeAccepting, type ResultStatus } from './lease-end.ts';
+import { followRedirect } from './redirects.ts';
 
 export interface Report extends RenderResult {
 	beforeAccepting?: BeforeAccepting;
@@ -42,7 +40,12 @@ export async function acceptResults(
 	memory.locked(() => {
 		for (const [index, end] of ends.entries()) countResult(memory, end, holdings[index], reports[index].renderTime);
 	});
-	await writer.write(ends.flatMap((end, index) => followRedirect(context, end, reports[index].redirectedTo) ?? []));
+	await Promise.all(
+		ends.flatMap((end, index) => {
+			const { redirectedTo } = reports[index];
+			return end?.ending.outcome === 'moved' && redirectedTo ? followRedirect(context, writer, end, redirectedTo) : [];
+		}),
+	);
 	return ends.map((end) => end?.status ?? 'stale');
 }
 
@@ -66,29 +69,4 @@ function countResult({ meters }: Memory, end?: LeaseEnd, holding?: Holding, rend
 	} else {
 		meters.totals[end?.status ?? 'stale']++;
 	}
-}
-
-/** Schedules the same-host destination of a permanent redirect. A duplicate does too, in case the first was cut short. */
-function followRedirect(context: Context, end: LeaseEnd | undefined, location: string | undefined): Write | undefined {
-	if (end?.ending.outcome !== 'moved' || end.status === 'stale' || !end.row || end.row.oneOff || !location)
-		return undefined;
-	const { url, deviceType } = splitCacheKey(end.key);
-	const isRelative = hostOfUrl(location) === undefined && URL.canParse(location, url);
-	const destination = isRelative ? new URL(location, url).href : location;
-	if (pageProblem(destination, deviceType) || hostOfUrl(destination) !== hostOfUrl(url)) return undefined;
-	const key = toCacheKey(destination, deviceType);
-	const plan = { interval: end.row.effectiveInterval, fromSitemap: end.row.fromSitemap };
-	return {
-		key,
-		change(stored): Row | undefined {
-			const { verdict, row } = planRow(
-				key,
-				normalizeRow(key, stored),
-				plan,
-				context.options().defaultInterval,
-				context.clock.now(),
-			);
-			return verdict === 'created' ? row : undefined;
-		},
-	};
 }

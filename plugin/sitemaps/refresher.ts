@@ -2,15 +2,16 @@ import { pacer } from '../core/clock.ts';
 import { messageOf } from '../core/errors.ts';
 import { MINUTE_MS } from '../core/limits.ts';
 import type { Sitemap } from '../core/options.ts';
+import { ownsKey } from '../memory/ownership.ts';
 import { Importer } from '../sources/importer.ts';
 import { describeRemark, fail, type ImportReport } from '../sources/report.ts';
+import { routedTarget } from '../sources/routed-target.ts';
 import { Walk, type KnownFile } from '../sources/walk.ts';
 import type { SitemapStore } from '../store/store.ts';
 import type { Context } from '../sync/context.ts';
 import type { Writer } from '../sync/writer.ts';
 import { localTarget } from './local-target.ts';
 import type { SitemapOutcome } from './outcomes.ts';
-import { refreshesHere } from './ownership.ts';
 
 const TICK_MS = 500;
 const RETRY_MS = 5 * MINUTE_MS;
@@ -42,7 +43,7 @@ export class SitemapRefresher {
 		const { sitemaps, deviceTypes } = options();
 		for (const sitemap of sitemaps) {
 			if (options().sitemaps !== sitemaps) return 0;
-			if (clock.steady() < (this.#notBefore.get(sitemap) ?? 0) || !refreshesHere(this.#context, sitemap.url)) continue;
+			if (clock.steady() < (this.#notBefore.get(sitemap) ?? 0) || !ownsKey(this.#context.memory, sitemap.url)) continue;
 			const { url, interval, prune, allowHosts } = sitemap;
 			const settings = JSON.stringify([interval, prune, allowHosts, deviceTypes]);
 			// A store that keeps failing must not turn into a flood of requests to the site.
@@ -93,7 +94,12 @@ export class SitemapRefresher {
 		const known = new Map(stored?.settings === settings ? stored.files : []);
 		const walk = new Walk(new URL(url), { allowHosts, signal, known, isAllOrNothing: prune });
 		const rules = { interval, isSitemap: true, rest: pacer(this.#context.clock) };
-		const importer = new Importer(localTarget(this.#context, this.#writer, signal), rules);
+		const { memory, peers } = this.#context;
+		const target =
+			peers && memory.cluster.isClustered
+				? routedTarget((route, body) => peers.callRoute(route, body))
+				: localTarget(this.#context, this.#writer, signal);
+		const importer = new Importer(target, rules);
 		const { report } = importer;
 		try {
 			await importer.read(walk, url);

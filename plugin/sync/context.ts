@@ -1,9 +1,18 @@
 import type { Clock } from '../core/clock.ts';
 import type { Log } from '../core/log.ts';
 import type { Options } from '../core/options.ts';
+import type { Row } from '../core/row.ts';
 import type { Commons } from '../memory/commons.ts';
 import type { Memory } from '../memory/memory.ts';
 import type { Store } from '../store/store.ts';
+
+/** How work that is not a request reaches rows that a peer owns. */
+export interface Peers {
+	/** As a request to this node would: a GET without a body, else a POST. */
+	callRoute<Answer>(route: string, body?: object): Promise<Answer>;
+	/** Has `owner` store those of these rows that it has never had. */
+	offerRows(owner: string, rows: Row[]): Promise<void>;
+}
 
 /** All that one thread's scheduler depends on. When the buffer is replaced, a new context is made around the new one. */
 export interface Context {
@@ -11,6 +20,7 @@ export interface Context {
 	readonly memory: Memory;
 	readonly commons: Commons;
 	readonly store: Store;
+	readonly peers?: Peers;
 	readonly clock: Clock;
 	readonly log: Log;
 	/** The options in force at the moment of the call. */

@@ -76,11 +76,12 @@ function whole(parcel: Parcel, key: string | undefined, needsOwner: boolean): Di
 
 /** Adds up the counts, and gives each rejection its place in the caller's list. */
 function addUp(parts: Part[]): Answer {
-	const totals: Record<string, number> = {};
+	const totals: Record<string, number | null> = {};
 	let reasons: Map<number, string> | undefined;
 	for (const { items, answer } of parts) {
-		const { rejected, ...counts } = objectIn(answer.body) as Record<string, number> & { rejected?: Rejection[] };
-		for (const [name, count] of Object.entries(counts)) totals[name] = (totals[name] ?? 0) + count;
+		const { rejected, ...counts } = objectIn(answer.body) as typeof totals & { rejected?: Rejection[] };
+		for (const [name, count] of Object.entries(counts))
+			totals[name] = count === null ? null : (totals[name] ?? 0) + count;
 		if (rejected) reasons ??= new Map();
 		for (const { index, reason } of rejected ?? []) reasons?.set(items[index].index, reason);
 	}
@@ -114,6 +115,15 @@ export const DIVIDERS: ReadonlyMap<string, Divider> = new Map<string, Divider>([
 	[
 		'results',
 		list('results', true, (value, index) => [{ key: keyOfJob(fieldOf(value, 'id')), index, value }], inOrder),
+	],
+	[
+		'retry',
+		list(
+			'cacheKeys',
+			false,
+			(value, index) => [{ key: typeof value === 'string' ? value : undefined, index, value }],
+			addUp,
+		),
 	],
 	['explain', byQuery],
 	['page', byQuery],

@@ -1,5 +1,5 @@
 import { PeerUnreachable } from '../../plugin/cluster/relay.ts';
-import { viewOf } from '../../plugin/cluster/view.ts';
+import { viewOf } from '../../plugin/memory/ownership.ts';
 import { batchesOf } from '../../plugin/core/batches.ts';
 import { Unavailable } from '../../plugin/core/errors.ts';
 import { MAX_BODY_BYTES } from '../../plugin/core/limits.ts';

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { viewOf } from '../../plugin/cluster/view.ts';
+import { viewOf } from '../../plugin/memory/ownership.ts';
 import { quote, Refusal } from '../../plugin/core/errors.ts';
 import { closedObject } from '../../plugin/core/fields.ts';
 import { toParcel, withJson } from '../cluster/parcel.ts';

@@ -4,8 +4,10 @@ import { closedObject, duration, interval } from '../../plugin/core/fields.ts';
 import { MAX_TIME_MS } from '../../plugin/core/limits.ts';
 import { MAX_SOURCE_NAME_LENGTH, sourceIdOf } from '../../plugin/core/listed-by.ts';
 import { rowState } from '../../plugin/core/row-state.ts';
+import { viewOf } from '../../plugin/memory/ownership.ts';
 import { exportPage } from '../../plugin/queue/export.ts';
 import { removePages, renderNow, schedulePages, unlistPages, type PagePlan } from '../../plugin/queue/schedule.ts';
+import { gatherExport } from '../cluster/gather-export.ts';
 import { jsonRoute, type Route } from '../route.ts';
 import { optional, pageFields, pageSchema, pagesOf, rowsOf, sortRows, time } from '../schemas.ts';
 
@@ -72,10 +74,17 @@ const exportRoute = jsonRoute({
 	method: 'GET',
 	access: 'operator',
 	summary: 'Read the schedule, a page at a time',
-	input: closedObject({ after: z.string().default(''), source }),
-	handle({ after, source: sourceId }, { scheduler: { context } }) {
+	input: closedObject({
+		after: z.string().default(''),
+		source,
+		owned: z.stringbool().default(false).describe('only the rows that this node owns'),
+	}),
+	handle({ after, source: sourceId, owned }, { request, scheduler: { context } }) {
 		if (Buffer.byteLength(after) > MAX_STORED_KEY_BYTES) throw new Refusal(400, 'after: longer than any key');
-		return exportPage(context, after, sourceId);
+		const view = viewOf(context.memory);
+		const isSpread = view !== undefined && context.options().replicas !== null;
+		if (isSpread && !owned) return gatherExport(view, request.url.slice(request.pathname.length));
+		return exportPage(context, after, sourceId, owned);
 	},
 });
 

@@ -1,5 +1,7 @@
 import { z } from 'zod';
 import { readOverview } from '../../plugin/insight/overview.ts';
+import { readSitemapOutcomes } from '../../plugin/sitemaps/outcomes.ts';
+import { harperSitemaps } from '../../plugin/store/harper-sitemaps.ts';
 import { jsonRoute, marksOf, type Route } from '../route.ts';
 import { DASHBOARD_ROUTES } from './dashboard.ts';
 import { FAILURE_ROUTES } from './failures.ts';
@@ -12,6 +14,7 @@ const status = jsonRoute({
 	input: z.object({}),
 	handle: async (_query, call) => ({
 		...(await readOverview(call.scheduler.context, marksOf(call))),
+		sitemaps: await readSitemapOutcomes(call.settings.options, harperSitemaps),
 		optionsProblem: call.settings.problem,
 	}),
 });

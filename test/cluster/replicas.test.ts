@@ -1,0 +1,101 @@
+import assert from 'node:assert/strict';
+import { after, before, describe, test } from 'node:test';
+import { isDeepStrictEqual } from 'node:util';
+import { holdersOf } from '../../plugin/core/ownership.ts';
+import { pagesOfExport } from '../../plugin/sources/routed-target.ts';
+import { DAY, keyOf, range, urlOf } from '../support/rig.ts';
+import { until } from '../support/wait.ts';
+import { Fleet, skip } from './fleet.ts';
+
+describe('a cluster that stores each row on two nodes', { skip }, () => {
+	const fleet = new Fleet({ replicas: 2, nodeTimeout: '5s', handoverRate: 500 });
+	const { nodes } = fleet;
+	const names = range(900).map((index) => `row-${index}`);
+	const rendered = names.slice(0, 30);
+	const dueAt = Date.now() + DAY;
+	before(() => fleet.start(2));
+	after(() => fleet.destroy());
+
+	const storedKeys = async (node, database, table) => {
+		const everything = {
+			search_attribute: 'cacheKey',
+			search_value: '*',
+			get_attributes: ['cacheKey'],
+			replicateFrom: false,
+		};
+		const rows = await node.operation({ operation: 'search_by_value', database, table, ...everything });
+		return rows.map(({ cacheKey }) => cacheKey).toSorted();
+	};
+	async function untilPlacedOn(among) {
+		const placement = { nodes: among.map(({ host }) => host), replicas: 2 };
+		for (const node of among) {
+			const held = (list) =>
+				list
+					.map((name) => keyOf(name))
+					.filter((key) => holdersOf(key, placement).includes(node.host))
+					.toSorted();
+			await until(
+				`the rows of ${node.host}`,
+				async () => isDeepStrictEqual(await storedKeys(node, 'render_schedule', 'RenderSchedule'), held(names)),
+				90_000,
+			);
+			await until(
+				`the pages of ${node.host}`,
+				async () => isDeepStrictEqual(await storedKeys(node, 'render_pages', 'RenderedPage'), held(rendered)),
+				90_000,
+			);
+		}
+	}
+	async function assertAllIsServedBy(node) {
+		for (const name of rendered) {
+			const query = `?url=${encodeURIComponent(urlOf(name))}`;
+			assert.equal(await (await node.request(`page${query}`)).text(), `<p>${urlOf(name)}`);
+			assert.equal((await node.call(`explain${query}`)).nextRenderTime, dueAt);
+		}
+		const { unchanged } = await node.schedule(names.map((name) => ({ url: urlOf(name), nextRenderTime: dueAt })));
+		assert.equal(unchanged, names.length);
+	}
+
+	test('rows and pages move when a third node joins', async () => {
+		await nodes[0].schedule(names.map((name) => ({ url: urlOf(name), nextRenderTime: dueAt })));
+		for (const name of rendered) await nodes[1].call('render_now', { url: urlOf(name) });
+		for (const { id, url } of (await Promise.all(nodes.map((node) => node.claim()))).flat()) {
+			const result = JSON.stringify({ id, outcome: 'rendered', statusCode: 200 });
+			const answer = await nodes[0].request('job_result', `${result}<p>${url}`, {
+				headers: { 'x-metadata-size': result.length },
+			});
+			assert.equal(answer.status, 204);
+		}
+		await untilPlacedOn(nodes);
+		await fleet.addNode();
+		await fleet.untilOwners(nodes);
+		await untilPlacedOn(nodes);
+		await assertAllIsServedBy(nodes[2]);
+	});
+
+	test('export, from any node, lists every row once', async () => {
+		const urls = [];
+		for await (const { rows } of pagesOfExport((route) => nodes[1].call(route)))
+			urls.push(...rows.map(({ url }) => url));
+		assert.deepEqual(urls.toSorted(), names.map((name) => urlOf(name)).toSorted());
+	});
+
+	test('when a node dies, its rows are served and get their second copy back', async () => {
+		await nodes[0].process.stop('SIGKILL');
+		await fleet.untilOwners(nodes.slice(1));
+		await assertAllIsServedBy(nodes[1]);
+		await untilPlacedOn(nodes.slice(1));
+	});
+
+	test('when it returns, it has what it missed, and a page removed meanwhile stays removed', async () => {
+		const removed = names.splice(-100).map((name) => ({ url: urlOf(name) }));
+		assert.deepEqual(await nodes[1].call('remove', { rows: removed }), { removed: 100 });
+		names.push(...range(100).map((index) => `meanwhile-${index}`));
+		await nodes[2].schedule(names.map((name) => ({ url: urlOf(name), nextRenderTime: dueAt })));
+		await nodes[0].spawn();
+		await nodes[0].process.whenServing();
+		await fleet.untilOwners(nodes);
+		await untilPlacedOn(nodes);
+		await assertAllIsServedBy(nodes[0]);
+	});
+});
