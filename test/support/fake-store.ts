@@ -57,8 +57,8 @@ export class FakeStore {
 		}
 	}
 
-	async *#scanRows(pageSize) {
-		const keys = [...this.rows.keys()].toSorted();
+	async *#scanRows(pageSize, afterKey = '') {
+		const keys = [...this.rows.keys()].filter((key) => key > afterKey).toSorted();
 		while (keys.length > 0) {
 			const page = keys.splice(0, pageSize).filter((key) => this.rows.has(key));
 			if (page.length > 0) yield page.map((key) => [key, this.rows.get(key)]);
@@ -67,7 +67,7 @@ export class FakeStore {
 
 	schedule = {
 		scanIndex: (scan) => this.#scanIndex(scan),
-		scanRows: (pageSize) => this.#scanRows(pageSize),
+		scanRows: (pageSize, afterKey) => this.#scanRows(pageSize, afterKey),
 		read: async (keys) => {
 			await this.hooks.pause('before read');
 			const rows = keys.map((key) => this.rows.get(key));
