@@ -35,6 +35,9 @@ const CHANGE_FREQUENCIES: ReadonlyMap<string, number> = new Map([
 ]);
 const offset = duration(0, MAX_TIME_MS);
 const NO_VALUE = /^(|-|n\/?a|null|none|nan|#n\/a|\\n)$/i;
+const GROUPED_NUMBER = /^\d{1,3}([,.' ])\d{3}(\1\d{3})*$/;
+const SCIENTIFIC_NUMBER = /^\d([.,]\d+)?e\+?\d+$/i;
+const USUAL_DEVICE = /^(desktop|mobile|tablet)\.?$/i;
 const EXPECTED_TIME = 'a time such as 2030-01-31 or 2030-01-31T09:00:00Z';
 
 /** Where each field is among the names of a header or an object. */
@@ -71,6 +74,15 @@ export function addEntry(findings: Finding[], fields: Fields, line: number): voi
 		const lastmod = valueOf(fields.lastmod);
 		row.lastModified = parseTime(lastmod, false);
 		findings.push({ kind: 'page', line, row });
+		const changefreq = valueOf(fields.changefreq);
+		if (changefreq !== undefined && row.interval === undefined) {
+			const known = [...CHANGE_FREQUENCIES.keys()].join(', ');
+			findings.push({
+				kind: 'warning',
+				line,
+				reason: `changefreq is ignored: ${quote(changefreq)} is none of ${known}`,
+			});
+		}
 		if (lastmod !== undefined && row.lastModified === undefined) {
 			findings.push({ kind: 'warning', line, reason: `lastmod is ignored: ${quote(lastmod)} is not ${EXPECTED_TIME}` });
 		}
@@ -93,15 +105,15 @@ function readUrl(value: unknown, isExported: boolean): string {
 }
 
 function readRow(url: string, fields: Fields, state: unknown): ListedRow {
-	const stated = valueOf(fields.interval);
+	const stated = ungrouped(valueOf(fields.interval));
 	const changefreq = valueOf(fields.changefreq);
-	const device = state === undefined ? valueOf(fields.deviceType) : fields.deviceType;
+	const device = state === undefined ? deviceOf(valueOf(fields.deviceType)) : fields.deviceType;
 	return {
 		url,
 		deviceType: checked('deviceType', deviceType, device),
 		interval: intervalOfFrequency(stated) ?? checked('interval', interval, stated) ?? intervalOfFrequency(changefreq),
 		nextRenderTime: readDueTime(valueOf(fields.nextRenderTime)),
-		offset: checked('offset', offset, valueOf(fields.offset)),
+		offset: checked('offset', offset, ungrouped(valueOf(fields.offset))),
 		fromSitemap: readFlag(valueOf(fields.fromSitemap)),
 		lastModified: undefined,
 		state,
@@ -110,8 +122,20 @@ function readRow(url: string, fields: Fields, state: unknown): ListedRow {
 
 function valueOf(value: unknown): unknown {
 	if (typeof value !== 'string') return value ?? undefined;
-	const text = tidy(value).replaceAll('\u00a0', ' ');
+	const text = tidy(value).normalize('NFKC');
 	return NO_VALUE.test(text) ? undefined : text;
+}
+
+/** A spreadsheet formats a large number. Milliseconds are whole, so no separator here can be a decimal point. */
+function ungrouped(value: unknown): unknown {
+	if (typeof value !== 'string') return value;
+	if (SCIENTIFIC_NUMBER.test(value)) return Number(value.replace(',', '.'));
+	return GROUPED_NUMBER.test(value) ? Number(value.replace(/\D/g, '')) : value;
+}
+
+/** A device is part of the key, so `Mobile` would make a second row beside `mobile`. */
+function deviceOf(value: unknown): unknown {
+	return (typeof value === 'string' && USUAL_DEVICE.exec(value)?.[1].toLowerCase()) || value;
 }
 
 function checked<Value>(field: Field, schema: z.ZodType<Value>, value: unknown): Value | undefined {

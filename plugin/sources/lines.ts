@@ -6,6 +6,7 @@ import { MAX_PIECE_LENGTH } from './limits.ts';
 
 type LineReader = (findings: Finding[], text: string, line: number) => void;
 
+const TRAILING_COMMA = /,(?=\s*\}?,?$)/g;
 const MAX_REMEMBERED_SHAPES = 1000;
 /** The last cell of a table row, where a URL may just as well hold a comma. */
 const TRAILING_CELL = /[,;|]\s*([a-z]+|[\d.]+ ?[smhdw]|\d{4}-\d\d-\d\d[\dTZ:.+-]*)$/i;
@@ -20,7 +21,7 @@ function byLine(read: LineReader): Format {
 				// DOS tools end a file with Ctrl-Z.
 				const trimmed = raw === '\u001a' ? '' : raw.trim();
 				line++;
-				if (trimmed !== '' && trimmed[0] !== '#') read(findings, trimmed, line);
+				if (trimmed !== '' && trimmed[0] !== '#' && !trimmed.startsWith('```')) read(findings, trimmed, line);
 			}
 			return findings;
 		};
@@ -68,9 +69,12 @@ export function jsonLinesFormat(): Format {
 	return byLine((findings, text, line) => {
 		// An array that has a line for each item is read too.
 		if (text === '[' || text === ']' || text.startsWith('//')) return;
+		if (/^\[?\s*\{$/.test(text)) {
+			throw new Unreadable("spreads an object over several lines; give each one line, as `jq -c '.[]'` does", line);
+		}
 		let value: unknown;
 		try {
-			value = JSON.parse(text.endsWith(',') ? text.slice(0, -1) : text);
+			value = JSON.parse(text.replace(TRAILING_COMMA, ''));
 		} catch (error) {
 			const reason = `not a whole JSON value on one line: ${quote(messageOf(error))}`;
 			return void findings.push({ kind: 'rejection', line, reason, isGarbled: true });

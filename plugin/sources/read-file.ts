@@ -55,8 +55,9 @@ function formatOf(head: string, url: string | undefined): Format {
 	if (/^<(?!https?:)/i.test(start)) return (text) => readXml(text, url);
 
 	const lines = head.split('\n', HEAD_LINES).map((line) => line.trim());
-	if (lines.some((line) => /^(user-agent|sitemap|disallow)\s*:/i.test(line))) return robotsFormat();
-	if (lines.some((line) => /^\[?\s*\{\s*("|$)|^\[\s*("|$)/.test(line))) return jsonLinesFormat();
+	const has = (pattern: RegExp): boolean => lines.some((line) => pattern.test(line));
+	if (has(/^user-agent\s*:/i) || (has(/^(sitemap|disallow)\s*:/i) && !has(/^"?https?:/i))) return robotsFormat();
+	if (has(/^\[?\s*\{\s*("|$)|^\[\s*("|$)/)) return jsonLinesFormat();
 	const header = findHeader(lines);
 	return header && header.width > 1 ? tableFormat(header) : listFormat(header?.line);
 }

@@ -50,7 +50,7 @@ export function tableFormat(header: Header): Format {
 			const { names, places } = columns;
 			const fields: Fields = {};
 			for (const [field, place] of places) fields[field] = cells[place];
-			const isComment = cells[0].startsWith('#') && !STARTS_AS_URL.test(places[0][1] > 0 ? String(fields.url) : '');
+			const isComment = /^(#|```)/.test(cells[0]) && !STARTS_AS_URL.test(places[0][1] > 0 ? String(fields.url) : '');
 			if (isComment || cells.every((cell, index) => cell === names[index] || /^[-:\cZ]*$/.test(cell))) return;
 			if (cells.slice(names.length).every((cell) => cell === '')) return addEntry(findings, fields, line);
 			const reason = `has ${cells.length} cells, and the header ${names.length}; put quotes around a cell that holds a separator`;

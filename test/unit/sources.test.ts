@@ -43,10 +43,12 @@ describe('XML', () => {
 	test('changefreq always, Daily, yearly and sometimes are the lower bound, a day, the upper bound and the default', async () => {
 		const words = ['always', 'Daily', 'yearly', 'sometimes'];
 		const rows = await rowsOf(urlset(words.map((word) => [word, `<changefreq> ${word} </changefreq>`])));
+		const warning = rows.pop();
 		assert.deepEqual(
 			rows.map(({ interval }) => interval),
 			[HOUR, DAY, 30 * DAY, undefined],
 		);
+		assert.match(warning, /warning 6: changefreq is ignored: "sometimes"/);
 	});
 
 	test('feeds give the link and date of each entry, and nothing of the channel', async () => {
@@ -86,6 +88,10 @@ describe('lists and tables', () => {
 			'sep=;\r\nPages;;\r\n"All of them\r\n;;\r\n URL ;Interval;Last Modified\r\nhttps://a.test/a,b; 1h ;01.01.2020\r\n;;\r\nhttps://a.test/c;1d;N/A',
 		'tabs, another order and a repeated header':
 			'lastmod\tchangefreq\tloc\r2020/1/1\tHOURLY\thttps://a.test/a,b\rlastmod\tchangefreq\tloc\r\tdaily\thttps://a.test/c\r',
+		"a spreadsheet's numbers, in a Markdown fence":
+			'```csv\nurl;interval;lastmod\nhttps://a.test/a,b;3.600.000;２０２０-01-01\nhttps://a.test/c;8,64E+07;\n```',
+		'a JSON array with stray commas':
+			'[\n{"url":"https://a.test/a,b","interval":"1h","lastmod":"2020",},\n{"url":"https://a.test/c","interval":"1d"}\n]',
 		'JSON Lines':
 			'{"URL":"https://a.test/a,b","interval":3600000,"lastmod":1577836800}\n\n{"loc":"https://a.test/c","changefreq":"daily"}',
 	})) {
@@ -95,6 +101,14 @@ describe('lists and tables', () => {
 	test('a list may have a header, comments, quotes and commas', async () => {
 		const list = 'My pages\nURL\n# news\n\n  https://a.test/a,b  # why\n"https://a.test/c"\n- https://a.test/d#e\n';
 		assert.deepEqual(await rowsOf(list), [{ url: urlOf('a,b') }, { url: urlOf('c') }, { url: urlOf('d#e') }]);
+	});
+
+	test('the usual devices are known in any letter case, and others stay as written', async () => {
+		const devices = await rowsOf('url,device\nhttps://a.test/,Mobile\nhttps://a.test/,TV');
+		assert.deepEqual(
+			devices.map(({ deviceType }) => deviceType),
+			['mobile', 'TV'],
+		);
 	});
 
 	test('robots.txt gives its sitemaps', async () => {
@@ -167,6 +181,7 @@ describe('bytes', () => {
 		['XML that is cut short', urlset(['a']).slice(0, -5), /not well-formed XML, or is cut short/],
 		['gzip that is cut short', gzipSync(urlset(['a'])).subarray(0, -9), /damaged or cut short, as gzip/],
 		['a quote that is left open', 'url,interval\n"https://a.test/,1h\n', /a quote is opened and never closed/],
+		['JSON over many lines', '[\n  {\n    "url": "https://a.test/"', /give each one line/],
 		['a workbook', 'PK\u0003\u0004\0\0', /save the sheet as CSV/],
 		['an empty file', '\n', /is empty/],
 		['a file that is too large', 'x', /larger than the limit/, { byteLength: MAX_FILE_BYTES + 1 }],
