@@ -61,6 +61,7 @@ async function runImport(sources: string[], flags: ImportFlags): Promise<void> {
 	const importer = new Importer(dryRun ?? server, {
 		interval: flags.interval,
 		isIntervalForced: flags.ignoreChangefreq,
+		onPage: (row) => dryRun?.count(row),
 	});
 	const { report } = importer;
 	try {

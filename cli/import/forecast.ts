@@ -20,12 +20,11 @@ export class DryRun implements Target {
 		this.listedBy = (source) => real.listedBy(source);
 	}
 
-	async schedule(rows: ListedRow[]): Promise<Scheduled> {
-		// A row that only repeats another source's page has no `interval` key.
-		for (const row of rows.filter((listed) => 'interval' in listed)) {
-			const interval = row.interval ?? null;
-			this.#pagesByInterval.set(interval, (this.#pagesByInterval.get(interval) ?? 0) + 1);
-		}
+	count({ interval }: ListedRow): void {
+		this.#pagesByInterval.set(interval ?? null, (this.#pagesByInterval.get(interval ?? null) ?? 0) + 1);
+	}
+
+	async schedule(): Promise<Scheduled> {
 		return { created: 0, updated: 0, unchanged: 0, rejected: [] };
 	}
 

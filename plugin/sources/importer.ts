@@ -19,6 +19,8 @@ export interface ImportRules {
 	isIntervalForced?: boolean;
 	/** The source is a site's own word, like any file that an index leads to, and not the operator's. */
 	isSitemap?: boolean;
+	/** Called once for each distinct page. */
+	onPage?(row: ListedRow): void;
 	/** Awaited between steps. */
 	rest?(): Promise<void>;
 }
@@ -59,9 +61,12 @@ export class Importer {
 				const { url, deviceType } = row;
 				const key = keyOf(url, deviceType);
 				if (!this.#seen.add(listing.set, key)) continue;
-				if (this.#seen.add(PAGES, key)) fresh.add(row, step.file, finding.line);
-				else if (name !== undefined && row.state === undefined)
+				if (this.#seen.add(PAGES, key)) {
+					fresh.add(row, step.file, finding.line);
+					this.#rules.onPage?.(row);
+				} else if (name !== undefined && row.state === undefined) {
 					repeated.add({ url, deviceType }, step.file, finding.line);
+				}
 				if (this.#seen.add(URLS, url)) report.found++;
 				this.#pages++;
 			}

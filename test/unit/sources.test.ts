@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { describe, test } from 'node:test';
 import { gzipSync } from 'node:zlib';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { parseTime } from '../../plugin/sources/dates.ts';
 import { Unreadable } from '../../plugin/sources/finding.ts';
 import { MAX_FILE_BYTES, MAX_PIECE_LENGTH, MEBIBYTE } from '../../plugin/sources/limits.ts';
