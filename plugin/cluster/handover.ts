@@ -7,6 +7,8 @@ import type { Write, Writer } from '../sync/writer.ts';
 export interface Goal {
 	owners: string[];
 	target: Placement;
+	/** We have our peers' writes, so a row that we write again is no older than theirs. */
+	isCaughtUp: boolean;
 	/** Every node agrees on the owners, and has copied its rows. */
 	isSettled: boolean;
 }
@@ -32,16 +34,18 @@ export class Handover {
 	}
 
 	/** Resolves to the number of rows that it moved, or to undefined if there is nothing to do. */
-	async step({ owners, target, isSettled }: Goal): Promise<number | undefined> {
+	async step({ owners, target, isCaughtUp, isSettled }: Goal): Promise<number | undefined> {
 		const { copied, shed } = this.progress;
+		if (!satisfies(shed, target)) this.progress = { ...this.progress, mayHoldSurplus: true };
+		if (!isCaughtUp) return undefined;
 		if (!satisfies(copied, target)) {
 			// A node that owns nothing has nothing to copy. Its peers copy the rows that it is about to own.
 			if (owners.includes(this.#context.node))
 				return this.#walk('copied', owners, target, (page) => this.#copy(page, owners, target));
-			this.progress = { copied: target, shed };
+			this.progress = { ...this.progress, copied: target };
 			return 0;
 		}
-		if (satisfies(shed, target) || !isSettled || !isSameList(owners, target.nodes)) return undefined;
+		if (!this.progress.mayHoldSurplus || !isSettled || !isSameList(owners, target.nodes)) return undefined;
 		return this.#walk('shed', owners, target, (page) => this.#shed(page, target));
 	}
 
@@ -59,7 +63,7 @@ export class Handover {
 			this.progress = { ...done, cursor: { job, after: page[page.length - 1][0] } };
 			return moved;
 		}
-		this.progress = { ...done, [stage]: target };
+		this.progress = { ...done, [stage]: target, mayHoldSurplus: stage === 'copied' };
 		return 0;
 	}
 

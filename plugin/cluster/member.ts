@@ -123,7 +123,9 @@ export class Member {
 		const isCopied = this.#roster.alive.every(
 			({ heartbeat }) => heartbeat && satisfies(heartbeat.handover.copied, target),
 		);
-		this.#goal = { owners, target, isSettled: !isHandingOver && isCopied };
+		// A peer that is back from a partition makes a new promise, and so a new mark, once it hears us.
+		const isCaughtUp = this.#roster.alive.every((peer) => !isOwning(state) || !isOwning(peer.heartbeat?.state) || (peer.isCaughtUp && view.self in peer.heartbeat!.yieldsTo));
+		this.#goal = { owners, target, isCaughtUp, isSettled: !isHandingOver && isCopied };
 
 		const promised = { state, incarnation, yieldsTo };
 		this.#hasLeftovers ||= hasMoved;
