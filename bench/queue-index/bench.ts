@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import { mkdirSync, mkdtempSync, rmSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { findHarper } from '../../cli/serve/find-harper.ts';
+import { messageOf } from '../../plugin/core/errors.ts';
 import { Corpus, findManifest, type FreshFigures } from './corpus.ts';
 import { Missing, type Engine } from './engines/engine.ts';
 import { HarperEngine } from './engines/harper.ts';
@@ -72,9 +73,16 @@ export class Bench {
 			for (let thread = 0; thread < (engine?.threads ?? 1); thread++) {
 				const path = join(this.out, `${name}-${thread}.cpuprofile`);
 				await (engine ? engine.on(thread, 'saveProfile', path) : saveProfile(path));
-				this.report.files.push(path);
+				if (!this.report.files.includes(path)) this.report.files.push(path);
 			}
 		}
+	}
+
+	/** The run goes on, and ends with a failing status. */
+	fail(section: string, error: unknown): undefined {
+		this.report.failed.push({ section, reason: messageOf(error) });
+		this.progress.begin(`FAILED ${section}: ${messageOf(error)}`);
+		process.exitCode = 1;
 	}
 
 	async close(): Promise<void> {

@@ -1,5 +1,4 @@
 import { stopSignal } from '../../cli/signals.ts';
-import { messageOf } from '../../plugin/core/errors.ts';
 import { Bench } from './bench.ts';
 import { Missing } from './engines/engine.ts';
 import { readPlan } from './plan.ts';
@@ -16,12 +15,6 @@ function chosen<Section>(sections: Record<string, Section>): [string, Section][]
 	return Object.entries(sections).filter(([name]) => plan.only.includes(name));
 }
 
-function fail(section: string, error: unknown): void {
-	report.failed.push({ section, reason: messageOf(error) });
-	bench.progress.begin(`FAILED ${section}: ${messageOf(error)}`);
-	process.exitCode = 1;
-}
-
 /** One section's failure costs the others nothing. */
 async function attempt(section: string, measure: () => Promise<Measurement[]>): Promise<void> {
 	bench.progress.begin(section);
@@ -32,7 +25,7 @@ async function attempt(section: string, measure: () => Promise<Measurement[]>): 
 		for (const figure of figures) console.error(`        ${formatFigure(figure)}`);
 	} catch (error) {
 		if (error instanceof Missing) report.skipped.push({ section, reason: error.message });
-		else fail(section, error);
+		else bench.fail(section, error);
 	}
 }
 
@@ -46,7 +39,7 @@ try {
 		}
 	}
 } catch (error) {
-	fail('corpus', error);
+	bench.fail('corpus', error);
 } finally {
 	await bench.close();
 }

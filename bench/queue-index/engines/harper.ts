@@ -65,11 +65,15 @@ export class HarperEngine extends Engine {
 		);
 	}
 
-	async requireRoute(route: string): Promise<void> {
+	async hasRoute(route: string): Promise<boolean> {
 		const answer = await fetch(`${this.process.url}/render_queue/${route}`, {
 			headers: { authorization: this.authorization },
 		});
-		if ((await answer.text()).includes('there is no route')) throw new Missing(`this build has no ${route} route`);
+		return !(await answer.text()).includes('there is no route');
+	}
+
+	async requireRoute(route: string): Promise<void> {
+		if (!(await this.hasRoute(route))) throw new Missing(`this build has no ${route} route`);
 	}
 
 	protected async send(thread: number, task: TaskName, input: unknown): Promise<unknown> {

@@ -17,7 +17,7 @@ export async function drawDecay(
 		animation: false,
 		backgroundColor: '#fff',
 		title: { text: 'Decay under churn', subtext: subtitle, left: 'center' },
-		legend: { bottom: 8 },
+		legend: { bottom: 8, itemWidth: 40, itemStyle: { opacity: 0 } },
 		grid: { top: 90, bottom: 115, left: 80, right: 40 },
 		xAxis: { type: 'value', name: 'Rows rescheduled at the head', nameLocation: 'middle', nameGap: 30 },
 		yAxis: { type: 'log', name: 'Milliseconds', nameLocation: 'middle', nameGap: 50 },

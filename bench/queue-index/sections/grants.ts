@@ -30,6 +30,8 @@ export async function measureGrants(bench: Bench): Promise<Measurement[]> {
 	}));
 	const rateOf = async (name: string, rows: Row[]): Promise<number> =>
 		median(await repeat(rounds, () => grantRate(bench, name, rows, Math.floor(due / 2))));
+	// Untimed: code that is not yet compiled would slow the plain figure, and so flatter the other two.
+	await grantRate(bench, 'grants', plain, Math.floor(due / 2));
 	const baseline = await rateOf('grants', plain);
 	const unit = '/s';
 	const bar = ratioAtLeast(0.5);

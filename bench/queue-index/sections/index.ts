@@ -41,9 +41,12 @@ export const CORPUS_SECTIONS: Record<string, CorpusSection> = {
 };
 
 /** A corpus that is kept gets its fresh curve in any case, since a later run cannot go back for it. */
-export async function measureFresh({ plan, progress }: Bench, corpus: Corpus): Promise<FreshFigures> {
+export async function measureFresh(bench: Bench, corpus: Corpus): Promise<FreshFigures> {
+	const { plan, progress } = bench;
+	const fail = (error: unknown): undefined => bench.fail('the fresh corpus', error);
 	progress.begin('measuring the fresh corpus');
-	const storage = plan.only.includes('storage') ? await askStorage(corpus) : undefined;
-	const decay = plan.only.includes('decay') || plan.root !== undefined ? await traceDecay(corpus) : undefined;
+	const storage = plan.only.includes('storage') ? await askStorage(corpus).catch(fail) : undefined;
+	const decay =
+		plan.only.includes('decay') || plan.root !== undefined ? await traceDecay(corpus).catch(fail) : undefined;
 	return { storage, decay };
 }

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Job } from '../../../resources/routes/claim.ts';
 import { asHarper, type Bench } from '../bench.ts';
 import type { Corpus } from '../corpus.ts';
@@ -144,16 +145,24 @@ export async function measureJobResults({ plan }: Bench, corpus: Corpus): Promis
 }
 
 export async function measureDashboard({ plan }: Bench, corpus: Corpus): Promise<Measurement[]> {
-	const { connection } = asHarper(corpus.engine);
+	const harper = asHarper(corpus.engine);
+	const routes = (await harper.hasRoute('history')) ? ['status', 'history?last=5000'] : ['status'];
 	const watchedRate = async (): Promise<number> => {
-		let polls = connection.call('status');
-		const timer = setInterval(() => (polls = polls.then(() => connection.call('status'))), POLL_MS);
-		const rate = await batchRate(corpus).finally(() => clearInterval(timer));
-		await polls;
+		let isOpen = true;
+		const poll = async (): Promise<void> => {
+			for (; isOpen; await sleep(POLL_MS)) for (const route of routes) await harper.connection.call(route);
+		};
+		const [rate] = await Promise.all([batchRate(corpus).finally(() => (isOpen = false)), poll()]);
 		return rate;
 	};
 	const [baseline, ours] = await byTurns(plan.rounds, () => batchRate(corpus), watchedRate);
 	return [
-		{ measure: 'Batches with status polled each second, against none', unit, ours, baseline, bar: ratioAtLeast(0.95) },
+		{
+			measure: 'Batches with a dashboard polling each second, against none',
+			unit,
+			ours,
+			baseline,
+			bar: ratioAtLeast(0.95),
+		},
 	];
 }
