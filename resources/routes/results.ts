@@ -1,32 +1,13 @@
 import { z } from 'zod';
 import { Refusal } from '../../plugin/core/errors.ts';
-import { describeIssues, wholeNumber } from '../../plugin/core/fields.ts';
-import type { RenderResult } from '../../plugin/core/result.ts';
+import { describeIssues } from '../../plugin/core/fields.ts';
+import { plainReport } from '../../plugin/pages/reports.ts';
 import { acceptResults } from '../../plugin/queue/results.ts';
+import { resultSchema } from '../result-schema.ts';
 import { jsonRoute, type Route } from '../route.ts';
-import { optional, rowsOf } from '../schemas.ts';
-
-const text = optional(z.string());
-
-const headers = z
-	.record(z.string(), z.union([z.string(), z.number(), z.array(z.string())]).nullable())
-	.transform((given) => {
-		const present = Object.entries(given).filter(([, value]) => value !== null);
-		return Object.fromEntries(present.map(([name, value]) => [name.toLowerCase(), [value].flat().join(', ')]));
-	});
-
-/** Unknown fields are ignored, so that a newer renderer can talk to an older queue. */
-export const resultSchema: z.ZodType<RenderResult> = z.object({
-	id: z.string(),
-	outcome: z.enum(['rendered', 'redirected', 'non-indexable', 'error']),
-	statusCode: optional(wholeNumber(0, 999)),
-	headers: optional(headers),
-	renderTime: optional(z.number()),
-	redirectedTo: text,
-	isIndexable: optional(z.boolean()),
-	reason: text,
-	error: optional(z.union([z.string(), z.object({ name: text, message: text, phase: text })])),
-});
+import { rowsOf } from '../schemas.ts';
+import { jobResult } from './job-result.ts';
+import { page } from './page.ts';
 
 const results = jsonRoute({
 	method: 'POST',
@@ -35,7 +16,7 @@ const results = jsonRoute({
 	input: z.object({ results: rowsOf(resultSchema) }),
 	async handle({ results: given }, { scheduler: { context, writer } }) {
 		const parsed = given.map((result) => resultSchema.safeParse(result));
-		const sound = parsed.flatMap(({ data }) => data ?? []);
+		const sound = parsed.flatMap(({ data }) => (data ? plainReport(data, context.clock) : []));
 		if (sound.length === 0 && parsed[0]?.error)
 			throw new Refusal(400, `results[0]: ${describeIssues(parsed[0].error)}`);
 		const statuses = (await acceptResults(context, writer, sound)).values();
@@ -54,4 +35,4 @@ function idOf(result: unknown): string | null {
 	return typeof id === 'string' ? id : null;
 }
 
-export const RESULT_ROUTES: Record<string, Route> = { results };
+export const RESULT_ROUTES: Record<string, Route> = { results, job_result: jobResult, page };

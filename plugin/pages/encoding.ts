@@ -1,0 +1,56 @@
+import { brotliDecompress, gunzip, inflate } from 'node:zlib';
+import { messageOf, quote, Refusal } from '../core/errors.ts';
+import { MAX_DECODED_BYTES } from './limits.ts';
+
+export const IDENTITY = 'identity';
+
+type Decoder = (
+	content: Buffer,
+	options: { maxOutputLength: number },
+	done: (error: Error | null, decoded: Buffer) => void,
+) => void;
+
+const DECODERS: ReadonlyMap<string, Decoder> = new Map<string, Decoder>([
+	['gzip', gunzip],
+	['br', brotliDecompress],
+	['deflate', inflate],
+]);
+
+function codingName(text: string): string {
+	const name = text.trim().toLowerCase();
+	return name === 'x-gzip' ? 'gzip' : name;
+}
+
+/** The coding that a `content-encoding` header names. Throws a 400 for one that cannot be decoded. */
+export function parseEncoding(header = ''): string {
+	const name = codingName(header) || IDENTITY;
+	if (name === IDENTITY || DECODERS.has(name)) return name;
+	throw new Refusal(400, `headers.content-encoding: ${quote(header)} is not gzip, br, deflate or identity`);
+}
+
+/** Throws a 400 if the content is damaged, and a 413 as soon as it grows past the limit. */
+export async function decode(content: Buffer, encoding: string): Promise<Buffer> {
+	const decoder = DECODERS.get(encoding);
+	if (!decoder) return content;
+	return new Promise((resolve, reject) => {
+		decoder(content, { maxOutputLength: MAX_DECODED_BYTES }, (error, decoded) => {
+			if (!error) return resolve(decoded);
+			reject(
+				(error as NodeJS.ErrnoException).code === 'ERR_BUFFER_TOO_LARGE'
+					? new Refusal(413, `content: decodes to more than the limit of ${MAX_DECODED_BYTES} bytes`)
+					: new Refusal(400, `content: not valid ${encoding} (${messageOf(error)})`),
+			);
+		});
+	});
+}
+
+/** A caller that sends no `accept-encoding`, as curl does, is taken to want plain bytes. */
+export function acceptsEncoding(header: string | undefined, encoding: string): boolean {
+	const weights = new Map(
+		(header ?? '').split(',').map((part): [string, number] => {
+			const [name, weight] = part.split(';');
+			return [codingName(name), Number(weight?.split('=')[1] ?? 1)];
+		}),
+	);
+	return (weights.get(encoding) ?? weights.get('*') ?? 0) > 0;
+}

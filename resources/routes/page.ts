@@ -1,0 +1,47 @@
+import { toCacheKey } from '../../plugin/core/cache-key.ts';
+import { quote, Refusal } from '../../plugin/core/errors.ts';
+import { acceptsEncoding, decode, IDENTITY } from '../../plugin/pages/encoding.ts';
+import { isUnmodified, weakTag } from '../../plugin/pages/validators.ts';
+import { readPage, type StoredPage } from '../../plugin/store/pages.ts';
+import { readQuery, type Answer, type HarperRequest } from '../http.ts';
+import { validate, type Route } from '../route.ts';
+import { pageSchema, pagesOf } from '../schemas.ts';
+
+/** A page is another site's HTML, shown on the queue's origin to a signed-in operator. It may run and fetch nothing. */
+const SANDBOX = "sandbox; default-src 'none'; style-src 'unsafe-inline'; img-src data:";
+
+export const page: Route = {
+	method: 'GET',
+	access: 'operator',
+	summary: 'The last good render of a page',
+	input: pageSchema,
+	async answer({ request, settings }): Promise<Answer> {
+		const [{ url, deviceType }] = pagesOf(validate(pageSchema, readQuery(request)), settings.options);
+		const stored = await readPage(toCacheKey(url, deviceType));
+		if (!stored) throw new Refusal(404, `url: no page is stored for ${quote(url)} on ${quote(deviceType)}`);
+		return replay(stored, request.headers);
+	},
+};
+
+async function replay(stored: StoredPage, asked: HarperRequest['headers']): Promise<Answer> {
+	const { statusCode: status, encoding } = stored;
+	const mustDecode = encoding !== IDENTITY && !acceptsEncoding(asked.get('accept-encoding'), encoding);
+	const headers: Answer['headers'] = {
+		// Without it a browser would guess at a lifetime from last-modified.
+		'cache-control': 'no-cache',
+		...stored.headers,
+		etag: mustDecode ? weakTag(stored.etag) : stored.etag,
+		'last-modified': new Date(stored.modifiedAt).toUTCString(),
+		vary: 'accept-encoding',
+		'content-security-policy': SANDBOX,
+		'x-content-type-options': 'nosniff',
+		'x-rendered-at': String(stored.renderedAt),
+	};
+	if (status < 300 && isUnmodified(stored, asked.get('if-none-match'), asked.get('if-modified-since'))) {
+		return { status: 304, headers };
+	}
+	const content = await stored.readContent();
+	if (mustDecode) return { status, headers, body: await decode(content, encoding) };
+	if (encoding !== IDENTITY) headers['content-encoding'] = encoding;
+	return { status, headers, body: content };
+}
