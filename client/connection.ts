@@ -7,6 +7,8 @@ export interface ConnectionOptions {
 	headers?: Record<string, string>;
 }
 
+type RouteInit = RequestInit & { headers?: Record<string, string> };
+
 /** The queue refused a request, or could not be reached. */
 export class QueueError extends Error {
 	/** Undefined if there was no answer. */
@@ -24,6 +26,9 @@ export class Connection {
 	readonly #headers: Record<string, string>;
 
 	constructor({ url, username, password, headers }: ConnectionOptions) {
+		if (!/^https?:\/\//i.test(url) || !URL.canParse(url)) {
+			throw new TypeError(`url: ${JSON.stringify(url)} is not an http or https URL, such as http://127.0.0.1:9926`);
+		}
 		this.url = url.replace(/\/+$/, '');
 		this.#headers = { ...headers };
 		if (username !== undefined) {
@@ -38,23 +43,49 @@ export class Connection {
 			headers: { 'content-type': 'application/json' },
 			body: JSON.stringify(body),
 		};
-		return (await (await this.request(route, { ...post, signal })).json()) as Answer;
+		const answer = await this.request(route, { ...post, signal });
+		try {
+			return (await answer.json()) as Answer;
+		} catch (error) {
+			signal?.throwIfAborted();
+			throw new QueueError(`${this.url} did not answer ${nameOf(route)} with JSON`, undefined, { cause: error });
+		}
 	}
 
 	/** Throws a QueueError unless the answer is a success. */
-	async request(route: string, init: RequestInit & { headers?: Record<string, string> }): Promise<Response> {
-		const headers = { ...this.#headers, ...init.headers };
-		const answer = await fetch(`${this.url}/render_queue/${route}`, { ...init, headers }).catch((error: Error) => {
-			init.signal?.throwIfAborted();
-			const cause = error.cause instanceof Error ? error.cause.message : error.message;
-			throw new QueueError(`cannot reach ${this.url}: ${cause}`, undefined, { cause: error });
-		});
+	async request(route: string, init: RouteInit): Promise<Response> {
+		const answer = await this.send(route, init);
 		if (answer.ok) return answer;
-		throw new QueueError(
-			`${route.split('?')[0]} answered ${answer.status}: ${causeIn(await answer.text())}`,
-			answer.status,
-		);
+		throw await refusalIn(answer, route);
 	}
+
+	/** Throws a QueueError only if there is no answer. */
+	protected send(route: string, init: RouteInit): Promise<Response> {
+		const headers = { ...this.#headers, ...init.headers };
+		return fetch(`${this.url}/render_queue/${route}`, { ...init, headers }).catch((error: Error) => {
+			init.signal?.throwIfAborted();
+			throw unreachable(this.url, error);
+		});
+	}
+}
+
+export function unreachable(url: string, error: unknown): QueueError {
+	return new QueueError(`cannot reach ${url}: ${rootCauseOf(error)}`, undefined, { cause: error });
+}
+
+export async function refusalIn(answer: Response, route: string): Promise<QueueError> {
+	return new QueueError(`${nameOf(route)} answered ${answer.status}: ${causeIn(await answer.text())}`, answer.status);
+}
+
+/** `fetch` says only "fetch failed", and keeps the reason in `cause`: a list of them, for a name with two addresses. */
+export function rootCauseOf(error: unknown): string {
+	if (!(error instanceof Error)) return String(error);
+	const cause: unknown = error.cause instanceof AggregateError ? error.cause.errors[0] : error.cause;
+	return error instanceof TypeError && cause instanceof Error ? cause.message : error.message;
+}
+
+function nameOf(route: string): string {
+	return route.split('?')[0];
 }
 
 function causeIn(body: string): string {

@@ -1,0 +1,113 @@
+import { Connection, refusalIn } from './connection.ts';
+import type {
+	Duration,
+	Explanation,
+	Job,
+	LeaseAnswer,
+	Page,
+	PauseScope,
+	PauseState,
+	Removed,
+	Result,
+	ResultAnswer,
+	ResultStatus,
+	Scheduled,
+	ScheduleRow,
+	Status,
+	SweepReport,
+} from './types.ts';
+
+/** One node's routes. Each method makes one request, and throws a QueueError if that is refused or unanswered. */
+export class QueueClient extends Connection {
+	schedule(rows: readonly ScheduleRow[], signal?: AbortSignal): Promise<Scheduled> {
+		return this.call('schedule', { rows }, signal);
+	}
+
+	remove(rows: readonly Page[], signal?: AbortSignal): Promise<Removed> {
+		return this.call('remove', { rows: rows.map(pageOf) }, signal);
+	}
+
+	renderNow(page: Page, signal?: AbortSignal): Promise<{ queued: number }> {
+		return this.call('render_now', pageOf(page), signal);
+	}
+
+	claim(claim: { limit?: number; waitMs?: Duration } = {}, signal?: AbortSignal): Promise<Job[]> {
+		return this.call('claim', claim, signal);
+	}
+
+	results(results: readonly Result[], signal?: AbortSignal): Promise<ResultAnswer[]> {
+		return this.#batch('results', { results }, signal);
+	}
+
+	/** The content is sent as it is. If it is compressed, say how in the result's `content-encoding` header. */
+	async jobResult(result: Result, content: string | Uint8Array = '', signal?: AbortSignal): Promise<ResultStatus> {
+		const metadata = Buffer.from(JSON.stringify(result));
+		const answer = await this.request('job_result', {
+			method: 'POST',
+			headers: { 'content-type': 'application/octet-stream', 'x-metadata-size': String(metadata.length) },
+			body: Buffer.concat([metadata, typeof content === 'string' ? Buffer.from(content) : content]),
+			signal,
+		});
+		return answer.headers.get('x-result-status') as ResultStatus;
+	}
+
+	extend(ids: readonly string[], signal?: AbortSignal): Promise<LeaseAnswer[]> {
+		return this.#batch('extend', { ids }, signal);
+	}
+
+	release(ids: readonly string[], signal?: AbortSignal): Promise<LeaseAnswer[]> {
+		return this.#batch('release', { ids }, signal);
+	}
+
+	pause(scope: PauseScope = {}, signal?: AbortSignal): Promise<PauseState> {
+		return this.call('pause', scope, signal);
+	}
+
+	resume(scope: PauseScope = {}, signal?: AbortSignal): Promise<PauseState> {
+		return this.call('resume', scope, signal);
+	}
+
+	sweep(sweep: { full?: boolean } = {}, signal?: AbortSignal): Promise<SweepReport> {
+		return this.call('sweep', sweep, signal);
+	}
+
+	status(signal?: AbortSignal): Promise<Status> {
+		return this.call('status', undefined, signal);
+	}
+
+	/** A page that is not scheduled is a QueueError with the status 404. */
+	explain(page: Page, signal?: AbortSignal): Promise<Explanation> {
+		return this.call(`explain?${queryOf(page)}`, undefined, signal);
+	}
+
+	/** The last good render, with the status that it had. Undefined if none is stored. */
+	async page(page: Page, signal?: AbortSignal): Promise<Response | undefined> {
+		const answer = await this.send(`page?${queryOf(page)}`, { signal, redirect: 'manual' });
+		if (answer.headers.has('x-rendered-at')) return answer;
+		const refusal = await refusalIn(answer, 'page');
+		if (refusal.status === 404) return undefined;
+		throw refusal;
+	}
+
+	/** In Prometheus's text format. */
+	async metrics(signal?: AbortSignal): Promise<string> {
+		return (await this.request('metrics', { signal })).text();
+	}
+
+	get dashboardUrl(): string {
+		return `${this.url}/render_queue/dashboard`;
+	}
+
+	async #batch<Answer>(route: string, body: object, signal?: AbortSignal): Promise<Answer[]> {
+		return (await this.call<{ results: Answer[] }>(route, body, signal)).results;
+	}
+}
+
+/** A job or a row will do for a page, but the routes refuse its other fields. */
+function pageOf({ url, deviceType }: Page): Page {
+	return { url, deviceType };
+}
+
+function queryOf({ url, deviceType }: Page): URLSearchParams {
+	return new URLSearchParams(deviceType === undefined ? { url } : { url, deviceType });
+}

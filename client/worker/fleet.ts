@@ -1,0 +1,58 @@
+import type { Outlook } from '../types.ts';
+import type { Shift } from './shift.ts';
+import { backoffMs } from './waiting.ts';
+
+export interface FleetListener {
+	onOutlook(nodeUrl: string, outlook: Outlook): void;
+	/** What was heard may be out of date from now on. */
+	onSilence(): void;
+}
+
+const TOPIC = 'queue_status/#';
+const DEFAULT_PORT = 9926;
+/** MQTT's codes for bad credentials and for no authority, in versions 3 and 5. */
+const REFUSAL_CODES: ReadonlySet<unknown> = new Set([4, 5, 134, 135]);
+
+/** Follows the nodes' retained messages, reconnecting as needed. Returns the function that ends that. */
+export async function followFleet(mqttUrl: string, shift: Shift, listener: FleetListener): Promise<() => void> {
+	if (!/^(mqtts?|wss?):\/\//i.test(mqttUrl) || !URL.canParse(mqttUrl)) {
+		throw new TypeError('mqttUrl: must be an mqtt, mqtts, ws or wss URL, such as mqtt://127.0.0.1:1883');
+	}
+	const { protocol, host } = new URL(mqttUrl);
+	const scheme = protocol === 'mqtts:' || protocol === 'wss:' ? 'https' : 'http';
+	const { username, password, nodeUrl = (name): string => `${scheme}://${name}:${DEFAULT_PORT}` } = shift.settings;
+	const { connect } = await import('mqtt');
+	const client = connect(mqttUrl, { username, password, resubscribe: false, reconnectOnConnackError: true });
+	let failures = 0;
+	client.on('connect', () => {
+		failures = 0;
+		client.subscribe(TOPIC, { qos: 1 }, (error) => {
+			if (error && client.connected) shift.fail(new Error(`${host} refused the topic ${TOPIC}: ${error.message}`));
+		});
+	});
+	client.on('close', () => {
+		client.options.reconnectPeriod = backoffMs(++failures);
+		listener.onSilence();
+	});
+	client.on('error', (error) => {
+		const { code } = error as { code?: unknown };
+		if (REFUSAL_CODES.has(code)) shift.fail(new Error(`MQTT at ${host} refused the credentials: ${error.message}`));
+		else if (!shift.isStopping) shift.warn(`will connect to MQTT at ${host} again`, error.message || code);
+	});
+	client.on('message', (topic, payload) => {
+		// An empty message only clears a retained one.
+		if (payload.length === 0) return;
+		try {
+			const outlook = JSON.parse(payload.toString()) as Outlook;
+			listener.onOutlook(nodeUrl(urlHostOf(outlook.hostname)), outlook);
+		} catch (error) {
+			shift.warn(`ignored a message on ${JSON.stringify(topic)}`, error);
+		}
+	});
+	return () => void client.end(true);
+}
+
+function urlHostOf(hostname: unknown): string {
+	if (typeof hostname !== 'string' || !/^[\w.:[\]-]+$/.test(hostname)) throw new Error('it names no host');
+	return hostname.includes(':') && !hostname.startsWith('[') ? `[${hostname}]` : hostname;
+}

@@ -1,0 +1,64 @@
+import { promisify } from 'node:util';
+import { gzip } from 'node:zlib';
+import { rootCauseOf } from '../connection.ts';
+import type { Job, Result } from '../types.ts';
+import type { Render, Rendering, WorkerSettings } from './options.ts';
+import { whenAborted, withTimeout } from './waiting.ts';
+
+export interface Report {
+	result: Result;
+	content?: Uint8Array;
+}
+
+/** Keeps a whole batch of results within the limit of one request. */
+const MAX_RESULT_BYTES = 128 * 1024;
+const MAX_MESSAGE_LENGTH = 1000;
+const compress = promisify(gzip);
+
+/** Whatever `render` does becomes a report. One that ignores its signal is left behind. */
+export async function renderJob({ render, timeoutMs }: WorkerSettings, job: Job, cancel: AbortSignal): Promise<Report> {
+	const startedAt = performance.now();
+	try {
+		const rendered = await withTimeout(timeoutMs, cancel, async (signal) =>
+			Promise.race([render(job, signal), whenAborted(signal).then(() => signal.throwIfAborted())]),
+		);
+		return await toReport(job, { renderTime: Math.round(performance.now() - startedAt), ...asRendering(rendered) });
+	} catch (error) {
+		return failureReport(job, error);
+	}
+}
+
+export function failureReport({ id }: Job, error: unknown): Report {
+	const name = error instanceof Error ? error.name : undefined;
+	return {
+		result: { id, outcome: 'error', error: { name, message: rootCauseOf(error).slice(0, MAX_MESSAGE_LENGTH) } },
+	};
+}
+
+function asRendering(rendered: Awaited<ReturnType<Render>>): Rendering {
+	if (typeof rendered === 'string' || rendered instanceof Uint8Array) return { content: rendered };
+	if (rendered === undefined || rendered === null) return {};
+	// A Response has none of a result's fields, and would pass for a success with nothing to store.
+	if (typeof rendered === 'object' && !(rendered instanceof Response)) return rendered;
+	throw new TypeError('render must return the content, an object such as { statusCode, headers, content }, or nothing');
+}
+
+async function toReport({ id }: Job, rendering: Rendering): Promise<Report> {
+	const { content, headers: given, ...fields } = rendering;
+	const entries = given instanceof Headers ? [...given] : Object.entries(given ?? {});
+	const headers = Object.fromEntries(entries.filter(([name]) => name.toLowerCase() !== 'content-encoding'));
+	const result = { ...fields, id, outcome: rendering.outcome ?? outcomeOf(rendering), headers };
+	if (rendering.error instanceof Error) result.error = rootCauseOf(rendering.error);
+	if (Buffer.byteLength(JSON.stringify(result)) > MAX_RESULT_BYTES) {
+		throw new RangeError(`the result, without its content, is larger than the limit of ${MAX_RESULT_BYTES} bytes`);
+	}
+	if (result.outcome !== 'rendered' || !content || content.length === 0) return { result };
+	headers['content-encoding'] = 'gzip';
+	return { result, content: await compress(content) };
+}
+
+function outcomeOf({ error, redirectedTo, isIndexable, content }: Rendering): Result['outcome'] {
+	if (error) return 'error';
+	if (redirectedTo && !content) return 'redirected';
+	return isIndexable === false ? 'non-indexable' : 'rendered';
+}
