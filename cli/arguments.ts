@@ -1,4 +1,5 @@
 import { InvalidArgumentError } from 'commander';
+import { describeIssues, duration } from '../plugin/core/fields.ts';
 
 /** A parser for an option that takes a whole number. */
 export function wholeNumber(min: number, max: number): (text: string) => number {
@@ -7,4 +8,19 @@ export function wholeNumber(min: number, max: number): (text: string) => number 
 		if (value >= min && value <= max) return value;
 		throw new InvalidArgumentError(`It must be a whole number from ${min} to ${max}.`);
 	};
+}
+
+/** A parser for an option that takes milliseconds, or text such as 90s. */
+export function durationMs(minMs: number, maxMs: number): (text: string) => number {
+	const schema = duration(minMs, maxMs);
+	return (text) => {
+		const { data, error } = schema.safeParse(text);
+		if (error) throw new InvalidArgumentError(`${describeIssues(error)}.`);
+		return data;
+	};
+}
+
+/** A parser for an option that may be given several times. */
+export function repeatable(text: string, earlier: readonly string[] = []): string[] {
+	return [...earlier, text];
 }

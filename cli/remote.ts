@@ -1,5 +1,5 @@
 import { Command } from 'commander';
-import { Connection } from '../client/connection.ts';
+import { QueueClient } from '../client/queue-client.ts';
 import { credentialsFromEnvironment } from './serve/credentials.ts';
 
 export interface RemoteFlags {
@@ -15,6 +15,6 @@ export function remoteCommand(name: string): Command {
 		.addHelpText('after', '\nCredentials come from HDB_ADMIN_USERNAME and HDB_ADMIN_PASSWORD.');
 }
 
-export function connect({ url }: RemoteFlags): Connection {
-	return new Connection({ url, ...credentialsFromEnvironment() });
+export function connect({ url }: RemoteFlags): QueueClient {
+	return new QueueClient({ url, ...credentialsFromEnvironment() });
 }

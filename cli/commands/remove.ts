@@ -1,0 +1,19 @@
+import type { Rejection } from '../../client/index.ts';
+import { MAX_BATCH_ITEMS } from '../../plugin/core/limits.ts';
+import { pagesCommand, printCount, type PagesFlags } from '../page-lists.ts';
+import { connect } from '../remote.ts';
+
+export const command = pagesCommand('remove')
+	.description('take pages off the schedule')
+	.action(async (urls: string[], flags: PagesFlags): Promise<void> => {
+		const client = connect(flags);
+		const rejected: Rejection[] = [];
+		let removed = 0;
+		for (let start = 0; start < urls.length; start += MAX_BATCH_ITEMS) {
+			const pages = urls.slice(start, start + MAX_BATCH_ITEMS).map((url) => ({ url, deviceType: flags.device }));
+			const answer = await client.remove(pages);
+			removed += answer.removed;
+			for (const { index, reason } of answer.rejected ?? []) rejected.push({ index: start + index, reason });
+		}
+		printCount(flags, 'removed', removed, rejected);
+	});

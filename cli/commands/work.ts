@@ -1,0 +1,77 @@
+import { Option } from 'commander';
+import { runWorker } from '../../client/index.ts';
+import { MAX_CONCURRENCY, MAX_DURATION_MS } from '../../client/worker/options.ts';
+import { durationMs, repeatable, wholeNumber } from '../arguments.ts';
+import { printAnswer } from '../print.ts';
+import { connect, remoteCommand, type RemoteFlags } from '../remote.ts';
+import { credentialsFromEnvironment } from '../serve/credentials.ts';
+import { stopSignal } from '../signals.ts';
+import type { BrowserFlags } from '../work/browser.ts';
+import { fetchPage } from '../work/fetch-page.ts';
+import { loadHandler } from '../work/handler.ts';
+import { printEvent } from '../work/progress.ts';
+import type { Renderer } from '../work/verdict.ts';
+
+interface Flags extends RemoteFlags, BrowserFlags {
+	browser?: boolean;
+	handler?: string;
+	node?: string[];
+	mqtt?: string;
+	concurrency?: number;
+	timeout?: number;
+	grace?: number;
+	untilIdle?: boolean;
+}
+
+/** A handler that ignored its signal may hold a timer or a socket for ever. */
+const EXIT_PATIENCE_MS = 1000;
+
+export const command = remoteCommand('work')
+	.description('claim jobs, fetch or render their pages, and store them')
+	.option('--browser', "render in the machine's Chromium, instead of fetching over HTTP")
+	.addOption(new Option('--chromium <path>', 'the browser to run (default: found on PATH)').implies({ browser: true }))
+	.option('--chromium-arg <arg>', 'a flag for the browser; may be repeated', repeatable)
+	.option('--no-sandbox', "turn off the browser's sandbox")
+	.addOption(
+		new Option('--handler <file>', 'a module that exports render(job, signal)').conflicts(['browser', 'chromium']),
+	)
+	.option('--node <url>', 'another node to claim from; may be repeated', repeatable)
+	.option('--mqtt <url>', 'find the nodes here, and reach each on the scheme and port of --url')
+	.option('--concurrency <count>', 'pages at once (default: 4)', wholeNumber(1, MAX_CONCURRENCY))
+	.option('--timeout <duration>', 'longest render (default: 2m)', durationMs(1, MAX_DURATION_MS))
+	.option('--grace <duration>', 'time to finish after a stop signal (default: 10s)', durationMs(0, MAX_DURATION_MS))
+	.addOption(new Option('--until-idle', 'stop once no job is to be had, and fail if any job did').conflicts('mqtt'))
+	.action(work);
+
+async function work(flags: Flags): Promise<void> {
+	const { url } = connect(flags);
+	const signal = stopSignal();
+	try {
+		const renderer = await openRenderer(flags);
+		console.error(`Waiting for jobs from ${flags.mqtt ? 'the nodes announced over MQTT' : url}. Ctrl-C stops.`);
+		const summary = await runWorker({
+			...credentialsFromEnvironment(),
+			nodes: [...(flags.mqtt ? [] : [url]), ...(flags.node ?? [])],
+			mqttUrl: flags.mqtt,
+			nodeUrl: (hostname) => Object.assign(new URL(url), { hostname }).href,
+			render: renderer.render,
+			concurrency: flags.concurrency,
+			timeoutMs: flags.timeout,
+			graceMs: flags.grace,
+			untilIdle: flags.untilIdle,
+			signal,
+			onEvent: (event) => printEvent(event, flags.json),
+		}).finally(() => renderer.close?.());
+		const counts = Object.entries(summary).map(([name, count]) => `${count} ${name}`);
+		printAnswer(flags, { type: 'summary', ...summary }, [counts.join(', ')]);
+		if (flags.untilIdle && summary.failed + summary.lost > 0) process.exitCode = 1;
+	} finally {
+		setTimeout(() => process.stdout.write('', () => process.exit()), EXIT_PATIENCE_MS).unref();
+	}
+}
+
+async function openRenderer(flags: Flags): Promise<Renderer> {
+	if (flags.handler !== undefined) return loadHandler(flags.handler);
+	// Playwright is slow to load, and only this needs it.
+	return flags.browser ? (await import('../work/browser.ts')).openBrowser(flags) : { render: fetchPage };
+}

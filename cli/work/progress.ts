@@ -1,0 +1,37 @@
+import type { Result, WorkerEvent } from '../../client/index.ts';
+import { isFailure } from '../../client/worker/shift.ts';
+import { printable } from '../print.ts';
+
+/** A line of the running log. */
+export function logLine(kind: string, text: string): string {
+	return printable(`${new Date().toTimeString().slice(0, 8)}  ${kind.padEnd(13)}  ${text}`);
+}
+
+/** Warnings go to standard error. With `json`, standard output is one object a line. */
+export function printEvent(event: WorkerEvent, json = false): void {
+	if (event.type === 'started') return;
+	if (event.type === 'warning') return console.error(logLine('warning', event.message));
+	const { url, deviceType, attempt } = event.job;
+	const ending = endingOf(event);
+	if (json) return console.log(JSON.stringify({ type: 'job', url, deviceType, attempt, ...ending }));
+	const { outcome, statusCode, renderTime, detail } = ending;
+	const notes = [deviceType, statusCode, renderTime === undefined ? undefined : `${renderTime} ms`, detail];
+	console.log(logLine(outcome, `${url}  (${notes.filter(Boolean).join(', ')})`));
+}
+
+interface Ending extends Pick<Result, 'statusCode' | 'renderTime'> {
+	outcome: string;
+	detail?: string;
+}
+
+function endingOf(event: Extract<WorkerEvent, { type: 'reported' | 'released' | 'lost' }>): Ending {
+	if (event.type === 'released') return { outcome: 'released' };
+	if (event.type === 'lost') return { outcome: 'lost', detail: event.cause };
+	const { outcome, statusCode, renderTime, error, redirectedTo, reason } = event.result;
+	return {
+		outcome: event.status === 'stale' ? 'stale' : isFailure(event.result) ? 'failed' : outcome,
+		statusCode,
+		renderTime,
+		detail: (typeof error === 'string' ? error : error?.message) ?? redirectedTo ?? reason,
+	};
+}
