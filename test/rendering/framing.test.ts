@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { validateHeaderValue } from 'node:http';
 import { describe, test } from 'node:test';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { Refusal } from '../../plugin/core/errors.ts';
 import { acceptsEncoding, decode } from '../../plugin/pages/encoding.ts';
 import { replayableHeaders } from '../../plugin/pages/headers.ts';
