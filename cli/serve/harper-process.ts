@@ -131,23 +131,25 @@ function address(host: string, port: number): string {
 
 function environmentOf(setup: HarperSetup, home: string): NodeJS.ProcessEnv {
 	const { host } = setup;
-	const config = {
-		http: { port: address(host, setup.port), securePort: null },
-		operationsApi: {
-			network: { port: address(host, setup.operationsPort), securePort: null, domainSocket: false, cors: false },
-		},
-		mqtt: { network: { port: address(host, setup.mqttPort), securePort: null } },
+	const operations = address(host, setup.operationsPort);
+	// One variable for each setting. With HARPER_SET_CONFIG every thread rewrites the file that the others are reading.
+	const settings = {
+		HTTP_PORT: address(host, setup.port),
+		HTTP_SECUREPORT: 'null',
+		OPERATIONSAPI_NETWORK_PORT: operations,
+		OPERATIONSAPI_NETWORK_SECUREPORT: 'null',
+		OPERATIONSAPI_NETWORK_DOMAINSOCKET: 'false',
+		OPERATIONSAPI_NETWORK_CORS: 'false',
+		MQTT_NETWORK_PORT: address(host, setup.mqttPort),
+		MQTT_NETWORK_SECUREPORT: 'null',
 		// With no port of its own, replication shares that of the operations API.
-		replication: {
-			port: null,
-			securePort: null,
-			url: setup.replicationUrl ?? `ws://${address(host, setup.operationsPort)}`,
-		},
-		threads: { count: setup.threads, debug: false },
-		authentication: { authorizeLocal: false },
-		logging: { stdStreams: true },
-		localStudio: { enabled: false },
+		REPLICATION_SECUREPORT: 'null',
+		REPLICATION_URL: setup.replicationUrl ?? `ws://${operations}`,
+		THREADS_COUNT: String(setup.threads),
+		LOGGING_STDSTREAMS: 'true',
+		LOCALSTUDIO_ENABLED: 'false',
 	};
+	// Harper 5 takes any text in these for true.
 	const { AUTHENTICATION_AUTHORIZELOCAL: _authorizeLocal, DEV_MODE: _devMode, ...inherited } = process.env;
 	return {
 		...inherited,
@@ -161,6 +163,6 @@ function environmentOf(setup: HarperSetup, home: string): NodeJS.ProcessEnv {
 		REPLICATION_HOSTNAME: host,
 		NODE_HOSTNAME: host,
 		RENDER_SWEEP_EXPECTS_PEERS: String(setup.join !== undefined),
-		HARPER_SET_CONFIG: JSON.stringify(config),
+		...settings,
 	};
 }

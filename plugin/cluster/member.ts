@@ -124,7 +124,12 @@ export class Member {
 			({ heartbeat }) => heartbeat && satisfies(heartbeat.handover.copied, target),
 		);
 		// A peer that is back from a partition makes a new promise, and so a new mark, once it hears us.
-		const isCaughtUp = this.#roster.alive.every((peer) => !isOwning(state) || !isOwning(peer.heartbeat?.state) || (peer.isCaughtUp && view.self in peer.heartbeat!.yieldsTo));
+		const isCaughtUp = this.#roster.alive.every(
+			(peer) =>
+				!isOwning(state) ||
+				!isOwning(peer.heartbeat?.state) ||
+				(peer.isCaughtUp && view.self in peer.heartbeat!.yieldsTo),
+		);
 		this.#goal = { owners, target, isCaughtUp, isSettled: !isHandingOver && isCopied };
 
 		const promised = { state, incarnation, yieldsTo };
