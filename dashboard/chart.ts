@@ -31,7 +31,8 @@ export class Chart {
 		const options: Plot.Options = {
 			width: container.clientWidth,
 			height,
-			padding: [8, 20, 0, 0],
+			padding: [8, 28, 0, 0],
+			legend: { markers: { width: 0, fill: (_plot, index) => `var(--${lines[index - 1]?.color})` } },
 			cursor: { y: false, drag: { x: false } },
 			scales: {
 				x: { range: (_plot, min, max) => [min, hasBars ? max + 3600 : max] },
@@ -67,7 +68,7 @@ export class Chart {
 		this.#plot.ctx.canvas.role = 'img';
 		this.#plot.ctx.canvas.ariaLabel = `Chart of ${lines.map(({ label }) => label).join(', ')}`;
 		new ResizeObserver(() => this.#plot.setSize({ width: container.clientWidth, height })).observe(container);
-		matchMedia('(prefers-color-scheme: dark)').addEventListener('change', () => this.#plot.redraw(true, true));
+		matchMedia('(prefers-color-scheme: dark)').addEventListener('change', () => this.#plot.redraw(false, true));
 	}
 
 	/** With fewer than two times there is nothing to draw, and it says `whenEmpty`. */

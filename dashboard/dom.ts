@@ -46,6 +46,12 @@ export type Column<Row> = [title: string, kind: 'text' | 'number' | '', cell: (r
 export function table<Row>(rows: readonly Row[], whenEmpty: string, columns: Column<Row>[]): HTMLElement {
 	if (rows.length === 0) return element('p', 'empty', whenEmpty);
 	const head = element('tr', '', ...columns.map(([title, kind]) => element('th', kind, title)));
-	const body = rows.map((row) => element('tr', '', ...columns.map(([, kind, cell]) => element('td', kind, cell(row)))));
+	const cellOf = (row: Row, [title, kind, content]: Column<Row>): HTMLElement => {
+		const cell = element('td', kind, content(row));
+		// The narrow layout has no heading row, and shows this beside a figure.
+		if (kind === 'number' && !cell.firstElementChild) cell.dataset.title = title;
+		return cell;
+	};
+	const body = rows.map((row) => element('tr', '', ...columns.map((column) => cellOf(row, column))));
 	return element('table', '', element('thead', '', head), element('tbody', '', ...body));
 }

@@ -2,17 +2,27 @@ import { MINUTE_MS, SECOND_MS } from '../core/limits.ts';
 import { LEASED, READY, RETRYING } from '../memory/entries.ts';
 import type { Flow } from '../memory/meters.ts';
 import type { Context } from '../sync/context.ts';
+import { countBlockedRows } from './hosts.ts';
 import type { Capacity } from './shapes.ts';
 import { rounded, sayCount, sayDuration, sayNumber } from './words.ts';
 
 const WINDOW_MS = MINUTE_MS;
 /** A shorter measurement says too little to judge by. */
 const MIN_WINDOW_MS = 2 * SECOND_MS;
-/** A fleet that keeps up still has some rows waiting between its claims. */
+/** A fleet that keeps up still has this much work waiting between its claims. */
 const TOLERATED_WAIT_MS = 2 * SECOND_MS;
+/** The same for a fleet that has lately found the queue empty, since renderers that poll then sleep. */
+const TOLERATED_SLEEP_MS = 20 * SECOND_MS;
+
+interface Measurement {
+	recent: Flow;
+	total: Flow;
+	windowMs: number;
+	hasRunEmpty: boolean;
+}
 
 /** The flow over the last minute, or since the first grant if that was later. */
-export function measureFlow({ memory }: Context): { recent: Flow; total: Flow; windowMs: number } {
+export function measureFlow({ memory }: Context): Measurement {
 	return memory.locked(({ steady }) => {
 		const total = memory.meters.flow;
 		const samples = memory.history.since(steady - WINDOW_MS);
@@ -20,13 +30,14 @@ export function measureFlow({ memory }: Context): { recent: Flow; total: Flow; w
 		const start = lastBeforeWork ?? samples[0] ?? { ...total, steady };
 		const recent = { ...total };
 		for (const field of Object.keys(total) as (keyof Flow)[]) recent[field] -= start[field];
-		return { recent, total, windowMs: steady - start.steady };
+		const hasRunEmpty = samples.some(({ due, grants }) => due === 0 && grants > start.grants);
+		return { recent, total, windowMs: steady - start.steady, hasRunEmpty };
 	});
 }
 
 export function assessCapacity(context: Context): Capacity {
-	const { memory, options } = context;
-	const { recent, total, windowMs } = measureFlow(context);
+	const { memory, options, clock } = context;
+	const { recent, total, windowMs, hasRunEmpty } = measureFlow(context);
 	const { counts, census } = memory.locked(() => ({
 		counts: [...memory.set.counts],
 		census: { ...memory.facts.census },
@@ -43,12 +54,14 @@ export function assessCapacity(context: Context): Capacity {
 	const drainMs = demand === null ? null : drainTimeMs(backlog, throughput - demand);
 
 	let verdict: Capacity['verdict'] = drainMs === null ? 'falling-behind' : 'catching-up';
-	if (memory.board.swept === 1 && counts[READY] <= (throughput * TOLERATED_WAIT_MS) / SECOND_MS) verdict = 'keeping-up';
+	const tolerated = (throughput * (hasRunEmpty ? TOLERATED_SLEEP_MS : TOLERATED_WAIT_MS)) / SECOND_MS;
+	if (memory.board.swept === 1 && counts[READY] <= Math.ceil(tolerated)) verdict = 'keeping-up';
 	else if (demand === null || windowMs < MIN_WINDOW_MS || memory.board.swept === 0) verdict = 'unknown';
 
 	const figures = {
 		verdict,
 		backlog,
+		blocked: countBlockedRows(memory, clock.steady()),
 		demandPerSecond: demand && rounded(demand),
 		throughputPerSecond: rounded(throughput),
 		failuresPerSecond: rounded(perSecond(recent.failed)),
@@ -59,7 +72,9 @@ export function assessCapacity(context: Context): Capacity {
 		slotsNeeded: demand === null || slotMs === null ? null : Math.ceil(rounded((demand * slotMs) / SECOND_MS)),
 		slotMsPerRender: slotMs && rounded(slotMs),
 	};
-	return { ...figures, summary: summarize(figures) };
+	const blockage =
+		figures.blocked > 0 ? ` A paused, held or down host blocks ${sayCount(figures.blocked, 'page')}.` : '';
+	return { ...figures, summary: summarize(figures) + blockage };
 }
 
 /** It errs on the long side, since slots that pass while a row waits collapse into one render. */

@@ -60,6 +60,7 @@ class Tally {
 export async function takeCensus(context: Context, signal?: AbortSignal): Promise<number> {
 	const { memory, store, clock, options } = context;
 	const countedAt = clock.now();
+	const startedAt = clock.steady();
 	const tally = new Tally(countedAt, options());
 	const pace = pacer(clock, REST_MS);
 	for await (const page of store.schedule.scanRows(memory.sizes.batch)) {
@@ -72,8 +73,8 @@ export async function takeCensus(context: Context, signal?: AbortSignal): Promis
 		const { census, upcoming, parked, failing } = memory.facts;
 		Object.assign(census, { countedAt, rows, demandPerSecond });
 		upcoming.set(tally.hours);
-		recordCount(parked, tally.parked, countedAt);
-		recordCount(failing, tally.failing, countedAt);
+		recordCount(parked, tally.parked, startedAt);
+		recordCount(failing, tally.failing, startedAt);
 	});
 	return Math.min(MAX_GAP_MS, Math.max(MIN_GAP_MS, rows * GAP_PER_ROW_MS));
 }

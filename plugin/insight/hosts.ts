@@ -6,9 +6,29 @@ const LISTED_HOSTS = 100;
 /** More than any host's load, so that hosts in trouble are listed first. */
 const TROUBLE = 2 ** 32;
 
-/** The hosts in trouble, then the busiest. They are picked without the lock, for there may be 250,000. */
+/** Visits each host without the lock, for there may be 250,000. */
+function forEachHost({ set: { hosts, groups } }: Memory, visit: (host: number) => void): void {
+	// Host ids follow the ids of the groups without a gap, and each that was ever used has a concurrency.
+	for (let host = groups.ids.capacity + 1; hosts.concurrency[host] > 0; host++) visit(host);
+}
+
+/** Whether a host is paused, held or down. One that is merely at its limit is still being served. */
+export function isInTrouble({ set: { hosts } }: Memory, host: number, steady: number): boolean {
+	return hosts.paused[host] === 1 || hosts.heldUntil[host] > steady || hosts.outages.healthOf(host) === 'down';
+}
+
+export function countBlockedRows(memory: Memory, steady: number): number {
+	const { ready } = memory.set.hosts;
+	let count = 0;
+	forEachHost(memory, (host) => {
+		if (ready[host] > 0 && isInTrouble(memory, host, steady)) count += ready[host];
+	});
+	return count;
+}
+
+/** The hosts in trouble, then the busiest. */
 export function surveyHosts(memory: Memory, steady: number): Pick<Insight, 'hosts' | 'hostCounts'> {
-	const { hosts, groups } = memory.set;
+	const { hosts } = memory.set;
 	const hostCounts = { known: 0, paused: 0, held: 0, down: 0 };
 	let top: { host: number; weight: number }[] = [];
 	let threshold = -1;
@@ -16,18 +36,17 @@ export function surveyHosts(memory: Memory, steady: number): Pick<Insight, 'host
 		top = top.toSorted((one, other) => other.weight - one.weight).slice(0, LISTED_HOSTS);
 		threshold = top[top.length - 1]?.weight ?? -1;
 	};
-	// Host ids follow the ids of the groups without a gap, and each that was ever used has a concurrency.
-	for (let host = groups.ids.capacity + 1; hosts.concurrency[host] > 0; host++) {
-		const paused = hosts.paused[host];
-		const held = Number(hosts.heldUntil[host] > steady);
-		const down = Number(hosts.outages.healthOf(host) === 'down');
+	forEachHost(memory, (host) => {
+		let weight = hosts.ready[host] + hosts.leased[host];
 		hostCounts.known++;
-		hostCounts.paused += paused;
-		hostCounts.held += held;
-		hostCounts.down += down;
-		const weight = (paused | held | down) * TROUBLE + hosts.ready[host] + hosts.leased[host];
+		if (isInTrouble(memory, host, steady)) {
+			weight += TROUBLE;
+			hostCounts.paused += hosts.paused[host];
+			hostCounts.held += Number(hosts.heldUntil[host] > steady);
+			hostCounts.down += Number(hosts.outages.healthOf(host) === 'down');
+		}
 		if (weight > threshold && top.push({ host, weight }) === 4 * LISTED_HOSTS) trim();
-	}
+	});
 	trim();
 	const loads = memory.locked((moment) => top.map(({ host }) => loadOf(memory, host, moment)));
 	return { hosts: loads.filter(({ host }) => host !== ''), hostCounts };

@@ -23,8 +23,8 @@ export interface Counted {
 /** Exact when there are few. Otherwise it gives the last count, and has another taken for later callers. */
 export async function countMarked(context: Context, readMarks: ReadMarks, kind: keyof typeof MARKS): Promise<Counted> {
 	const { memory, clock, log } = context;
-	const countedAt = clock.now();
-	const start = kind === 'parked' ? { time: countedAt } : INDEX_BOTTOM;
+	const countedAt = clock.steady();
+	const start = kind === 'parked' ? { time: clock.now() } : INDEX_BOTTOM;
 	const few = await readMarks(MARKS[kind], start, COUNTED_AT_ONCE + 1);
 	if (few.length <= COUNTED_AT_ONCE) return { count: few.length };
 

@@ -11,6 +11,8 @@ export interface Capacity {
 	summary: string;
 	/** Due rows that have yet to be rendered: ready, leased or waiting to retry. */
 	backlog: number;
+	/** Those of them whose host is paused, held or down. More renderers would not help these. */
+	blocked: number;
 	demandPerSecond: number | null;
 	throughputPerSecond: number;
 	failuresPerSecond: number;

@@ -9,7 +9,7 @@ import { RESERVATION } from '../memory/leases.ts';
 import type { Memory, Moment } from '../memory/memory.ts';
 import type { Context } from '../sync/context.ts';
 import { measureFlow } from './capacity.ts';
-import { blockOfHost } from './hosts.ts';
+import { blockOfHost, isInTrouble } from './hosts.ts';
 import type { Block, Explanation } from './shapes.ts';
 
 /** A rank is counted over this many ready rows in well under a millisecond. Past it, they are sampled. */
@@ -49,7 +49,7 @@ function blockOf(memory: Memory, host: number, moment: Moment): Block | null {
 	return host === NONE ? null : blockOfHost(memory, host, moment);
 }
 
-/** The place of a due row among the ready ones. Those of other hosts that are paused or held are not in its way. */
+/** The place of a due row among the ready ones. Those of other hosts that are paused, held or down are not in its way. */
 export function placeOf(context: Context, occurrence: Occurrence, { entry, host, blockedBy }: Standing): Place {
 	const { memory, clock, options } = context;
 	const { entries, groups, hosts, queues } = memory.set;
@@ -63,8 +63,7 @@ export function placeOf(context: Context, occurrence: Occurrence, { entry, host,
 	const rowsPerVisit = sampleReady(memory.set, RANKED_EXACTLY, (other) => {
 		const group = entries.group[other];
 		const otherHost = groups.host[group];
-		const isShut = hosts.paused[otherHost] === 1 || hosts.heldUntil[otherHost] > steady;
-		if (other === entry || (isShut && otherHost !== host)) return;
+		if (other === entry || (otherHost !== host && isInTrouble(memory, otherHost, steady))) return;
 		const lead = leadOf(groups.weight[group], queues.time[other], weight, since, now);
 		isTied ||= lead === 0;
 		// Ties go in order of arrival, which ids follow only roughly.

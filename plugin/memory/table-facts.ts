@@ -2,8 +2,9 @@ import type { Layout } from './layout.ts';
 
 export const HOURS_AHEAD = 24;
 
-/** What takes too long to count during a request. Times are wall times, and 0 is never. Written under the lock. */
+/** What takes too long to count during a request. Written under the lock. */
 export class TableFacts {
+	/** `countedAt` is a wall time, and 0 before the first census. */
 	readonly census: Record<'countedAt' | 'rows' | 'demandPerSecond', number>;
 	/** Renders that come due in each hour from `census.countedAt`. */
 	readonly upcoming: Float64Array;
@@ -18,7 +19,7 @@ export class TableFacts {
 	}
 }
 
-/** `recountAt` is steady. */
+/** The times are steady. */
 const MARK_CELLS = ['count', 'countedAt', 'recountAt'] as const;
 
 export type MarkCount = Record<(typeof MARK_CELLS)[number], number>;

@@ -37,10 +37,9 @@ const history = jsonRoute({
 	handle: ({ last = HISTORY_MS }, { scheduler }) => readSeries(scheduler.context, last),
 });
 
-/** It tells no more than `status`, so a scraper needs no role that can change the queue's settings. */
 const metrics: Route = {
 	method: 'GET',
-	access: 'renderer',
+	access: 'operator',
 	summary: 'Prometheus metrics, summed over all threads',
 	answerTypes: [METRICS_TYPE],
 	async answer(call) {

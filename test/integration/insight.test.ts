@@ -1,9 +1,9 @@
 import assert from 'node:assert/strict';
 import { execFile, spawnSync } from 'node:child_process';
+import { readFileSync } from 'node:fs';
 import { beforeEach, describe, test } from 'node:test';
 import { promisify } from 'node:util';
 import { parse } from 'csv-parse/sync';
-import { readFileSync } from 'node:fs';
 import { COUNTED_AT_ONCE } from '../../plugin/insight/marked.ts';
 import { ADMIN, useHarper } from '../support/harper.ts';
 import { findProgram } from '../support/programs.ts';
@@ -64,7 +64,7 @@ describe("the operator's routes on a real Harper", () => {
 		await harper.refuses(400, /cacheKeys\[0\]/, 'retry', { cacheKeys: ['nonsense'] });
 		await harper.refuses(404, /no file/, 'dashboard/..%2Fplugin%2Findex.js');
 		const user = await harper.addUser('a-renderer', 'renderer');
-		for (const route of ['explain', 'failures', 'history', 'dashboard', 'dashboard/main.js', 'retry']) {
+		for (const route of ['explain', 'failures', 'history', 'metrics', 'dashboard', 'dashboard/main.js', 'retry']) {
 			await harper.refuses(403, /operatorRoles/, route, undefined, { user });
 		}
 		await harper.refuses(401, /credentials/, 'metrics', undefined, { user: null });

@@ -145,7 +145,8 @@ describe('status', () => {
 	test('of many hosts, those in trouble come first, and then the busiest', async () => {
 		const rig = await rigWith(1003, (index) => [0, { host: `h${Math.min(index, 999)}.test` }]);
 		await setPaused(rig.context, { host: 'h700.test' }, true);
-		const { hosts, hostCounts, approximate } = await overview(rig);
+		const { hosts, hostCounts, approximate, capacity } = await overview(rig);
+		assert.match(capacity.summary, /host blocks 1 page\.$/);
 		assert.deepEqual([hosts[0].host, hosts[1].host, hosts[1].due], ['h700.test', 'h999.test', 4]);
 		assert.deepEqual(hostCounts, { known: 1000, paused: 1, held: 0, down: 0 });
 		assert.equal(approximate.hosts, '100 of 1,000 are listed');
@@ -176,6 +177,17 @@ describe('capacity', () => {
 		assertNear(drainMs, (capacities.length - 10) * SECOND, 0.05);
 		assert.equal(capacities.at(-1).verdict, 'keeping-up');
 		assert.deepEqual(readSeries(rig.context, 4 * SECOND).completedPerSecond, [20, 20, 20]);
+	});
+
+	test('a fleet that sleeps between claims, and empties the queue each time, keeps up', async () => {
+		const rig = await rigWith(120, (index) => [-index * SECOND, { effectiveInterval: 2 * MINUTE }]);
+		await rig.passes.census();
+		for (const second of range(100)) {
+			if (second % 15 === 0) await rig.report(rig.claim());
+			await rig.passes.pulse();
+			if (second > 15) assert.equal((await overview(rig)).capacity.verdict, 'keeping-up');
+			await rig.advance(SECOND);
+		}
 	});
 
 	test('too small a fleet never drains, and the log says so once', async () => {
