@@ -21,12 +21,14 @@ interface Measurement {
 	hasRunEmpty: boolean;
 }
 
-/** The flow over the last minute, or since the first grant if that was later. */
+/** The flow over the last minute, or since the work began if that was later. */
 export function measureFlow({ memory }: Context): Measurement {
 	return memory.locked(({ steady }) => {
 		const total = memory.meters.flow;
 		const samples = memory.history.since(steady - WINDOW_MS);
-		const lastBeforeWork = total.grants > 0 ? samples.findLast(({ grants }) => grants === 0) : undefined;
+		// A fleet that has just started completes nothing for one render time, which says nothing about its pace.
+		const measure = total.completed > 0 ? 'completed' : 'grants';
+		const lastBeforeWork = total[measure] > 0 ? samples.findLast((sample) => sample[measure] === 0) : undefined;
 		const start = lastBeforeWork ?? samples[0] ?? { ...total, steady };
 		const recent = { ...total };
 		for (const field of Object.keys(total) as (keyof Flow)[]) recent[field] -= start[field];
@@ -54,7 +56,8 @@ export function assessCapacity(context: Context): Capacity {
 	const drainMs = demand === null ? null : drainTimeMs(backlog, throughput - demand);
 
 	let verdict: Capacity['verdict'] = drainMs === null ? 'falling-behind' : 'catching-up';
-	const tolerated = (throughput * (hasRunEmpty ? TOLERATED_SLEEP_MS : TOLERATED_WAIT_MS)) / SECOND_MS;
+	const toleratedAfterSleep = hasRunEmpty ? Math.max(throughput, demand ?? 0) * TOLERATED_SLEEP_MS : 0;
+	const tolerated = Math.max(throughput * TOLERATED_WAIT_MS, toleratedAfterSleep) / SECOND_MS;
 	if (memory.board.swept === 1 && counts[READY] <= Math.ceil(tolerated)) verdict = 'keeping-up';
 	else if (demand === null || windowMs < MIN_WINDOW_MS || memory.board.swept === 0) verdict = 'unknown';
 
