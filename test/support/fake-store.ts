@@ -18,6 +18,13 @@ export class FakeStore {
 	hooks = { pause: async (_step) => {}, deliver: (send) => send() };
 	#index = undefined;
 
+	constructor() {
+		Object.assign(
+			this,
+			this.connect((step) => this.hooks.pause(step)),
+		);
+	}
+
 	/** A write by somebody else. Null deletes. */
 	commit(key, row) {
 		if (row === null) this.rows.delete(key);
@@ -45,12 +52,12 @@ export class FakeStore {
 		);
 	}
 
-	async *#scanIndex({ after, horizon, limit, pageSize }) {
+	async *#scanIndex({ after, horizon, limit, pageSize }, pause) {
 		const entries = this.#entriesAfter(after);
 		const stop = entries.findIndex(({ time }) => time > horizon);
 		const wanted = entries.slice(0, Math.min(limit, stop < 0 ? Infinity : stop + 1));
 		while (wanted.length > 0) {
-			await this.hooks.pause('scan');
+			await pause('scan');
 			const page = wanted.splice(0, pageSize);
 			this.reads.indexEntries += page.length;
 			yield page;
@@ -65,64 +72,68 @@ export class FakeStore {
 		}
 	}
 
-	schedule = {
-		scanIndex: (scan) => this.#scanIndex(scan),
-		scanRows: (pageSize) => this.#scanRows(pageSize),
-		read: async (keys) => {
-			await this.hooks.pause('before read');
-			const rows = keys.map((key) => this.rows.get(key));
-			this.reads.rows += keys.length;
-			await this.hooks.pause('after read');
-			return rows;
-		},
-		update: async (keys, change) => {
-			await this.hooks.pause('before update');
-			const found = keys.map((key) => this.rows.get(key));
-			const changed = found.map((row, index) => change(row, index));
-			await this.hooks.pause('before commit');
-			for (const [index, row] of changed.entries()) {
-				// As in Harper, a write that began later than this transaction wins over it.
-				if (row === undefined || this.rows.get(keys[index]) !== found[index]) continue;
-				this.commit(keys[index], row && toRecord(row));
-			}
-			await this.hooks.pause('after commit');
-		},
-		subscribe: async (listener) => {
-			await this.hooks.pause('subscribe');
-			this.listeners.add(listener);
-			return { close: () => this.listeners.delete(listener) };
-		},
-	};
+	/** The same data through a `pause` of the caller's own, as one simulated thread sees it. */
+	connect(pause) {
+		const schedule = {
+			scanIndex: (scan) => this.#scanIndex(scan, pause),
+			scanRows: (pageSize) => this.#scanRows(pageSize),
+			read: async (keys) => {
+				await pause('before read');
+				const rows = keys.map((key) => this.rows.get(key));
+				this.reads.rows += keys.length;
+				await pause('after read');
+				return rows;
+			},
+			update: async (keys, change) => {
+				await pause('before update');
+				const found = keys.map((key) => this.rows.get(key));
+				const changed = found.map((row, index) => change(row, index));
+				await pause('before commit');
+				for (const [index, row] of changed.entries()) {
+					// As in Harper, a write that began later than this transaction wins over it.
+					if (row === undefined || this.rows.get(keys[index]) !== found[index]) continue;
+					this.commit(keys[index], row && toRecord(row));
+				}
+				await pause('after commit');
+			},
+			subscribe: async (listener) => {
+				await pause('subscribe');
+				this.listeners.add(listener);
+				return { close: () => this.listeners.delete(listener) };
+			},
+		};
 
-	journal = {
-		read: async (node) => {
-			await this.hooks.pause('journal');
-			return structuredClone(this.journals.get(node) ?? []);
-		},
-		write: async (node, records, dropped) => {
-			await this.hooks.pause('journal');
-			const replaced = new Set([...dropped, ...records.map(({ sequence }) => sequence)]);
-			const kept = (this.journals.get(node) ?? []).filter(({ sequence }) => !replaced.has(sequence));
-			this.journals.set(
-				node,
-				[...kept, ...structuredClone(records)].toSorted((a, b) => a.sequence - b.sequence),
-			);
-		},
-	};
+		const journal = {
+			read: async (node) => {
+				await pause('journal');
+				return structuredClone(this.journals.get(node) ?? []);
+			},
+			write: async (node, records, dropped) => {
+				await pause('journal');
+				const replaced = new Set([...dropped, ...records.map(({ sequence }) => sequence)]);
+				const kept = (this.journals.get(node) ?? []).filter(({ sequence }) => !replaced.has(sequence));
+				this.journals.set(
+					node,
+					[...kept, ...structuredClone(records)].toSorted((a, b) => a.sequence - b.sequence),
+				);
+			},
+		};
 
-	pauses = {
-		read: async () => {
-			const pauses = [...this.pausesById.values()];
-			await this.hooks.pause('pauses');
-			return pauses;
-		},
-		set: async (pause, isPaused) => {
-			await this.hooks.pause('pauses');
-			const id = `${pause.node} ${pause.host}`;
-			if (isPaused) this.pausesById.set(id, pause);
-			else this.pausesById.delete(id);
-		},
-	};
+		const pauses = {
+			read: async () => {
+				const inForce = [...this.pausesById.values()];
+				await pause('pauses');
+				return inForce;
+			},
+			set: async (scope, isPaused) => {
+				await pause('pauses');
+				const id = `${scope.node} ${scope.host}`;
+				if (isPaused) this.pausesById.set(id, scope);
+				else this.pausesById.delete(id);
+			},
+		};
 
-	fleet = { publish: async (message) => void this.published.push(message) };
+		const fleet = { publish: async (message) => void this.published.push(message) };
+		return { schedule, journal, pauses, fleet };
+	}
 }

@@ -1,0 +1,68 @@
+/** Works out, from the outside, which rows memory has had every chance to learn of. Only those can be held against it. */
+export class Freshness {
+	#commits = 0;
+	#changedAt = new Map();
+	#eventsUnderWay = new Set();
+	#feedKnowsUpTo = -1;
+	/** Rises whenever changes may have gone unseen, which only a sweep that begins afterwards makes up for. */
+	#doubts = 0;
+	#sweptDoubts = -1;
+	#term = undefined;
+	#isFeedOpen = false;
+
+	/** Whether the sweeper is alive, follows the table, and has swept it since it began to. */
+	get isInStep() {
+		return this.#sweptDoubts === this.#doubts && this.#term.thread.isAlive && this.#term.tenure.isHeld;
+	}
+
+	get isCaughtUp() {
+		return this.isInStep && this.#feedKnowsUpTo === this.#commits;
+	}
+
+	knows(key) {
+		return this.isInStep && (this.#changedAt.get(key) ?? 0) <= this.#feedKnowsUpTo;
+	}
+
+	committed(key) {
+		this.#changedAt.set(key, ++this.#commits);
+	}
+
+	doubt() {
+		this.#doubts++;
+	}
+
+	feedBroke() {
+		this.#isFeedOpen = false;
+		this.doubt();
+	}
+
+	eventSent(thread) {
+		const event = { thread, commit: this.#commits };
+		this.#eventsUnderWay.add(event);
+		return () => this.#eventsUnderWay.delete(event);
+	}
+
+	/** Returns what to call with whether the pass succeeded. */
+	passBegins(term, duty, hasSwept) {
+		if (term !== this.#term) {
+			this.#term = term;
+			this.feedBroke();
+		}
+		const doubts = this.#doubts;
+		const isStillSound = () => term === this.#term && doubts === this.#doubts;
+		if (duty === 'sweep' && this.#isFeedOpen) {
+			return (isDone) => isDone && isStillSound() && hasSwept() && (this.#sweptDoubts = doubts);
+		}
+		if (duty !== 'feed') return undefined;
+		let heardUpTo = this.#commits;
+		for (const { thread, commit } of this.#eventsUnderWay) {
+			if (thread === term.thread) heardUpTo = Math.min(heardUpTo, commit - 1);
+		}
+		return (isDone) => {
+			if (!isDone) return this.doubt();
+			if (!isStillSound()) return;
+			this.#feedKnowsUpTo = heardUpTo;
+			this.#isFeedOpen = true;
+		};
+	}
+}

@@ -1,0 +1,80 @@
+import { Commons } from '../../plugin/memory/commons.ts';
+import { InjectedFault, SimulatedThread } from './thread.ts';
+
+/** A Harper process: its threads, and their unreliable ways to each other and to the store. */
+export class SimulatedNode {
+	threads = [];
+
+	/** `weather` holds the chance of each fault of the store and of events. It may be changed during a run. */
+	constructor({ name, time, clock, dice, store, options, sizes, threadCount, weather, observer }) {
+		Object.assign(this, { name, time, clock, dice, store, options, sizes, threadCount, weather, observer });
+		this.processBuffer = new ArrayBuffer(Commons.BYTE_LENGTH);
+	}
+
+	/** The current buffer, once its leases are back. */
+	get memory() {
+		for (const { scheduler } of this.threads) if (scheduler) return scheduler.context.memory;
+		return undefined;
+	}
+
+	/** A thread that would answer a request just now, if there is one. */
+	pickThread() {
+		return this.dice.pick(this.threads.filter((one) => one.scheduler && one.stalledUntil <= this.time.elapsed));
+	}
+
+	startMissingThreads() {
+		while (this.threads.length < this.threadCount) this.threads.push(new SimulatedThread(this));
+	}
+
+	kill(thread) {
+		thread.isAlive = false;
+		this.threads = this.threads.filter((other) => other !== thread);
+	}
+
+	/** Only the store is left. */
+	crash() {
+		for (const thread of this.threads) this.kill(thread);
+		this.processBuffer = new ArrayBuffer(Commons.BYTE_LENGTH);
+	}
+
+	/** New threads with other sizes start beside the old ones, which are stopped after `overlapMs`. */
+	redeploy(sizes, overlapMs) {
+		const old = [...this.threads];
+		this.sizes = sizes;
+		for (const _ of old) this.threads.push(new SimulatedThread(this));
+		this.time.after(overlapMs, () => old.forEach((thread) => this.kill(thread)));
+	}
+
+	broadcast(sender, message) {
+		for (const thread of this.threads) {
+			if (thread !== sender) this.time.after(1, () => thread.receive(message), thread);
+		}
+	}
+
+	storeFor(thread) {
+		const store = this.store.connect((step) => this.#hamper(thread, step));
+		const { subscribe } = store.schedule;
+		store.schedule.subscribe = (listener) =>
+			subscribe({
+				onChange: (key, row) => this.#deliver(thread, key, () => listener.onChange(key, row)),
+				onBroken: (cause) => this.time.after(1, () => listener.onBroken(cause), thread),
+			});
+		return store;
+	}
+
+	#hamper(thread, step) {
+		const { dice, weather } = this;
+		if (dice.chance(weather.failure)) throw new InjectedFault(`the store failed at "${step}"`);
+		if (!dice.chance(weather.delay)) return undefined;
+		return this.time.sleep(dice.between(1, dice.pick(step === 'journal' ? [5, 50, 1500] : [5, 50, 700])), thread);
+	}
+
+	#deliver(thread, key, send) {
+		const { dice, weather, time } = this;
+		if (!thread.isAlive) return;
+		const onArrival = this.observer.eventSent(thread, key);
+		const delayMs = dice.chance(weather.lateEvent) ? dice.between(1, 1500) : 0;
+		time.after(delayMs, () => (send(), onArrival()), thread);
+		if (dice.chance(weather.repeatedEvent)) time.after(dice.between(0, 3000), send, thread);
+	}
+}

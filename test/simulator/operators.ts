@@ -1,0 +1,76 @@
+import { splitCacheKey } from '../../plugin/core/cache-key.ts';
+import { setPaused } from '../../plugin/queue/pauses.ts';
+import { removePages, renderNow, schedulePages } from '../../plugin/queue/schedule.ts';
+import { DAY, HOUR, MINUTE, SECOND } from '../support/rig.ts';
+import { rethrowBugs } from './thread.ts';
+
+const INTERVALS = [4 * SECOND, 7 * SECOND, MINUTE, HOUR, DAY, undefined];
+
+/** Everybody who changes the schedule: through the plugin, or behind its back. */
+export class Operators {
+	#isPausing = false;
+
+	constructor(node, oracle, keys, hosts) {
+		Object.assign(this, { node, oracle, keys, hosts });
+	}
+
+	act() {
+		const { dice } = this.node;
+		const key = dice.pick(this.keys);
+		const roll = dice.between(1, 20);
+		if (roll <= 6) return this.writeAsOutsider(key);
+		if (roll === 7) return this.oracle.writeAsOutsider(key, null);
+		const scheduler = this.node.pickThread()?.scheduler;
+		if (!scheduler) return;
+		const { context, writer } = scheduler;
+		const page = splitCacheKey(key);
+		if (roll <= 13) this.#send('schedule', key, () => schedulePages(context, writer, [{ ...page, ...this.#plan() }]));
+		else if (roll <= 18) this.#send('render_now', key, () => renderNow(context, writer, [page]));
+		else if (roll === 19) this.#send('remove', key, () => this.#remove(writer, key));
+		else if (!this.#isPausing)
+			this.#send('pause', '', () => this.#pause(context, dice.pick([undefined, ...this.hosts])));
+	}
+
+	writeAsOutsider(key) {
+		const { dice } = this.node;
+		const { interval, nextRenderTime = 0, fromSitemap } = this.#plan();
+		// A patch keeps our fields, and a put drops them.
+		const kept = dice.chance(0.5) ? this.oracle.store.rows.get(key) : undefined;
+		this.oracle.writeAsOutsider(key, { ...kept, nextRenderTime, effectiveInterval: interval, fromSitemap });
+	}
+
+	#plan() {
+		const { dice, clock } = this.node;
+		const lateMs = dice.pick([dice.between(-3 * SECOND, 3 * SECOND), dice.between(0, HOUR), undefined]);
+		const nextRenderTime = lateMs === undefined ? undefined : clock.now() - lateMs;
+		return { interval: dice.pick(INTERVALS), nextRenderTime, fromSitemap: dice.chance(0.3) };
+	}
+
+	#send(what, key, request) {
+		this.oracle.note(() => `${what} ${key}`);
+		this.node.time.spawn(() => request().catch(rethrowBugs));
+	}
+
+	async #remove(writer, key) {
+		const { removals } = this.oracle;
+		removals.set(key, (removals.get(key) ?? 0) + 1);
+		await removePages(writer, [splitCacheKey(key)]).finally(() => removals.set(key, removals.get(key) - 1));
+	}
+
+	/** A pause that fails or loses its thread may stay in force until `resumeAll`. */
+	async #pause(context, host) {
+		const { time, dice } = this.node;
+		this.#isPausing = true;
+		await setPaused(context, { host }, true);
+		this.oracle.ledger.pauses.add(host);
+		await time.sleep(dice.between(1, 1500));
+		this.resumeAll();
+		this.#isPausing = false;
+	}
+
+	/** As another node would, so that the pauses duty has to notice. */
+	resumeAll() {
+		this.oracle.ledger.pauses.clear();
+		this.oracle.store.pausesById.clear();
+	}
+}

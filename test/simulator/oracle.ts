@@ -1,0 +1,134 @@
+import assert from 'node:assert/strict';
+import { Freshness } from './freshness.ts';
+import { Ledger } from './ledger.ts';
+import { assertOrder, progressOf } from './order.ts';
+
+/** Watches a node's commits, passes and answers, and throws at the first broken promise. */
+export class Oracle {
+	freshness = new Freshness();
+	/** By key, how many requests to remove it are under way. */
+	removals = new Map();
+	/** By key, the steady time of the last acknowledged success. */
+	renderedAt = new Map();
+	#histories = new Map();
+	#crashes = 0;
+	#steppedBackAt = -1;
+
+	constructor(time, clock, store, options, note) {
+		Object.assign(this, { time, clock, store, note });
+		this.ledger = new Ledger(time, options);
+		const commit = store.commit.bind(store);
+		store.commit = (key, row) => (this.#committing(key, row), commit(key, row));
+	}
+
+	writeAsOutsider(key, row) {
+		this.#historyOf(key).outsideWrites++;
+		this.isOutsider = true;
+		this.store.commit(key, row);
+		this.isOutsider = false;
+	}
+
+	eventSent(thread) {
+		return this.freshness.eventSent(thread);
+	}
+
+	passBegins(term, duty) {
+		const hasSwept = () => term.thread.link.memory?.board.swept === 1;
+		const onEnd = this.freshness.passBegins(term, duty, hasSwept);
+		if (duty !== 'journal') return onEnd;
+		const onFlushed = this.ledger.flushBegins();
+		return (isDone) => isDone && term.tenure.isHeld && onFlushed();
+	}
+
+	clockStepped(byMs, isInMemory) {
+		this.ledger.clockStepped(byMs, isInMemory);
+		if (byMs < 0) this.#steppedBackAt = this.time.elapsed;
+	}
+
+	crashed() {
+		this.#crashes++;
+		this.ledger.crashed();
+	}
+
+	claimed(context, jobs, limit) {
+		const knows = (key) => this.freshness.knows(key);
+		for (const job of jobs) {
+			const history = this.#historyOf(job.key);
+			this.#assertDue(job, history, knows(job.key));
+			this.ledger.granted(job);
+			job.outsideWrites = history.outsideWrites;
+			history.lastGrant = { job, crashes: this.#crashes };
+		}
+		assertOrder(context, this.store.rows, knows, jobs, limit);
+	}
+
+	/** Returns what to call with the status of the answer. */
+	resultSent(job, isSuccess) {
+		const history = this.#historyOf(job.key);
+		const { job: laterJob, crashes } = history.lastGrant;
+		const isOvertaken = laterJob !== job && crashes === this.#crashes;
+		const wasHeld = this.ledger.holds(job);
+		const { changes } = history;
+		this.ledger.handedBack(job);
+		return (status) => {
+			// An outsider's write wins over a result's transaction that began before it.
+			const wasLeftAlone = history.outsideWrites === job.outsideWrites;
+			if (status === 'stale') {
+				const isUntouched = history.changes === job.changes && changes === job.changes && job.wasFresh;
+				return assert.ok(!(wasHeld && isUntouched && job.until > this.time.elapsed), `result refused: ${job.key}`);
+			}
+			if (!wasLeftAlone) return;
+			const isCommitted = history.endedTokens.has(job.token) || history.deletedAt >= job.grantedAt;
+			assert.ok(isCommitted, `result lost: ${job.key} was acknowledged and not committed`);
+			if (status !== 'accepted') return;
+			// Render-now reopens a moved row to the late result of its last lapsed grant, which then closes nothing.
+			const row = this.store.rows.get(job.key);
+			const isReopened = row && row.nextRenderTime !== laterJob.dueAt && progressOf(row, 'requestedAt') !== undefined;
+			assert.ok(!isOvertaken || isReopened, `late result: ${job.key} was accepted after a later grant`);
+			assert.ok(!job.wasAccepted, `double result: ${job.key}`);
+			job.wasAccepted = true;
+			if (isSuccess) this.renderedAt.set(job.key, this.time.elapsed);
+			if (this.store.rows.get(job.key)?.nextRenderTime !== job.dueAt) history.closed.add(job.dueAt);
+		};
+	}
+
+	#assertDue(job, history, isKnown) {
+		const { key, dueAt } = job;
+		const row = this.store.rows.get(key);
+		const now = this.clock.now();
+		Object.assign(job, { grantedAt: this.time.elapsed, changes: history.changes, wasFresh: isKnown });
+		assert.ok(dueAt <= now || history.wasRequested, `early grant: ${key} is due in ${dueAt - now} ms`);
+		assert.ok(!history.closed.has(dueAt), `early grant: ${key} was rendered for this occurrence already`);
+		if (!isKnown) return;
+		assert.ok(row?.nextRenderTime === dueAt, `early grant: ${key} is not due at the time of its job`);
+		const isWaiting = progressOf(row, 'retryAt') > now && history.failedAt > this.#steppedBackAt;
+		assert.ok(!isWaiting, `early grant: ${key} is waiting to retry`);
+		assert.equal(job.attempt, (progressOf(row, 'attempts') ?? 0) + 1, `wrong attempt: ${key}`);
+	}
+
+	#committing(key, row) {
+		const history = this.#historyOf(key);
+		this.note(
+			() => `${this.isOutsider ? 'outside ' : ''}commit ${key} ${JSON.stringify(row, (_, v) => v ?? undefined)}`,
+		);
+		this.freshness.committed(key);
+		history.changes++;
+		if (row?.retryAt !== this.store.rows.get(key)?.retryAt) history.failedAt = this.time.elapsed;
+		if (row === null) {
+			const mayGo = this.isOutsider || this.store.rows.get(key)?.oneOff || this.removals.get(key) > 0;
+			assert.ok(mayGo, `row lost: ${key}`);
+			history.deletedAt = this.time.elapsed;
+		} else {
+			history.closed.delete(row.nextRenderTime);
+			if (row.lastOutcome !== 'expired' && row.lastOutcome !== 'released') history.endedTokens.add(row.lastGrant);
+			history.wasRequested ||= typeof row.requestedAt === 'number';
+		}
+	}
+
+	#historyOf(key) {
+		if (!this.#histories.has(key)) {
+			this.#histories.set(key, { changes: 0, outsideWrites: 0, endedTokens: new Set(), closed: new Set() });
+		}
+		return this.#histories.get(key);
+	}
+}

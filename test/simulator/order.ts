@@ -1,0 +1,53 @@
+/** The order of the contract, by brute force over the table. It takes from memory only who is leased or blocked. */
+import assert from 'node:assert/strict';
+import { hostOfKey } from '../../plugin/core/cache-key.ts';
+import { hashText } from '../../plugin/core/hash.ts';
+import { NONE } from '../../plugin/memory/layout.ts';
+
+const ROUNDING = 1e-9;
+
+/** A field of the row's present occurrence. */
+export const progressOf = (row, field) => (row.occurrence === row.nextRenderTime ? row[field] : null) ?? undefined;
+
+function rankOf(row, now, { defaultInterval, sitemapBoost }) {
+	const requestedAt = progressOf(row, 'requestedAt');
+	const lateness = (now - row.nextRenderTime) / (row.effectiveInterval ?? defaultInterval);
+	return { key: row.cacheKey, requestedAt, score: lateness * (row.fromSitemap ? sitemapBoost : 1) };
+}
+
+function outranks(one, other) {
+	if (one.requestedAt === undefined && other.requestedAt === undefined) return one.score > other.score + ROUNDING;
+	return (one.requestedAt ?? Infinity) < (other.requestedAt ?? Infinity);
+}
+
+/** Judges a claim that has just been answered. `knows` says which rows memory must have right by now. */
+export function assertOrder({ memory, options, clock }, rows, knows, grants, limit) {
+	const { set, board } = memory;
+	const now = clock.now();
+	const hostOf = (key) => set.hosts.find(hostOfKey(key));
+	const isProbe = ({ key }) => set.hosts.outages.healthOf(hostOf(key)) === 'down';
+	const granted = grants
+		.filter((grant) => knows(grant.key) && !isProbe(grant))
+		.map(({ key }) => rankOf(rows.get(key), now, options()));
+	for (const [index, rank] of granted.entries()) {
+		assert.ok(index === 0 || !outranks(rank, granted[index - 1]), `out of order: ${rank.key} came too late`);
+	}
+
+	const isRanked = board.swept === 1 && board.refilling === 0 && memory.spill.mark === undefined;
+	const hadRoom = grants.length < limit && board.paused === 0 && !set.leases.ids.isFull && set.hosts.canCountGrant;
+	for (const [key, row] of rows) {
+		if (row.nextRenderTime > now || progressOf(row, 'retryAt') > now || !knows(key)) continue;
+		const entry = set.entries.find(key, hashText(key));
+		if (entry === NONE) {
+			assert.ok(!isRanked || row.nextRenderTime > memory.lastSweep.floor, `row forgotten: ${key}`);
+			continue;
+		}
+		if (set.leaseOf(entry) !== NONE) continue;
+		const host = hostOf(key);
+		const isOpen = set.hosts.opensAt(host) <= clock.steady();
+		assert.ok(!(isOpen && hadRoom), `out of order: ${key} could have been granted`);
+		const left = rankOf(row, now, options());
+		const worse = granted.find((rank) => (isOpen || hostOf(rank.key) === host) && outranks(left, rank));
+		assert.ok(!worse, `out of order: ${worse?.key} came before ${key}`);
+	}
+}

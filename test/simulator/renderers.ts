@@ -1,0 +1,85 @@
+import { hostOfKey } from '../../plugin/core/cache-key.ts';
+import { toJobId } from '../../plugin/core/job-id.ts';
+import { extendLeases, releaseLeases } from '../../plugin/queue/leases.ts';
+import { acceptResults } from '../../plugin/queue/results.ts';
+import { SECOND } from '../support/rig.ts';
+import { rethrowBugs } from './thread.ts';
+
+const SUCCESS = { outcome: 'rendered' };
+const FAILURE = { outcome: 'error', statusCode: 500 };
+const SLOW_DOWN = { outcome: 'error', statusCode: 429, headers: { 'retry-after': '1' } };
+const MISHAPS = [FAILURE, FAILURE, SLOW_DOWN, { outcome: 'non-indexable' }, { outcome: 'redirected', statusCode: 301 }];
+
+/** The fleet. By the weather, a renderer goes silent, answers late or twice, extends, releases or fails. */
+export class Renderers {
+	grants = 0;
+	/** Hosts whose every render fails. */
+	outages = new Set();
+
+	constructor(node, oracle) {
+		this.node = node;
+		this.oracle = oracle;
+	}
+
+	claim(limit) {
+		const thread = this.node.pickThread();
+		if (!thread) return;
+		const { claims, context } = thread.scheduler;
+		const jobs = claims.claim({ limit }).map((grant) => ({ ...grant, id: toJobId(grant.token, grant.key) }));
+		if (jobs.length > 0) this.oracle.note(() => `${thread.name} grants ${jobs.map((job) => `${job.id}@${job.dueAt}`)}`);
+		this.oracle.claimed(context, jobs, limit);
+		this.grants += jobs.length;
+		for (const job of jobs) this.#render(job);
+	}
+
+	#render(job) {
+		const { dice, weather, time, options } = this.node;
+		const isErratic = dice.chance(weather.erraticRenderer);
+		const quirk = isErratic ? dice.pick(['silent', 'slow', 'repeats', 'extends', 'releases']) : undefined;
+		if (quirk === 'silent') return;
+		const tookMs = dice.between(1, quirk === 'slow' || quirk === 'extends' ? 2 * options.leaseTime : 150);
+		if (quirk === 'extends') time.after(dice.between(0, tookMs), () => this.#extend(job));
+		if (quirk === 'releases') time.after(dice.between(0, tookMs), () => this.#release(job));
+		let result = dice.chance(weather.failedRender) ? dice.pick(MISHAPS) : SUCCESS;
+		if (this.outages.has(hostOfKey(job.key))) result = FAILURE;
+		time.after(tookMs, () => this.#report(job, result));
+		if (quirk === 'repeats') time.after(tookMs + dice.pick([0, 5, 2000]), () => this.#report(job, result));
+	}
+
+	/** A result that is refused is sent again. */
+	#report(job, result) {
+		const { time } = this.node;
+		const { ledger, note } = this.oracle;
+		const resend = () => time.after(SECOND, () => this.#report(job, result));
+		const thread = this.node.pickThread();
+		if (!thread) return resend();
+		if (result === SLOW_DOWN && ledger.holds(job)) ledger.hold(hostOfKey(job.key), time.elapsed + SECOND);
+		const onAnswer = this.oracle.resultSent(job, result === SUCCESS);
+		const { context, writer } = thread.scheduler;
+		note(() => `${thread.name} gets ${job.id} ${JSON.stringify(result)}`);
+		time.spawn(() =>
+			acceptResults(context, writer, [{ id: job.id, ...result }]).then(
+				([status]) => (note(() => `${job.id} is ${status}`), onAnswer(status)),
+				(error) => (rethrowBugs(error), resend()),
+			),
+		);
+	}
+
+	#extend(job) {
+		const { time, options } = this.node;
+		const context = this.node.pickThread()?.scheduler.context;
+		if (context && extendLeases(context, [job.id])[0].status === 'accepted') {
+			this.oracle.note(() => `extended ${job.id}`);
+			job.until = time.elapsed + options.leaseTime;
+		}
+	}
+
+	#release(job) {
+		const scheduler = this.node.pickThread()?.scheduler;
+		if (!scheduler) return;
+		this.oracle.note(() => `release ${job.id}`);
+		this.oracle.ledger.handedBack(job);
+		job.until = 0;
+		this.node.time.spawn(() => releaseLeases(scheduler.context, scheduler.writer, [job.id]).catch(rethrowBugs));
+	}
+}

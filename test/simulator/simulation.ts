@@ -1,0 +1,141 @@
+import assert from 'node:assert/strict';
+import { parseOptions } from '../../plugin/core/options.ts';
+import { LEASED } from '../../plugin/memory/entries.ts';
+import { audit } from '../../plugin/sweep/audit.ts';
+import { FakeStore } from '../support/fake-store.ts';
+import { Dice } from '../support/random.ts';
+import { DAY, keyOf, MIDNIGHT, MINUTE, range, SECOND } from '../support/rig.ts';
+import { FAULTS } from './faults.ts';
+import { SimulatedNode } from './node.ts';
+import { Operators } from './operators.ts';
+import { Oracle } from './oracle.ts';
+import { Renderers } from './renderers.ts';
+import { VirtualClock } from './virtual-clock.ts';
+import { VirtualTime } from './virtual-time.ts';
+
+const STORM_MS = 10 * SECOND;
+const HEALING_LIMIT_MS = 5 * MINUTE;
+const WEATHER = {
+	delay: [0, 0.05, 0.3],
+	failure: [0, 0, 0.01, 0.04],
+	lateEvent: [0, 0.1, 0.5],
+	repeatedEvent: [0, 0.2],
+	erraticRenderer: [0, 0.2, 0.6],
+	failedRender: [0, 0.2, 0.6],
+};
+
+function drawOptions(dice, hosts) {
+	const drawLimit = () =>
+		dice.pick([{}, {}, { concurrency: dice.between(1, 3) }, { concurrency: 4, perSecond: dice.between(2, 6) }]);
+	return parseOptions({
+		sweepInterval: dice.pick(['1s', '1m']),
+		sweepCap: dice.pick([3, 1000]),
+		leaseTime: dice.pick([400, 1500, 5000, 8000]),
+		maxAttempts: dice.between(1, 4),
+		retryDelay: dice.pick([0, 200, 1500]),
+		recheckInterval: '5s',
+		hostLimits: Object.fromEntries(hosts.map((host) => [host, drawLimit()])),
+	});
+}
+
+function drawSizes(dice) {
+	const [ready, leases, batch] = [dice.pick([2, 6, 50, 50]), dice.pick([4, 30]), dice.pick([2, 16])];
+	const [groups, stamps] = [dice.pick([4, 50, 50]), dice.pick([4, 256])];
+	return { ready, leases, batch, groups, stamps, hosts: 8, keyBytes: (ready + leases + batch) * 64 };
+}
+
+/** One seed: a storm of faults under load, then calm, in which everything must come right by itself. */
+export class Simulation {
+	time = new VirtualTime();
+	struck = [];
+
+	/** `trace` gets a line for each thing that happens. */
+	constructor(seed, trace) {
+		const { time } = this;
+		const dice = (this.dice = new Dice(seed));
+		const clock = new VirtualClock(time, MIDNIGHT);
+		const store = new FakeStore();
+		const hosts = range(dice.between(1, 3)).map((index) => `h${index}.test`);
+		const keys = range(dice.between(3, 20)).map((index) => keyOf(index, dice.pick(hosts)));
+		const weather = Object.fromEntries(Object.entries(WEATHER).map(([name, chances]) => [name, dice.pick(chances)]));
+		const drawn = {
+			options: drawOptions(dice, hosts),
+			sizes: drawSizes(dice),
+			threadCount: dice.between(2, 3),
+			weather,
+		};
+		const note = (line) => trace?.(`${time.elapsed} ${typeof line === 'string' ? line : line()}`);
+		note(() => JSON.stringify(drawn));
+		this.oracle = new Oracle(time, clock, store, drawn.options, note);
+		this.node = new SimulatedNode({ name: 'node-a', time, clock, dice, store, observer: this.oracle, ...drawn });
+		this.renderers = new Renderers(this.node, this.oracle);
+		this.operators = new Operators(this.node, this.oracle, keys, hosts);
+	}
+
+	/** Rejects at the first broken promise. */
+	async run() {
+		await this.#storm();
+		await this.#heal();
+		return { steps: this.time.steps, grants: this.renderers.grants, struck: this.struck };
+	}
+
+	async #storm() {
+		const { dice, node, operators, time } = this;
+		for (const key of operators.keys) if (dice.chance(0.8)) operators.writeAsOutsider(key);
+		node.startMissingThreads();
+		this.#repeat(400, () => time.elapsed < STORM_MS && (operators.act(), true));
+		this.#repeat(300, () => time.elapsed < STORM_MS && (this.renderers.claim(dice.between(1, 4)), true));
+		// With only a few kinds in a run, they meet each other more often.
+		const kinds = range(dice.pick([2, 3, 12])).map(() => dice.pick(Object.keys(FAULTS)));
+		for (const _ of range(dice.between(0, 7))) {
+			const name = dice.pick(kinds);
+			time.after(dice.between(0, STORM_MS), () => {
+				this.oracle.note(() => `FAULT ${name}`);
+				if (FAULTS[name](this)) this.struck.push(name);
+			});
+		}
+		await this.#runUntil(() => false, STORM_MS);
+	}
+
+	async #heal() {
+		const { node, oracle, time } = this;
+		const { rows } = node.store;
+		oracle.note('HEALING');
+		for (const name of Object.keys(WEATHER)) node.weather[name] = 0;
+		this.#repeat(2 * SECOND, () => (this.operators.resumeAll(), true));
+		this.renderers.outages.clear();
+		const isCalm = () => oracle.freshness.isCaughtUp && !node.isRedeploying && node.memory?.set.counts[LEASED] === 0;
+		assert.ok(await this.#runUntil(isCalm, HEALING_LIMIT_MS), 'never caught up');
+		await this.#assertNothingToRepair();
+
+		// Every row comes due. A step forward starts no full sweep, so a row that memory has lost stays lost.
+		const since = time.elapsed;
+		node.clock.step(30 * DAY);
+		oracle.clockStepped(30 * DAY, true);
+		this.#repeat(300, () => (this.renderers.claim(10), true));
+		const isWaiting = (key) => !(oracle.renderedAt.get(key) >= since);
+		const isDone = await this.#runUntil(() => ![...rows.keys()].some(isWaiting), HEALING_LIMIT_MS);
+		assert.ok(isDone, `never rendered: ${[...rows.keys()].filter(isWaiting)}`);
+		await this.#assertNothingToRepair();
+	}
+
+	async #assertNothingToRepair() {
+		let repairs;
+		const { context } = this.node.threads.find((thread) => thread.scheduler).scheduler;
+		this.time.spawn(async () => (repairs = await audit(context, { isBehindOn: () => false })));
+		await this.#runUntil(() => repairs !== undefined, HEALING_LIMIT_MS);
+		assert.equal(repairs, 0, `the audit repaired ${repairs} rows`);
+	}
+
+	#runUntil(isDone, limitMs) {
+		return this.time.runUntil(isDone, limitMs, () => {
+			const { memory } = this.node;
+			if (memory) this.oracle.ledger.assertLeasesAreKept(memory);
+		});
+	}
+
+	/** Until `action` returns false. */
+	#repeat(maxGapMs, action) {
+		this.time.after(this.dice.between(0, maxGapMs), () => action() && this.#repeat(maxGapMs, action));
+	}
+}
