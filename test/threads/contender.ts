@@ -1,0 +1,45 @@
+// A whole Service on a real thread, which claims and reports as fast as it can until it is terminated.
+import { parentPort, workerData } from 'node:worker_threads';
+import { systemClock } from '../../plugin/core/clock.ts';
+import { Unavailable } from '../../plugin/core/errors.ts';
+import { secureRandom, toJobId } from '../../plugin/core/job-id.ts';
+import { readStatus } from '../../plugin/fleet/status.ts';
+import { Commons } from '../../plugin/memory/commons.ts';
+import { acceptResults } from '../../plugin/queue/results.ts';
+import { Service } from '../../plugin/service.ts';
+import { SharedTable } from './shared-table.ts';
+import { Tally } from './tally.ts';
+
+const { options, buffers } = workerData;
+const tally = new Tally(buffers.tally);
+const service = new Service({
+	node: 'node-a',
+	commons: new Commons(buffers.commons, systemClock),
+	store: new SharedTable(buffers.table),
+	clock: systemClock,
+	log: { warn: () => {} },
+	options: () => options,
+	random: secureRandom,
+});
+
+async function claimAndReport({ claims, context, writer }) {
+	const grants = await claims.claim({ limit: 64, waitMs: 100 });
+	const handBacks = grants.map((grant) => tally.take(grant));
+	await systemClock.sleep(0);
+	for (const handBack of handBacks) handBack();
+	const results = grants.map(({ token, key }) => ({ id: toJobId(token, key), outcome: 'rendered' }));
+	for (const [index, status] of (await acceptResults(context, writer, results)).entries()) {
+		if (status === 'accepted') tally.acknowledge(grants[index]);
+	}
+}
+
+await service.whenReady();
+parentPort.on('message', async () => parentPort.postMessage(readStatus((await service.whenReady()).context)));
+parentPort.postMessage('ready');
+for (;;) {
+	try {
+		await claimAndReport(await service.whenReady());
+	} catch (error) {
+		if (!(error instanceof Unavailable)) throw error;
+	}
+}
