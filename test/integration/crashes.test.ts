@@ -1,0 +1,121 @@
+import assert from 'node:assert/strict';
+import { describe, test } from 'node:test';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { parseJobId } from '../../plugin/core/job-id.ts';
+import { replayJournal } from '../../plugin/sync/journal.ts';
+import { useHarper } from '../support/harper.ts';
+import { proofSize } from '../support/proof-size.ts';
+import { range, SECOND, urlOf } from '../support/rig.ts';
+import { until } from '../support/wait.ts';
+
+const ROUNDS = proofSize(2, 20);
+const ROWS_PER_REQUEST = 25;
+const MAX_BACKLOG = 500;
+const RESULTS_PER_ROUND = 300;
+
+/** Schedules and renders pages without a break, and remembers every acknowledgement. */
+class Load {
+	scheduled = new Set();
+	/** The job of each page's last acknowledged result. */
+	rendered = new Map();
+	grantedAfterResult = [];
+	isScheduling = true;
+	isRendering = true;
+
+	constructor(harper) {
+		this.harper = harper;
+		this.scheduling = this.#schedule();
+		this.rendering = Promise.all(range(3).map(() => this.#render()));
+	}
+
+	/** Sends again until it is answered, as a renderer does. */
+	async #insist(route, body) {
+		while (this.isRendering) {
+			const answer = await this.harper
+				.call(route, body, { signal: AbortSignal.timeout(20 * SECOND) })
+				.catch(() => undefined);
+			if (answer) return answer;
+			await sleep(100);
+		}
+		return undefined;
+	}
+
+	async #schedule() {
+		while (this.isScheduling) {
+			await sleep(20);
+			if (this.scheduled.size - this.rendered.size > MAX_BACKLOG) continue;
+			const urls = range(ROWS_PER_REQUEST).map((index) => urlOf(this.scheduled.size + index, `h${index % 5}.test`));
+			const created = await this.#insist('schedule', { rows: urls.map((url) => ({ url, interval: '366d' })) });
+			if (created?.rejected.length === 0) for (const url of urls) this.scheduled.add(`${url}|desktop`);
+		}
+	}
+
+	async #render() {
+		while (this.isRendering) {
+			const jobs = (await this.#insist('claim', { limit: 10, waitMs: 200 })) ?? [];
+			this.grantedAfterResult.push(...jobs.filter((job) => this.rendered.get(job.cacheKey)?.dueAt === job.dueAt));
+			const answer = await this.#insist('results', { results: jobs.map(({ id }) => ({ id, outcome: 'rendered' })) });
+			for (const [index, { status }] of answer?.results.entries() ?? []) {
+				if (status !== 'stale') this.rendered.set(jobs[index].cacheKey, jobs[index]);
+			}
+		}
+	}
+}
+
+describe('a real Harper that is killed and restarted', () => {
+	const harper = useHarper({ options: { hostLimits: { 'five.test': { concurrency: 5 } } } });
+
+	async function journalledTokens() {
+		const everything = { search_attribute: 'id', search_value: '*', get_attributes: ['*'] };
+		const table = { database: 'render_sweep', table: 'LeaseJournal' };
+		const rows = await harper.operation({ operation: 'search_by_value', ...table, ...everything });
+		const records = rows.map(({ changes }) => JSON.parse(changes)).toSorted((a, b) => a.sequence - b.sequence);
+		return new Set(replayJournal(records).map(({ token }) => token));
+	}
+
+	test('five leases and a pause outlive kill -9', async () => {
+		await harper.call('pause', { host: 'paused.test' });
+		await harper.schedule([...range(6).map((n) => ({ url: urlOf(n, 'five.test') })), { url: urlOf(0, 'paused.test') }]);
+		const jobs = await harper.claim();
+		assert.equal(jobs.length, 5);
+		await until('the journal', async () => (await journalledTokens()).size === 5);
+
+		await harper.restart('SIGKILL');
+		const { leased, due } = await harper.untilStatus('the sweep', ({ ranked }) => ranked);
+		assert.deepEqual([leased, due, await harper.claim()], [5, 2, []]);
+		assert.deepEqual(await harper.report(jobs), Array(5).fill('accepted'));
+		const sixth = await harper.claim();
+		assert.equal(new Set([...jobs, ...sixth].map(({ url }) => url)).size, 6);
+		await harper.call('resume', { host: 'paused.test' });
+		assert.deepEqual(await harper.report([...sixth, ...(await harper.claim())]), ['accepted', 'accepted']);
+	});
+
+	test(`under load, ${ROUNDS} kills and ${ROUNDS} worker restarts lose no row and no result`, async (context) => {
+		await harper.reset();
+		// A claim whose answer is lost leaves its leases out until they expire.
+		await harper.setOptions({ leaseTime: '3s', retryDelay: 0, maxAttempts: 100 });
+		const load = new Load(harper);
+		context.after(() => (load.isScheduling = load.isRendering = false));
+		const progress = () => {
+			const target = load.rendered.size + RESULTS_PER_ROUND;
+			return until('more results', () => load.rendered.size >= target, 120_000);
+		};
+		for (const _ of range(ROUNDS)) {
+			await progress();
+			await harper.restart('SIGKILL');
+			await progress();
+			await harper.restartWorkers().catch((error) => assert.fail(`${error.message}\n${harper.process.output}`));
+		}
+		load.isScheduling = false;
+		await load.scheduling;
+		await until('every page', () => [...load.scheduled].every((key) => load.rendered.has(key)), 120_000);
+		load.isRendering = false;
+		await load.rendering;
+
+		const rows = new Map((await harper.rows()).map((row) => [row.cacheKey, row]));
+		assert.deepEqual(new Set(rows.keys()), load.scheduled);
+		const lost = [...load.rendered].filter(([key, { id }]) => rows.get(key).lastGrant !== parseJobId(id).token);
+		assert.deepEqual({ lost, again: load.grantedAfterResult }, { lost: [], again: [] });
+		context.diagnostic(`${rows.size} rows scheduled and rendered`);
+	});
+});

@@ -1,0 +1,57 @@
+import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { before, describe, test } from 'node:test';
+import { PACKAGE_DIRECTORY } from '../../cli/package-directory.ts';
+import { stageOptions, stagePlugin } from '../../cli/serve/stage.ts';
+import { useHarper } from '../support/harper.ts';
+import { assertMainJobRuns } from '../support/host.ts';
+import { range, urlOf } from '../support/rig.ts';
+
+const run = (cwd, command, ...args) => execFileSync(command, args, { cwd, encoding: 'utf8' }).trim();
+
+describe('deploy_component', () => {
+	const hostLimits = { 'five.test': { concurrency: 5 } };
+	const harper = useHarper({ options: { hostLimits } });
+	const unpacked = join(harper.root, 'package');
+	const tarball = join(harper.root, 'release.tgz');
+	// The tarball is given its dependencies, so that Harper has nothing to download.
+	before(() => {
+		stagePlugin(unpacked, {});
+		const flags = ['--silent', '--ignore-scripts', '--pack-destination', harper.root];
+		run(harper.root, 'tar', '--extract', '--file', run(PACKAGE_DIRECTORY, 'npm', 'pack', ...flags));
+	});
+
+	/** Deploys a release with five leases out, and returns the status once it serves. */
+	async function assertLeasesOutlive(name, options, source) {
+		await harper.reset();
+		await harper.schedule(range(6).map((index) => ({ url: urlOf(`${name}-${index}`, 'five.test') })));
+		const jobs = await harper.claimAll(5);
+		stageOptions(unpacked, (harper.options = { hostLimits, ...options }));
+		run(harper.root, 'tar', '--create', '--gzip', '--file', tarball, 'package');
+		await harper.operation({ operation: 'deploy_component', project: 'harper-render-sweep', ...source() });
+		await harper.restartWorkers();
+
+		const status = await harper.untilStatus('the release', (seen) => seen.options.maxClaim === options.maxClaim);
+		assert.deepEqual([status.leased, status.due, await harper.claim()], [5, 1, []]);
+		assert.deepEqual(await harper.report(jobs), Array(5).fill('accepted'));
+		assert.deepEqual(await harper.report(await harper.claim()), ['accepted']);
+		await assertMainJobRuns(harper);
+		return status;
+	}
+	const asPayload = () => ({ payload: readFileSync(tarball, 'base64') });
+
+	test('of the packed tarball keeps the leases, in the same memory', async () => {
+		assert.equal((await assertLeasesOutlive('same', { maxClaim: 101 }, asPayload)).rebuilds, 0);
+	});
+
+	test('with another readyCapacity hands them to a new memory', async () => {
+		const { options } = await assertLeasesOutlive('resized', { maxClaim: 102, readyCapacity: 5000 }, asPayload);
+		assert.equal(options.readyCapacity, 5000);
+	});
+
+	test("by a package that Harper's root config then names starts the plugin too", async () => {
+		await assertLeasesOutlive('named', { maxClaim: 103, readyCapacity: 5000 }, () => ({ package: `file:${tarball}` }));
+	});
+});
