@@ -4,20 +4,20 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { batchesOf } from '../../plugin/core/batches.ts';
 import { rankNodes } from '../../plugin/core/ownership.ts';
 import { minuteOf } from '../../plugin/core/slots.ts';
+import { proofSize } from '../support/proof-size.ts';
 import { HOUR, keyOf, MINUTE, range, urlOf } from '../support/rig.ts';
 import { until } from '../support/wait.ts';
 import { Fleet, Renderers, skip } from './fleet.ts';
 
-const IS_FULL = process.env.FULL_PROOF === '1';
-const ROWS = IS_FULL ? 100_000 : 3000;
-const PATIENCE_MS = IS_FULL ? 600_000 : 90_000;
+const ROWS = proofSize(3000, 100_000);
+const PATIENCE_MS = proofSize(90_000, 600_000);
 
 describe('a cluster of real Harpers', { skip }, () => {
 	const hostLimits = { 'one.test': { concurrency: 1 } };
 	const fleet = new Fleet({
 		hostLimits,
 		retryDelay: 100,
-		nodeTimeout: IS_FULL ? '10s' : '5s',
+		nodeTimeout: proofSize('5s', '10s'),
 	});
 	const { nodes } = fleet;
 	before(() => fleet.start(3));
