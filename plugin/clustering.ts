@@ -7,7 +7,7 @@ import { residencyOf, type ClusterView } from './core/ownership.ts';
 import type { Row } from './core/row.ts';
 import type { Pass } from './duties.ts';
 import type { Extension, Scheduler } from './scheduler.ts';
-import type { ClusterStore } from './store/cluster-store.ts';
+import type { ClusterStore, Versions } from './store/cluster-store.ts';
 import type { Peers } from './sync/context.ts';
 
 /** The routes are not the plugin's to import, so they are handed in. */
@@ -58,13 +58,20 @@ export class Clustering implements Extension, Peers {
 		await this.relay.call(owner, { head: { offeredRows: rows }, body: NOTHING });
 	}
 
+	async versionsAt(node: string, keys: string[]): Promise<Versions[]> {
+		const { head } = await this.relay.call(node, { head: { versionsOf: keys }, body: NOTHING });
+		return (head as { versions: Versions[] }).versions;
+	}
+
 	get #view(): ClusterView | undefined {
 		const memory = this.#scheduler?.context.memory;
 		return memory && !memory.lock.isAbandoned ? viewOf(memory) : undefined;
 	}
 
 	async #answer(call: Message): Promise<Message> {
-		const { offeredRows } = call.head as { offeredRows?: Row[] };
+		const { offeredRows, versionsOf } = call.head as { offeredRows?: Row[]; versionsOf?: string[] };
+		if (versionsOf)
+			return { head: { versions: versionsOf.map((key) => this.#cluster.versionsOf(key)) }, body: NOTHING };
 		if (!offeredRows) return this.#routes().answerPeer(call);
 		await takeOfferedRows(this.#scheduler!.writer, this.#cluster, offeredRows);
 		return { head: {}, body: NOTHING };

@@ -1,6 +1,7 @@
+import { Unavailable } from '../core/errors.ts';
 import { holdersOf, isSameList, rankNodes, satisfies, type Placement } from '../core/ownership.ts';
 import { normalizeRow, type Row, type StoredRow } from '../core/row.ts';
-import type { ClusterStore, HandoverProgress } from '../store/cluster-store.ts';
+import type { ClusterStore, HandoverProgress, Versions } from '../store/cluster-store.ts';
 import type { Context } from '../sync/context.ts';
 import type { Write, Writer } from '../sync/writer.ts';
 
@@ -12,6 +13,11 @@ export interface Goal {
 	/** Every node agrees on the owners, and has copied its rows. */
 	isSettled: boolean;
 }
+
+const PAGE_ROWS = 1000;
+const CONFIRM_GAP_MS = 100;
+/** After this the step fails, and is begun again. */
+const CONFIRM_PATIENCE_MS = 3000;
 
 type Page = [key: string, row: StoredRow][];
 
@@ -55,10 +61,10 @@ export class Handover {
 		target: Placement,
 		move: (page: Page) => Promise<number>,
 	): Promise<number> {
-		const { store, memory } = this.#context;
+		const { store } = this.#context;
 		const job = JSON.stringify([stage, owners, target]);
 		const { cursor, ...done } = this.progress;
-		for await (const page of store.schedule.scanRows(memory.sizes.batch, cursor?.job === job ? cursor.after : '')) {
+		for await (const page of store.schedule.scanRows(PAGE_ROWS, cursor?.job === job ? cursor.after : '')) {
 			const moved = await move(page);
 			this.progress = { ...done, cursor: { job, after: page[page.length - 1][0] } };
 			return moved;
@@ -67,23 +73,42 @@ export class Handover {
 		return 0;
 	}
 
+	/** Harper can drop a write to a node that has only just joined, so a copy counts once its holder has confirmed it. */
 	async #copy(page: Page, owners: string[], target: Placement): Promise<number> {
-		const { node } = this.#context;
-		const keys = page
-			.map(([key]) => key)
-			.filter((key) => {
-				if (rankNodes(key, owners)[0] !== node) return false;
-				const before = holdersOf(key, this.progress.copied);
-				return holdersOf(key, target).some((holder) => holder !== node && !before.includes(holder));
-			});
+		const { node, clock } = this.#context;
+		const ours = page.filter(([key, row]) => rankNodes(key, owners)[0] === node && normalizeRow(key, row));
+		const wanted = new Map(ours.map(([key]) => [key, this.#cluster.versionsOf(key)]));
+		const lacking = await this.#stillLacking(wanted, target);
 		await this.#writer.write(
-			keys.map((key): Write => ({
+			[...lacking.keys()].map((key): Write => ({
 				key,
 				prepare: () => this.#cluster.copyPage(key),
 				change: (row) => normalizeRow(key, row),
 			})),
 		);
-		return keys.length;
+		const deadline = clock.steady() + CONFIRM_PATIENCE_MS;
+		for (let left = lacking; left.size > 0; left = await this.#stillLacking(left, target)) {
+			if (clock.steady() > deadline) throw new Unavailable(`${left.size} rows have not reached their holders yet`);
+			await clock.sleep(CONFIRM_GAP_MS);
+		}
+		return lacking.size;
+	}
+
+	/** Those that some holder has no such version of, nor a later one. */
+	async #stillLacking(wanted: Map<string, Versions>, target: Placement): Promise<Map<string, Versions>> {
+		const { node, peers } = this.#context;
+		const holders = new Map([...wanted.keys()].map((key) => [key, holdersOf(key, target)]));
+		const lacking = new Map<string, Versions>();
+		const ask = async (peer: string): Promise<void> => {
+			const keys = [...wanted.keys()].filter((key) => holders.get(key)!.includes(peer));
+			if (peer === node || keys.length === 0) return;
+			for (const [index, [row, page]] of (await peers!.versionsAt(peer, keys)).entries()) {
+				const ours = wanted.get(keys[index])!;
+				if (row < ours[0] || page < ours[1]) lacking.set(keys[index], ours);
+			}
+		};
+		await Promise.all(target.nodes.map(ask));
+		return lacking;
 	}
 
 	/** A row's owner is offered it first, so that no row is lost that only this node had. */
@@ -108,7 +133,7 @@ export class Handover {
 
 /** The other end of `offerRows`. A row that the owner has deleted stays deleted. */
 export function takeOfferedRows(writer: Writer, cluster: ClusterStore, rows: readonly Row[]): Promise<void> {
-	const unknown = rows.filter(({ cacheKey }) => !cluster.hasEverStored(cacheKey));
+	const unknown = rows.filter(({ cacheKey }) => cluster.versionsOf(cacheKey)[0] === 0);
 	return writer.write(
 		unknown.map((row): Write => ({ key: row.cacheKey, change: (stored) => (stored ? undefined : row) })),
 	);

@@ -39,8 +39,8 @@ export async function schedulePages(
 	return { counts, failures };
 }
 
-/** Returns how many rows there were. */
-export async function removePages(writer: Writer, pages: readonly Page[]): Promise<number> {
+/** Drops their stored pages too. Returns how many rows there were. */
+export async function removePages({ store }: Context, writer: Writer, pages: readonly Page[]): Promise<number> {
 	const existed: boolean[] = [];
 	await writer.write(
 		pages.map((page, index) => ({
@@ -51,11 +51,17 @@ export async function removePages(writer: Writer, pages: readonly Page[]): Promi
 			},
 		})),
 	);
+	await store.pages?.drop(pages.map(keyOf));
 	return existed.filter(Boolean).length;
 }
 
 /** Records that a source no longer lists these pages. Returns how many rows went, because no other source lists them. */
-export async function unlistPages(writer: Writer, pages: readonly Page[], sourceId: string): Promise<number> {
+export async function unlistPages(
+	{ store }: Context,
+	writer: Writer,
+	pages: readonly Page[],
+	sourceId: string,
+): Promise<number> {
 	const isRemoved: boolean[] = [];
 	await writer.write(
 		pages.map(keyOf).map((key, index): Write => ({
@@ -68,7 +74,9 @@ export async function unlistPages(writer: Writer, pages: readonly Page[], source
 			},
 		})),
 	);
-	return isRemoved.filter(Boolean).length;
+	const removed = pages.filter((_, index) => isRemoved[index]);
+	await store.pages?.drop(removed.map(keyOf));
+	return removed.length;
 }
 
 export async function renderNow({ memory, clock }: Context, writer: Writer, pages: readonly Page[]): Promise<void> {

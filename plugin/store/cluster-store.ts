@@ -58,6 +58,9 @@ export interface Letter {
 	body: Uint8Array;
 }
 
+/** When this node's copies were last written or deleted. 0 for one that it has never had. */
+export type Versions = [row: number, page: number];
+
 /** A table whose rows are spread over the nodes. */
 export interface SpreadTable {
 	/** Drops this node's copies, and tells no peer. */
@@ -77,8 +80,7 @@ export interface ClusterStore {
 	send(letter: Letter): Promise<void>;
 	/** Letters may repeat, and may be for other nodes. */
 	listen(onLetter: (letter: Letter) => void): Promise<Subscription>;
-	/** Whether this node has, or remembers deleting, the row. */
-	hasEverStored(key: string): boolean;
+	versionsOf(key: string): Versions;
 	/** The schedule and the pages together. */
 	spread: SpreadTable;
 	/** Writes a stored page again, which sends it to its present holders. */

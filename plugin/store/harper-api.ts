@@ -40,6 +40,8 @@ export interface RawIndex {
 export interface RawPrimaryStore {
 	getEntry(key: string): { value?: HarperRecord | null; version?: number } | undefined;
 	getRange(options: RangeOptions): Iterable<{ key: unknown; value?: HarperRecord | null }>;
+	/** Recent RocksDB only. Each row comes wrapped with its version, as `getEntry` gives it. */
+	getManySync?(keys: readonly string[]): ({ value?: HarperRecord | null; version?: number } | undefined)[];
 	getUserSharedBuffer?(name: string, initial: ArrayBuffer): ArrayBuffer;
 	/** LMDB only. */
 	resetReadTxn?(): void;

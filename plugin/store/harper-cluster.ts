@@ -1,4 +1,4 @@
-import type { ClusterStore, Heartbeat, Letter, SpreadTable } from './cluster-store.ts';
+import type { ClusterStore, Heartbeat, Letter, SpreadTable, Versions } from './cluster-store.ts';
 import { findTable, harperTable, inTransaction, searchAll, type HarperTable } from './harper-api.ts';
 import { readPage, writePage } from './pages.ts';
 import type { Subscription } from './store.ts';
@@ -19,12 +19,13 @@ export class HarperCluster implements ClusterStore {
 	readonly #server: ReplicatingServer;
 	readonly #heartbeats = harperTable('render_sweep', 'NodeHeartbeat');
 	readonly #schedule = harperTable('render_schedule', 'RenderSchedule');
+	readonly #pages = harperTable('render_pages', 'RenderedPage');
 	readonly #letters = harperTable('render_relay', 'Letter');
 
 	constructor(node: string, server: ReplicatingServer) {
 		this.#node = node;
 		this.#server = server;
-		this.spread = spreadOver([this.#schedule, harperTable('render_pages', 'RenderedPage')]);
+		this.spread = spreadOver([this.#schedule, this.#pages]);
 		this.#letters.setResidencyById?.((id) => [id.slice(0, id.indexOf(' '))]);
 	}
 
@@ -81,8 +82,10 @@ export class HarperCluster implements ClusterStore {
 		await writePage(key, head, await readContent());
 	}
 
-	hasEverStored(key: string): boolean {
-		return this.#schedule.primaryStore?.getEntry(key) !== undefined;
+	versionsOf(key: string): Versions {
+		const [row, page] = [this.#schedule, this.#pages].map(({ primaryStore }) => primaryStore?.getEntry(key));
+		// A page that was deleted need not be copied, and a row that was must not come back.
+		return [row?.version ?? 0, (page?.value && page.version) || 0];
 	}
 }
 

@@ -99,4 +99,6 @@ export interface Store {
 	journal: JournalStore;
 	pauses: PauseStore;
 	fleet: FleetStore;
+	/** Absent where no pages are stored. */
+	pages?: { drop(keys: readonly string[]): Promise<void> };
 }

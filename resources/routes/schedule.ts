@@ -53,7 +53,9 @@ const remove = jsonRoute({
 	input: closedObject({ rows: rowsOf(pageSchema), source }),
 	async handle({ rows, source: sourceId }, { scheduler: { context, writer } }) {
 		const { pages, rejected } = sortRows(rows, pageSchema, context.options());
-		const removed = await (sourceId === undefined ? removePages(writer, pages) : unlistPages(writer, pages, sourceId));
+		const removed = await (sourceId === undefined
+			? removePages(context, writer, pages)
+			: unlistPages(context, writer, pages, sourceId));
 		return rejected.length > 0 ? { removed, rejected } : { removed };
 	},
 });

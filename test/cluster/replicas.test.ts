@@ -29,21 +29,26 @@ describe('a cluster that stores each row on two nodes', { skip }, () => {
 	async function untilPlacedOn(among) {
 		const placement = { nodes: among.map(({ host }) => host), replicas: 2 };
 		for (const node of among) {
-			const held = (list) =>
-				list
+			for (const [database, table, all] of [
+				['render_schedule', 'RenderSchedule', names],
+				['render_pages', 'RenderedPage', rendered],
+			]) {
+				const held = all
 					.map((name) => keyOf(name))
 					.filter((key) => holdersOf(key, placement).includes(node.host))
 					.toSorted();
-			await until(
-				`the rows of ${node.host}`,
-				async () => isDeepStrictEqual(await storedKeys(node, 'render_schedule', 'RenderSchedule'), held(names)),
-				90_000,
-			);
-			await until(
-				`the pages of ${node.host}`,
-				async () => isDeepStrictEqual(await storedKeys(node, 'render_pages', 'RenderedPage'), held(rendered)),
-				90_000,
-			);
+				let stored;
+				const isPlaced = async () => isDeepStrictEqual((stored = await storedKeys(node, database, table)), held);
+				await until('the handover', isPlaced).catch(() => {
+					const [extra, missing] = [
+						stored.filter((key) => !held.includes(key)),
+						held.filter((key) => !stored.includes(key)),
+					];
+					assert.fail(
+						`${table} on ${node.host} has ${extra.length} too many (${extra[0]}) and lacks ${missing.length} (${missing[0]})`,
+					);
+				});
+			}
 		}
 	}
 	async function assertAllIsServedBy(node) {

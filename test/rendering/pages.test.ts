@@ -133,6 +133,13 @@ describe('stored pages on a real Harper', () => {
 		}
 	});
 
+	test('removing a page from the schedule drops its content', async () => {
+		await render('removed', {}, 'content');
+		assert.equal((await page('removed')).text, 'content');
+		await harper.call('remove', { rows: [{ url: urlOf('removed') }] });
+		assert.equal((await page('removed')).status, 404);
+	});
+
 	test('a stale or repeated result never replaces a page, and of racing ones the accepted one is stored', async () => {
 		const first = await grant('raced');
 		await harper.call('release', { ids: [first.id] });

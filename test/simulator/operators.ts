@@ -26,7 +26,7 @@ export class Operators {
 		const page = splitCacheKey(key);
 		if (roll <= 13) this.#send('schedule', key, () => schedulePages(context, writer, [{ ...page, ...this.#plan() }]));
 		else if (roll <= 18) this.#send('render_now', key, () => renderNow(context, writer, [page]));
-		else if (roll === 19) this.#send('remove', key, () => this.#remove(writer, key));
+		else if (roll === 19) this.#send('remove', key, () => this.#remove(context, writer, key));
 		else if (!this.#isPausing)
 			this.#send('pause', '', () => this.#pause(context, dice.pick([undefined, ...this.hosts])));
 	}
@@ -51,10 +51,10 @@ export class Operators {
 		this.node.time.spawn(() => request().catch(rethrowBugs));
 	}
 
-	async #remove(writer, key) {
+	async #remove(context, writer, key) {
 		const { removals } = this.oracle;
 		removals.set(key, (removals.get(key) ?? 0) + 1);
-		await removePages(writer, [splitCacheKey(key)]).finally(() => removals.set(key, removals.get(key) - 1));
+		await removePages(context, writer, [splitCacheKey(key)]).finally(() => removals.set(key, removals.get(key) - 1));
 	}
 
 	/** A pause that fails or loses its thread may stay in force until `resumeAll`. */

@@ -1,0 +1,77 @@
+import { FakeStore } from '../../support/fake-store.ts';
+
+/**
+ * One node's storage, replicated as harperdb 4.7 was seen to: each database's writes reach each peer in the order of
+ * their origin, the later write wins, a put goes only to the row's residency, and a delete goes everywhere.
+ */
+export class Replica {
+	store = new FakeStore();
+	/** This node's own writes, by database. */
+	logs = { schedule: [], sweep: [], relay: [] };
+	heartbeats = new Map();
+	marks = new Map();
+	onLetter = undefined;
+	residency = () => undefined;
+	#versions = new Map();
+	#cursors = new Map();
+	#commitLocally;
+
+	constructor(name, world) {
+		Object.assign(this, { name, world });
+		this.#commitLocally = this.store.commit.bind(this.store);
+		this.store.commit = (key, row) => {
+			const version = ++world.lastVersion;
+			this.#write('schedule', (replica) => replica.#applyRow(key, row, version), row ? this.residency(key) : undefined);
+		};
+		const { write } = this.store.journal;
+		this.store.journal.write = async (...change) => {
+			await write(...change);
+			const records = this.store.journals.get(name);
+			this.#write('sweep', (replica) => replica.store.journals.set(name, records));
+		};
+	}
+
+	cluster = {
+		peers: () => this.world.nodes.map(({ name }) => name).filter((name) => name !== this.name),
+		readHeartbeats: async () => [...this.heartbeats.values()],
+		writeHeartbeat: async (heartbeat) => this.#write('sweep', ({ heartbeats }) => heartbeats.set(this.name, heartbeat)),
+		readMarks: async () => this.marks,
+		writeMark: async (node, revision) => this.#write('schedule', ({ marks }) => marks.set(node, revision)),
+		send: async (letter) => this.#write('relay', (replica) => replica.onLetter?.(letter), [letter.to]),
+		listen: async (onLetter) => ((this.onLetter = onLetter), { close() {} }),
+		versionsOf: (key) => [this.#versions.get(key) ?? 0, 0],
+		copyPage: async () => {},
+		spread: {
+			place: (residency) => (this.residency = residency),
+			evict: async (keys) => {
+				const { deliver } = this.store.hooks;
+				this.store.hooks.deliver = () => {};
+				for (const key of keys) if (this.#versions.delete(key)) this.#commitLocally(key, null);
+				this.store.hooks.deliver = deliver;
+			},
+		},
+	};
+
+	/** Applies the writes of `origin` that are at least `lagMs` old. */
+	pull(origin, database, lagMs) {
+		const id = `${origin.name} ${database}`;
+		const log = origin.logs[database];
+		let cursor = this.#cursors.get(id) ?? 0;
+		for (; log[cursor]?.at <= this.world.time.elapsed - lagMs; cursor++) {
+			const { apply, residency } = log[cursor];
+			if (residency?.includes(this.name) ?? true) apply(this);
+		}
+		this.#cursors.set(id, cursor);
+	}
+
+	#write(database, apply, residency) {
+		this.logs[database].push({ at: this.world.time.elapsed, apply, residency });
+		if (residency?.includes(this.name) ?? true) apply(this);
+	}
+
+	#applyRow(key, row, version) {
+		if (version < this.#versions.get(key)) return;
+		this.#versions.set(key, version);
+		this.#commitLocally(key, row);
+	}
+}
