@@ -53,7 +53,11 @@ class Load {
 	async #render() {
 		while (this.isRendering) {
 			const jobs = (await this.#insist('claim', { limit: 10, waitMs: 200 })) ?? [];
-			this.grantedAfterResult.push(...jobs.filter((job) => this.rendered.get(job.cacheKey)?.dueAt === job.dueAt));
+			for (const job of jobs) {
+				// The answer to an earlier grant can be so slow that a later one has been rendered by now.
+				const done = this.rendered.get(job.cacheKey);
+				if (done?.dueAt === job.dueAt && done.expiresAt < job.expiresAt) this.grantedAfterResult.push([done, job]);
+			}
 			const answer = await this.#insist('results', { results: jobs.map(({ id }) => ({ id, outcome: 'rendered' })) });
 			for (const [index, { status }] of answer?.results.entries() ?? []) {
 				if (status !== 'stale') this.rendered.set(jobs[index].cacheKey, jobs[index]);

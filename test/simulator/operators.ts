@@ -62,7 +62,8 @@ export class Operators {
 		const { time, dice } = this.node;
 		this.#isPausing = true;
 		await setPaused(context, { host }, true);
-		this.oracle.ledger.pauses.add(host);
+		// It may have been lifted while this thread was slow to answer.
+		if (this.oracle.store.pausesById.size > 0) this.oracle.ledger.pauses.add(host);
 		await time.sleep(dice.between(1, 1500));
 		this.resumeAll();
 		this.#isPausing = false;
