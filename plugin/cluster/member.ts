@@ -40,7 +40,9 @@ export class Member {
 	static async open(context: Context, writer: Writer, cluster: ClusterStore): Promise<Member> {
 		const last = (await cluster.readHeartbeats()).find(({ node }) => node === context.node);
 		const alone = { nodes: [context.node], replicas: context.options().replicas };
-		const handover = new Handover(context, writer, cluster, last?.handover ?? { copied: alone, shed: alone });
+		// On catching up, Harper may send a node rows that it does not hold.
+		const progress = { copied: alone, shed: alone, ...last?.handover, mayHoldSurplus: alone.replicas !== null };
+		const handover = new Handover(context, writer, cluster, progress);
 		const member = new Member(context, cluster, handover, (last?.sequence ?? 0) + SEQUENCE_LEAP);
 		await member.#listen();
 		return member;

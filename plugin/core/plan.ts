@@ -1,6 +1,7 @@
 import { withSource } from './listed-by.ts';
 import { stateOf, type RowState } from './row-state.ts';
 import { anchorFor, clearProgress, type Row, type SlottedRow } from './row.ts';
+import { hasLapsed } from './settle.ts';
 import { offsetOf, slotAfter, spreadAnchor } from './slots.ts';
 
 /** What a caller asks of one row. A field left out stays as it is. */
@@ -127,11 +128,19 @@ export function requestRender(
 	liveGrant: number | undefined,
 	now: number,
 ): Row {
-	const row = existing ?? { cacheKey, nextRenderTime: now, slotAnchor: spreadAnchor(cacheKey), oneOff: true };
+	const row: SlottedRow = existing ?? {
+		cacheKey,
+		nextRenderTime: now,
+		slotAnchor: spreadAnchor(cacheKey),
+		oneOff: true,
+	};
 	const nextRenderTime = Math.min(row.nextRenderTime, now);
 	const isAlreadyQueued = row.requestedAt !== undefined && row.followUpOf === liveGrant;
+	// Setting `occurrence` again must not revive the claim of a grant that lapsed before the row was moved.
+	const wasMoved = row.occurrence === undefined && hasLapsed(row);
 	return {
 		...row,
+		lastGrant: wasMoved ? undefined : row.lastGrant,
 		nextRenderTime,
 		occurrence: nextRenderTime,
 		attempts: undefined,

@@ -16,9 +16,14 @@ export interface Settlement extends Ending {
 
 const MAX_JITTER = 0.25;
 
-/** Whether the row's last grant ended with no result, which may therefore still arrive. */
+/** Whether the row's last grant ended with no result. */
+export function hasLapsed(row: Row): boolean {
+	return row.lastOutcome === 'expired' || row.lastOutcome === 'released';
+}
+
+/** Whether a late result of the row's last grant would still count. */
 export function awaitsResult(row: Row): boolean {
-	return row.occurrence !== undefined && (row.lastOutcome === 'expired' || row.lastOutcome === 'released');
+	return row.occurrence !== undefined && hasLapsed(row);
 }
 
 export function retryDelayMs(firstDelayMs: number, attempts: number, jitter: number): number {

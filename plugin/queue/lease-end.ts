@@ -2,7 +2,7 @@ import { hashText } from '../core/hash.ts';
 import { drawToken, type GrantRef } from '../core/job-id.ts';
 import type { Ending } from '../core/result.ts';
 import { normalizeRow, type Row, type SlottedRow, type StoredRow } from '../core/row.ts';
-import { awaitsResult, settleRow } from '../core/settle.ts';
+import { awaitsResult, hasLapsed, settleRow } from '../core/settle.ts';
 import { RESERVATION } from '../memory/leases.ts';
 import { holdHostOf, imposeLease, liftLease, viewLease, type LeaseView } from '../memory/leasing.ts';
 import type { Moment } from '../memory/memory.ts';
@@ -86,8 +86,7 @@ export class LeaseEnd implements Write {
 	/** The row already records an end of this grant. */
 	#judgeLate(row: SlottedRow, lease: LeaseView | undefined, moment: Moment): ResultStatus {
 		const { outcome } = this.ending;
-		const hadResult = row.lastOutcome !== 'expired' && row.lastOutcome !== 'released';
-		if (hadResult || (outcome === 'released' && row.lastOutcome === 'released')) return 'duplicate';
+		if (!hasLapsed(row) || (outcome === 'released' && row.lastOutcome === 'released')) return 'duplicate';
 		if (outcome === 'expired' || outcome === 'released' || !awaitsResult(row)) return 'stale';
 		if (lease?.isReservation) {
 			this.leaseToEnd = lease.token;

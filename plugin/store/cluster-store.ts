@@ -17,7 +17,7 @@ export interface HandoverProgress {
 	copied: Placement;
 	/** It has given up the rows that it does not hold under this. */
 	shed: Placement;
-	/** Another placement has been in force since, if only for a moment, and may have left copies here. */
+	/** A restart, or another placement in force if only for a moment, may have left copies here. */
 	mayHoldSurplus?: boolean;
 	/** The job under way, and the last key that it has dealt with. */
 	cursor?: { job: string; after: string };

@@ -13,7 +13,8 @@ export interface HarperQuery {
 export interface HarperEvent {
 	id?: unknown;
 	type?: string;
-	value?: HarperRecord;
+	/** A put of a base copy may have none. */
+	value?: HarperRecord | null;
 }
 
 export interface HarperSubscription {

@@ -62,7 +62,8 @@ export class HarperSchedule implements ScheduleStore {
 		subscription.on('close', (cause) => listener.onBroken(cause ?? 'Harper closed it'));
 		subscription.on('data', (event) => {
 			if (event instanceof Error) return listener.onBroken(event);
-			if (typeof event.id === 'string') listener.onChange(event.id, event.type === 'put' ? event.value : undefined);
+			if (typeof event.id === 'string')
+				listener.onChange(event.id, event.type === 'put' ? plain(event.value) : undefined);
 		});
 		return { close: (): void => subscription.end() };
 	}

@@ -81,10 +81,7 @@ export class Oracle {
 			const isCommitted = history.endedTokens.has(job.token) || history.deletedAt >= job.grantedAt;
 			assert.ok(isCommitted, `result lost: ${job.key} was acknowledged and not committed`);
 			if (status !== 'accepted') return;
-			// Render-now reopens a moved row to the late result of its last lapsed grant, which then closes nothing.
-			const row = this.store.rows.get(job.key);
-			const isReopened = row && row.nextRenderTime !== laterJob.dueAt && progressOf(row, 'requestedAt') !== undefined;
-			assert.ok(!isOvertaken || isReopened, `late result: ${job.key} was accepted after a later grant`);
+			assert.ok(!isOvertaken, `late result: ${job.key} was accepted after a later grant`);
 			assert.ok(!job.wasAccepted, `double result: ${job.key}`);
 			job.wasAccepted = true;
 			if (isSuccess) this.renderedAt.set(job.key, this.time.elapsed);
