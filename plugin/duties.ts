@@ -3,6 +3,7 @@ import { Reporter } from './fleet/reporter.ts';
 import { recordAnalytics } from './harper-host.ts';
 import { takeCensus } from './insight/census.ts';
 import { Pulse } from './insight/pulse.ts';
+import { isRestored } from './memory/granting.ts';
 import { expireLeases } from './queue/leases.ts';
 import { loadPauses } from './queue/pauses.ts';
 import { audit } from './sweep/audit.ts';
@@ -21,6 +22,7 @@ const TICK_MS = 50;
 const JOURNAL_GAP_MS = 200;
 /** A pause made through this node takes effect at once. This is for those of other nodes. */
 const PAUSES_GAP_MS = 500;
+const RESTORE_POLL_MS = 5;
 const IDLE_MS = 1000;
 const CLOCK_STEP_MS = 1000;
 
@@ -80,6 +82,8 @@ export class Duties {
 	async #sweep(): Promise<number> {
 		// Subscribe first, then sweep: a write between the two would be seen by neither.
 		if (!this.#feed.isOpen) return TICK_MS;
+		// Nothing can be granted until the leases are back, so a long sweep must not get in their way.
+		if (!isRestored(this.#context.memory)) return RESTORE_POLL_MS;
 		const sweeper = this.#sweeper;
 		const wasAsked = await answerSweepRequests(this.#context, (isFull) => this.#sweepOnce(isFull));
 		if (!wasAsked && sweeper.idleForMs <= 0) await this.#sweepOnce(false);

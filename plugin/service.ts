@@ -3,6 +3,7 @@ import { messageOf, Unavailable } from './core/errors.ts';
 import { MemoryLink, type LinkMessage } from './memory/link.ts';
 import { sizesFor } from './memory/sizes.ts';
 import { Scheduler, type Extension } from './scheduler.ts';
+import { ThreadCrew } from './sweep/crew.ts';
 import type { Context } from './sync/context.ts';
 import { Loop } from './sync/loop.ts';
 
@@ -18,6 +19,7 @@ export class Service {
 	readonly #setup: ServiceSetup;
 	readonly #channel: BroadcastChannel;
 	readonly #link: MemoryLink;
+	readonly #crew: ThreadCrew;
 	readonly #loop: Loop;
 	readonly #stop = new AbortController();
 	#scheduler: Scheduler | undefined;
@@ -33,6 +35,7 @@ export class Service {
 			policy: options,
 			broadcast: (message): void => this.#channel.postMessage(message),
 		});
+		this.#crew = new ThreadCrew(`${channelName} crew`, () => this.#attached?.context);
 		this.#loop = new Loop('attaching to shared memory', () => this.#tend(), log, this.#stop.signal);
 		// oxlint-disable-next-line prefer-add-event-listener -- Node 20's types lack the other form.
 		this.#channel.onmessage = (event): void => {
@@ -43,8 +46,8 @@ export class Service {
 
 	/** Undefined during a start or a rebuild. */
 	get scheduler(): Scheduler | undefined {
-		const scheduler = this.#scheduler;
-		return scheduler?.context.memory === this.#link.memory && scheduler?.isRestored ? scheduler : undefined;
+		const scheduler = this.#attached;
+		return scheduler?.isRestored ? scheduler : undefined;
 	}
 
 	async whenReady(): Promise<Scheduler> {
@@ -59,7 +62,7 @@ export class Service {
 	}
 
 	applyOptions(): void {
-		if (this.#link.memory === this.#scheduler?.context.memory) this.#scheduler?.applyOptions();
+		this.#attached?.applyOptions();
 	}
 
 	/** Gives up the duties. Requests that are under way can still finish. */
@@ -68,7 +71,12 @@ export class Service {
 		await this.#loop.stopped;
 		await this.#retire();
 		this.#channel.close();
+		this.#crew.close();
 		this.#setup.commons.leave();
+	}
+
+	get #attached(): Scheduler | undefined {
+		return this.#scheduler?.context.memory === this.#link.memory ? this.#scheduler : undefined;
 	}
 
 	#tend(): number {
@@ -76,8 +84,9 @@ export class Service {
 		const { memory } = this.#link;
 		if (memory !== this.#scheduler?.context.memory) {
 			void this.#retire();
-			this.#scheduler = memory && new Scheduler({ ...this.#setup, memory }, this.#setup.extension);
+			this.#scheduler = memory && new Scheduler({ ...this.#setup, memory, crew: this.#crew }, this.#setup.extension);
 			this.#scheduler?.applyOptions();
+			this.#crew.volunteer();
 		}
 		this.#scheduler?.tend();
 		return TEND_GAP_MS;

@@ -36,6 +36,10 @@ export function json(value: unknown, status = 200): Answer {
 }
 
 export function readBody({ _nodeRequest: stream }: HarperRequest, maxBytes: number): Promise<Buffer> {
+	const declared = Number(stream.headers['content-length']);
+	// A small body has usually arrived with its headers.
+	if (declared > 0 && declared <= maxBytes && stream.readableLength === declared)
+		return Promise.resolve(stream.read() as Buffer);
 	return new Promise((resolve, reject) => {
 		const chunks: Buffer[] = [];
 		let byteLength = 0;
@@ -45,7 +49,7 @@ export function readBody({ _nodeRequest: stream }: HarperRequest, maxBytes: numb
 			chunks.length = 0;
 			reject(new Refusal(413, `body: larger than the limit of ${maxBytes} bytes`));
 		};
-		if (Number(stream.headers['content-length']) > maxBytes) return refuse();
+		if (declared > maxBytes) return refuse();
 		stream.on('data', (chunk: Buffer) => ((byteLength += chunk.length) > maxBytes ? refuse() : chunks.push(chunk)));
 		stream.on('end', () => resolve(chunks.length === 1 ? chunks[0] : Buffer.concat(chunks)));
 		stream.on('error', (error) => reject(new Refusal(400, `body: cut short (${error.message})`)));

@@ -14,10 +14,14 @@ const ROUTE_NAMES = [...ROUTES.keys()];
 /** Harper's middleware for everything under /render_queue/. Harper has authenticated the request by now. */
 export function routeRequest(request: HarperRequest, next: (request: HarperRequest) => unknown): unknown {
 	if (!request.url.startsWith(PREFIX)) return next(request);
-	// Harper's authentication calls `set` on the headers of an answer.
-	return answer(request)
-		.catch(toRefusal)
-		.then((reply) => ({ ...reply, headers: new Map(Object.entries(reply.headers)) }));
+	return answer(request).then(forHarper, (error: unknown) => forHarper(toRefusal(error)));
+}
+
+/** Harper's authentication calls `set` on the headers of an answer. */
+function forHarper({ status, headers, body }: Answer): object {
+	const settable = new Map<string, string>();
+	for (const name in headers) settable.set(name, headers[name]);
+	return { status, headers: settable, body };
 }
 
 async function answer(request: HarperRequest): Promise<Answer> {
@@ -55,8 +59,9 @@ function dispatch(name: string, call: Call): Promise<Answer> {
 }
 
 function parsePath(pathname: string): { name: string; file?: string } {
-	const path = pathname.slice(PREFIX.length).replace(/\/$/, '');
+	const path = pathname.slice(PREFIX.length, pathname.endsWith('/') ? -1 : undefined);
 	const slash = path.indexOf('/');
+	if (slash < 0) return { name: path };
 	const name = path.slice(0, slash);
-	return slash > 0 && ROUTES.get(name)?.hasFiles ? { name, file: path.slice(slash + 1) } : { name: path };
+	return ROUTES.get(name)?.hasFiles ? { name, file: path.slice(slash + 1) } : { name: path };
 }

@@ -18,7 +18,7 @@ export interface Sizes {
 	stamps: number;
 }
 
-const BATCH = 512;
+const BATCH = 256;
 const MAX_GROUPS = 250_000;
 /** Reserved for each key. Longer keys are fine, and leave room for fewer rows. */
 const MEAN_KEY_BYTES = 256;

@@ -1,6 +1,13 @@
 import { Unavailable } from '../core/errors.ts';
 import type { StoredRow } from '../core/row.ts';
-import { inTransaction, plain, searchAll, type HarperTable, type RawPrimaryStore } from './harper-api.ts';
+import {
+	inTransaction,
+	plain,
+	searchAll,
+	type HarperContext,
+	type HarperTable,
+	type RawPrimaryStore,
+} from './harper-api.ts';
 import { scanRawIndex } from './raw-index.ts';
 import { toRecord } from './schedule-record.ts';
 import { scanIndexBySearch } from './search-index.ts';
@@ -36,20 +43,20 @@ export class HarperSchedule implements ScheduleStore {
 	async read(keys: readonly string[]): Promise<(StoredRow | undefined)[]> {
 		const table = this.#table;
 		const rows = this.#rawRows;
-		if (!rows) {
-			return inTransaction(table, (context) =>
-				Promise.all(keys.map(async (key) => plain(await table.get(key, context)))),
-			);
-		}
-		rows.resetReadTxn?.();
-		return keys.map((key) => plain(rows.getEntry(key)?.value));
+		if (!rows) return inTransaction(table, (context) => readEach(table, keys, context));
+		return readRaw(rows, keys);
 	}
 
 	update(keys: readonly string[], change: RowChange): Promise<void> {
 		const table = this.#table;
+		const rows = this.#rawRows;
 		return inTransaction(table, async (context) => {
+			// The first read starts the transaction, so the others see at least what it does.
+			const first = plain(await table.get(keys[0], context));
+			const rest = keys.slice(1);
+			const found = [first, ...(rows ? readRaw(rows, rest) : await readEach(table, rest, context))];
 			for (const [index, key] of keys.entries()) {
-				const row = change(plain(await table.get(key, context)), index);
+				const row = change(found[index], index);
 				if (row === null) await table.delete(key, context);
 				else if (row !== undefined) await table.put(key, toRecord(row), context);
 			}
@@ -87,4 +94,24 @@ export class HarperSchedule implements ScheduleStore {
 		}
 		return page;
 	}
+}
+
+function readEach(
+	table: HarperTable,
+	keys: readonly string[],
+	context: HarperContext,
+): Promise<(StoredRow | undefined)[]> {
+	return Promise.all(keys.map(async (key) => plain(await table.get(key, context))));
+}
+
+function readRaw(rows: RawPrimaryStore, keys: readonly string[]): (StoredRow | undefined)[] {
+	rows.resetReadTxn?.();
+	const entries = keys.length > 1 ? rows.getManySync?.(keys) : undefined;
+	return keys.map((key, index) => {
+		const entry = entries?.[index];
+		if (entries && entry === undefined) return undefined;
+		// Whatever does not come in the wrapping that we know is read the slow way.
+		const isWrapped = typeof entry?.version === 'number' && 'value' in entry;
+		return plain((isWrapped ? entry : rows.getEntry(key))?.value);
+	});
 }

@@ -6,7 +6,7 @@ import { INDEX_BOTTOM } from '../store/store.ts';
 import type { Context } from '../sync/context.ts';
 import { readSightings, reconcile } from '../sync/reconcile.ts';
 import type { Feed } from './feed.ts';
-import { keysInMemory, keysToRead } from './walks.ts';
+import { dueKeys, keysInMemory, unknownKeys } from './walks.ts';
 
 /** The audit takes about a third of its thread's time. */
 const REST_MS = 8;
@@ -29,7 +29,7 @@ export async function audit(context: Context, feed: Feed, signal?: AbortSignal):
 	for (const keys of keysInMemory(memory)) await examine(keys);
 	const horizon = Math.min(memory.lastSweep.floor, memory.spill.mark?.floor ?? Infinity);
 	const scan = { after: INDEX_BOTTOM, horizon, limit: Infinity, pageSize: memory.sizes.batch };
-	for await (const page of store.schedule.scanIndex(scan)) await examine(keysToRead(memory, page, horizon));
+	for await (const page of store.schedule.scanIndex(scan)) await examine(unknownKeys(memory, dueKeys(page, horizon)));
 
 	if (suspects.size > 0) await clock.sleep(GRACE_MS);
 	const faults: string[] = [];

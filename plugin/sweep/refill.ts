@@ -5,7 +5,7 @@ import { canGrant } from '../memory/granting.ts';
 import type { SpillMark } from '../memory/spill.ts';
 import type { Context } from '../sync/context.ts';
 import { reconcile } from '../sync/reconcile.ts';
-import { keysToRead } from './walks.ts';
+import { dueKeys, unknownKeys } from './walks.ts';
 
 const MIN_STARVED_GAP_MS = 250;
 /** Searching the spilled rows for one that can be granted takes at most a tenth of the thread's time. */
@@ -69,7 +69,7 @@ export class Refill {
 			limit: Infinity,
 			pageSize: memory.sizes.batch,
 		})) {
-			await reconcile(this.#context, keysToRead(memory, page, horizon));
+			await reconcile(this.#context, unknownKeys(memory, dueKeys(page, horizon)));
 			const floor = Math.floor(page[page.length - 1].time);
 			const isEnough = memory.locked((moment) => {
 				memory.board.rowsScanned += page.length;

@@ -6,7 +6,7 @@ import type { Context } from '../sync/context.ts';
 import { reconcile } from '../sync/reconcile.ts';
 import type { Flaws } from './flaws.ts';
 import { writeReport } from './reports.ts';
-import { firstOwnedFrom, keysInMemory, keysToRead } from './walks.ts';
+import { dueKeys, firstOwnedFrom, keysInMemory, unknownKeys } from './walks.ts';
 
 /** Rows that come due within moments of each other share a sweep. */
 const MIN_GAP_MS = 20;
@@ -100,19 +100,22 @@ export class Sweeper {
 	}
 
 	async #readIndex(signal?: AbortSignal): Promise<{ scanned: number; due: number }> {
-		const { memory, store, clock, options } = this.#context;
+		const { memory, store, clock, options, crew } = this.#context;
 		const horizon = this.#horizon;
 		const limit = options().sweepCap;
 		const pace = pacer(clock);
 		let scanned = 0;
 		let stop: IndexEntry | undefined;
-		for await (const page of store.schedule.scanIndex({
-			after: this.#floor,
-			horizon,
-			limit,
-			pageSize: memory.sizes.batch,
-		})) {
-			await this.#flaws.inspect(await reconcile(this.#context, keysToRead(memory, page, horizon)));
+		const handed: Promise<void>[] = [];
+		const scan = { after: this.#floor, horizon, limit, pageSize: memory.sizes.batch };
+		for await (const page of store.schedule.scanIndex(scan)) {
+			const keys = dueKeys(page, horizon);
+			const isLong = scanned > 0 || keys.length === scan.pageSize;
+			if (isLong && scanned === 0) crew?.call();
+			const left = isLong ? crew?.hand(keys) : undefined;
+			// The floor moves on without waiting for another thread, so a failure there has to start the sweep over.
+			if (left) handed.push(left.then((rest) => this.#read(rest)).catch(() => this.resync()));
+			else await this.#read(unknownKeys(memory, keys));
 			scanned += page.length;
 			const last = page[page.length - 1];
 			if (last.time > horizon) stop = last;
@@ -120,12 +123,17 @@ export class Sweeper {
 			await pace();
 			signal?.throwIfAborted();
 		}
+		await Promise.all(handed);
 		this.#isTruncated = stop === undefined && scanned === limit;
 		if (!this.#isTruncated) {
 			this.#floor = { time: horizon };
 			this.#upcoming = stop && (await firstOwnedFrom(this.#context, stop));
 		}
 		return { scanned, due: stop ? scanned - 1 : scanned };
+	}
+
+	async #read(keys: string[]): Promise<void> {
+		await this.#flaws.inspect(await reconcile(this.#context, keys));
 	}
 
 	#finish(scanned: number, due: number, startedAt: number): SweepReport {

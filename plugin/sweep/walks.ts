@@ -25,9 +25,12 @@ export function* keysInMemory(memory: Memory): Generator<string[]> {
 	}
 }
 
-/** The keys of a page's due rows that are ours and not in memory. Reading a row costs ten times what its index entry did. */
-export function keysToRead(memory: Memory, page: readonly IndexEntry[], horizon: number): string[] {
-	const keys = page.filter(({ time }) => time <= horizon).map(({ key }) => key);
+export function dueKeys(page: readonly IndexEntry[], horizon: number): string[] {
+	return page.filter(({ time }) => time <= horizon).map(({ key }) => key);
+}
+
+/** The keys that are ours and not in memory. Reading a row costs several times what its index entry did. */
+export function unknownKeys(memory: Memory, keys: readonly string[]): string[] {
 	const hashes = keys.map(hashText);
 	const { cluster, set } = memory;
 	return memory.locked(() =>

@@ -16,12 +16,21 @@ export interface Peers {
 	offerRows(owner: string, rows: Row[]): Promise<void>;
 }
 
+/** The other threads, as help for a long sweep. */
+export interface Crew {
+	/** Asks who can help. */
+	call(): void;
+	/** Undefined if nobody is free. Otherwise it resolves to the keys that the caller still has to read. */
+	hand(keys: string[]): Promise<string[]> | undefined;
+}
+
 /** All that one thread's scheduler depends on. When the buffer is replaced, a new context is made around the new one. */
 export interface Context {
 	readonly node: string;
 	readonly memory: Memory;
 	readonly commons: Commons;
 	readonly store: Store;
+	readonly crew?: Crew;
 	readonly peers?: Peers;
 	readonly clock: Clock;
 	readonly log: Log;

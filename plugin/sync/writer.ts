@@ -26,6 +26,8 @@ interface Pending {
 const GROUP_SIZE = 250;
 /** A second group is made ready while the first waits for the disk. */
 const MAX_GROUPS_AT_ONCE = 2;
+/** A commit costs as much as several rows, so fewer writes than this wait for the one under way. */
+const FULL_ENOUGH = 50;
 const CONTENDED_PAUSE_MS = 1;
 
 /**
@@ -63,7 +65,7 @@ export class Writer {
 				};
 				this.#queue.push({ write, keyLock: this.#context.commons.keyLockOf(hashText(write.key)), settle });
 			}
-			const wanted = Math.min(MAX_GROUPS_AT_ONCE, this.#committers + Math.ceil(writes.length / GROUP_SIZE));
+			const wanted = Math.min(MAX_GROUPS_AT_ONCE, 1 + Math.floor(this.#queue.length / FULL_ENOUGH));
 			while (this.#committers < wanted) void this.#drain();
 		});
 	}
@@ -72,6 +74,8 @@ export class Writer {
 		const { commons, clock } = this.#context;
 		this.#committers++;
 		while (this.#queue.length > 0) {
+			// The requests of this turn of the event loop join the group, and others are not shut out by a long queue.
+			await clock.sleep(0);
 			const group = this.#takeGroup();
 			if (group.length === 0) {
 				await clock.sleep(CONTENDED_PAUSE_MS);
@@ -80,8 +84,6 @@ export class Writer {
 			const failures = await this.#commit(group.map(({ write }) => write));
 			for (const { keyLock } of group) commons.unlockKey(keyLock);
 			for (const { write, settle } of group) settle(failures.get(write));
-			// A group that changes nothing never waits for the disk, so it would not let other requests in.
-			if (this.#queue.length > 0) await clock.sleep(0);
 		}
 		this.#committers--;
 	}
