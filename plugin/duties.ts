@@ -67,7 +67,10 @@ export class Duties {
 			report: () => reporter.report().then(() => TICK_MS),
 			audit: () => this.#audit(),
 			pulse: async () => pulse.take(),
-			census: async () => (context.memory.board.swept === 0 ? TICK_MS : takeCensus(context, signal)),
+			census: async () =>
+				context.memory.board.swept === 0
+					? TICK_MS
+					: takeCensus(context, signal, (page) => this.#flaws.inspectPage(page)),
 		};
 	}
 
@@ -114,13 +117,10 @@ export class Duties {
 		const { memory, clock, options } = this.#context;
 		if (memory.board.swept === 0) return TICK_MS;
 		const { auditInterval } = options();
-		if (this.#auditedAt === undefined) {
-			await this.#flaws.countAll(this.#signal);
-		} else {
-			const untilNextMs = auditInterval === 0 ? Infinity : this.#auditedAt + auditInterval - clock.steady();
-			if (untilNextMs > 0) return Math.min(IDLE_MS, untilNextMs);
-			await audit(this.#context, this.#feed, this.#signal);
-		}
+		this.#auditedAt ??= clock.steady();
+		const untilNextMs = auditInterval === 0 ? Infinity : this.#auditedAt + auditInterval - clock.steady();
+		if (untilNextMs > 0) return Math.min(IDLE_MS, untilNextMs);
+		await audit(this.#context, this.#feed, this.#signal);
 		this.#auditedAt = clock.steady();
 		return 0;
 	}

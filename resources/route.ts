@@ -35,6 +35,8 @@ interface JsonRoute<Input> extends Omit<Route, 'input' | 'answer'> {
 	handle(input: Input, call: Call): unknown;
 }
 
+const BARE_JSON = Object.freeze({ 'content-type': 'application/json' });
+
 /** A route that validates its input and answers with JSON. */
 export function jsonRoute<Input>({ handle, ...route }: JsonRoute<Input>): Route {
 	return {
@@ -42,7 +44,9 @@ export function jsonRoute<Input>({ handle, ...route }: JsonRoute<Input>): Route 
 		answerTypes: ['application/json'],
 		async answer(call: Call): Promise<Answer> {
 			const raw = route.method === 'GET' ? readQuery(call.request) : await readJson(call.request);
-			return json(await handle(validate(route.input, raw), call));
+			const value = await handle(validate(route.input, raw), call);
+			// Nothing caches a POST or navigates to one of ours, and each header is a few percent of a claim's cost.
+			return route.method === 'GET' ? json(value) : { status: 200, headers: BARE_JSON, body: JSON.stringify(value) };
 		},
 	};
 }

@@ -58,7 +58,11 @@ class Tally {
 }
 
 /** Counts all of this node's rows, slowly. Returns how long to rest before the next count. */
-export async function takeCensus(context: Context, signal?: AbortSignal): Promise<number> {
+export async function takeCensus(
+	context: Context,
+	signal?: AbortSignal,
+	onPage?: (page: [string, StoredRow][]) => Promise<void>,
+): Promise<number> {
 	const { memory, store, clock, options } = context;
 	const countedAt = clock.now();
 	const startedAt = clock.steady();
@@ -66,6 +70,7 @@ export async function takeCensus(context: Context, signal?: AbortSignal): Promis
 	const pace = pacer(clock, REST_MS);
 	for await (const page of store.schedule.scanRows(memory.sizes.batch)) {
 		for (const [key, row] of onlyOwned(memory, page, ([key]) => key)) tally.add(key, row);
+		await onPage?.(page);
 		await pace();
 		signal?.throwIfAborted();
 	}

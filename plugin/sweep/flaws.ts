@@ -1,14 +1,11 @@
-import { pacer } from '../core/clock.ts';
 import { messageOf, quote } from '../core/errors.ts';
-import { isInSeconds, normalizeRow, type Row, type StoredRow } from '../core/row.ts';
+import { isInSeconds, normalizeRow, toDueTime, type Row, type StoredRow } from '../core/row.ts';
 import { sight, type Sighting } from '../core/sighting.ts';
 import type { Context } from '../sync/context.ts';
 import type { Writer } from '../sync/writer.ts';
 
 /** Counting needs the keys, so that a mended row is counted out. */
 const MAX_COUNTED = 1_000_000;
-/** The count over the whole table is in no hurry: it takes about a tenth of its thread's time. */
-const COUNT_REST_MS = 40;
 
 /** Deals with stored rows that are not as we write them: it counts the invalid, and rewrites times in seconds. */
 export class Flaws {
@@ -39,15 +36,10 @@ export class Flaws {
 	}
 
 	/** A row without a time is not in the index, so only a pass over the table finds those written before we started. */
-	async countAll(signal?: AbortSignal): Promise<void> {
-		const { store, clock, memory } = this.#context;
-		const pace = pacer(clock, COUNT_REST_MS);
-		for await (const page of store.schedule.scanRows(memory.sizes.batch)) {
-			const now = clock.now();
-			await this.inspect(page.map(([key, row]) => sight(key, row, now)));
-			await pace();
-			if (signal?.aborted) return;
-		}
+	inspectPage(page: readonly [key: string, row: StoredRow][]): Promise<void> {
+		const now = this.#context.clock.now();
+		const timeless = page.filter(([, row]) => toDueTime(row.nextRenderTime) === undefined);
+		return this.inspect(timeless.map(([key, row]) => sight(key, row, now)));
 	}
 }
 

@@ -6,6 +6,8 @@ import type { Context } from './context.ts';
 import { reconcile } from './reconcile.ts';
 
 const LEASES_PER_RECORD = 2000;
+/** Claims wait while the lock is held. */
+const LEASES_PER_STEP = 200;
 /** The journal is rewritten once it holds this many changes more than twice the leases that are out. */
 const SLACK = 2000;
 /** More than a journal can use, so that the last write of the sweeper before, if it lands late, replaces none of ours. */
@@ -100,9 +102,9 @@ export class Journal {
 		const endedTokens: number[] = [];
 		if (isRewrite) this.#saved.clear();
 		const end = ids.highest + 1;
-		for (let start = 1; start < end; start += LEASES_PER_RECORD) {
+		for (let start = 1; start < end; start += LEASES_PER_STEP) {
 			memory.locked((moment) => {
-				for (let id = start; id < Math.min(end, start + LEASES_PER_RECORD); id++) {
+				for (let id = start; id < Math.min(end, start + LEASES_PER_STEP); id++) {
 					if (unsaved[id] === 0 && !isRewrite) continue;
 					unsaved[id] = 0;
 					const lease = saveLease(memory, id, moment);

@@ -262,7 +262,7 @@ describe('rows that others wrote', () => {
 		rig.store.commit(keyOf('timeless'), {});
 		rig.store.commit('not a key', { nextRenderTime: 1 });
 		await rig.settle();
-		await rig.passes.audit();
+		await rig.passes.census();
 		rig.store.commit(keyOf('text'), { nextRenderTime: 'soon' });
 		rig.put('odd', HOUR, { effectiveInterval: -3, fromSitemap: 'yes', attempts: 'many' });
 		await rig.settle();
