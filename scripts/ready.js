@@ -32,8 +32,18 @@ runIfStale({
 	doing: 'Installing packages',
 	inputs: ['package-lock.json'],
 	stamp: 'node_modules/.installed',
+	// `npm ci` refuses a lock that lacks optional packages of harperdb which not every registry has. This follows the lock too.
 	// Every native module ships prebuilt, and the cache stays inside the checkout.
-	command: ['npm', 'ci', '--include=dev', '--ignore-scripts', '--no-audit', '--no-fund', '--cache=.local/npm-cache'],
+	command: [
+		'npm',
+		'install',
+		'--no-save',
+		'--include=dev',
+		'--ignore-scripts',
+		'--no-audit',
+		'--no-fund',
+		'--cache=.local/npm-cache',
+	],
 });
 
 const sources = [...JSON.parse(readFileSync('tsconfig.json', 'utf8')).include, 'dashboard']
