@@ -33,13 +33,20 @@ describe('a cluster of real Harpers', { skip }, () => {
 				)[0],
 		);
 	const statuses = (among = nodes) => Promise.all(among.map((node) => node.call('status')));
-	const total = async (field, among) => (await statuses(among)).reduce((sum, status) => sum + status[field], 0);
-	const untilIdle = (among) =>
-		until(
-			'an idle fleet',
-			async () => (await total('due', among)) + (await total('leased', among)) + (await total('retrying', among)) === 0,
-			PATIENCE_MS,
-		);
+	async function untilIdle(among = nodes) {
+		const busy = async () => (await statuses(among)).filter(({ due, leased, retrying }) => due + leased + retrying > 0);
+		await until('an idle fleet', async () => (await busy()).length === 0, PATIENCE_MS).catch(async () => {
+			const left = (await busy()).map(({ hostname, due, leased, retrying, hosts, renderers }) => ({
+				hostname,
+				due,
+				leased,
+				retrying,
+				hosts,
+				renderers,
+			}));
+			assert.fail(`the fleet did not finish: ${JSON.stringify(left)}`);
+		});
+	}
 	async function scheduleDue(prefix, count, host) {
 		const names = range(count).map((index) => `${prefix}-${index}`);
 		const rows = names.map((name) => ({ url: urlOf(name, host), nextRenderTime: Date.now() - HOUR }));

@@ -9,7 +9,7 @@ import { pickPorts } from '../../cli/serve/ports.ts';
 import { stageOptions, stagePlugin } from '../../cli/serve/stage.ts';
 import { ADMIN, TestHarper } from '../support/harper.ts';
 import { assertMainJobRuns, writeHostConfig } from '../support/host.ts';
-import { urlOf } from '../support/rig.ts';
+import { keyOf, range, urlOf } from '../support/rig.ts';
 import { until } from '../support/wait.ts';
 
 function harperFor(context, setup) {
@@ -50,6 +50,19 @@ describe('loading', () => {
 		stageOptions(componentDirectory(harper.root), {});
 		await harper.operation({ operation: 'restart_service', service: 'http_workers' });
 		await harper.untilStatus('a working plugin', ({ status }) => status === 'empty');
+	});
+
+	test('a cold start, shared among the threads, ranks every due row and counts the invalid ones', async (context) => {
+		const harper = await harperFor(context).start();
+		const keys = range(5000).map((index) => (index % 500 === 499 ? `no url ${index}` : keyOf(index)));
+		await harper.upsert(keys.map((cacheKey, index) => ({ cacheKey, nextRenderTime: 1e12 + index })));
+		await harper.restart();
+		const { due, invalid, rowsScanned } = await harper.untilStatus('the sweep', ({ ranked }) => ranked);
+		assert.deepEqual({ due, invalid, rowsScanned }, { due: 4990, invalid: 10, rowsScanned: 5000 });
+		assert.deepEqual(
+			(await harper.claim(499)).map(({ cacheKey }) => cacheKey),
+			keys.slice(0, 499),
+		);
 	});
 
 	test('when the sweeping thread is replaced another takes over, with the same memory', async (context) => {

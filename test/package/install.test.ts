@@ -9,8 +9,7 @@ import { componentDirectory } from '../../cli/serve/harper-process.ts';
 import { TestHarper } from '../support/harper.ts';
 import { assertMainJobRuns, writeHostConfig } from '../support/host.ts';
 
-const { NODE_V8_COVERAGE: _coverage, ...env } = process.env;
-const run = async (cwd, command, ...args) => (await promisify(execFile)(command, args, { cwd, env })).stdout.trim();
+const run = async (cwd, command, ...args) => (await promisify(execFile)(command, args, { cwd })).stdout.trim();
 
 describe('installed outside the checkout', () => {
 	const folder = mkdtempSync(join(tmpdir(), 'render-sweep-'));

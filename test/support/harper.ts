@@ -11,6 +11,9 @@ import { parseOptions } from '../../plugin/core/options.ts';
 import { isDeepStrictEqual } from 'node:util';
 import { until } from './wait.ts';
 
+// Harper would run far slower under coverage, for a staged copy that the report cannot use.
+delete process.env.NODE_V8_COVERAGE;
+
 export const ADMIN = { username: 'admin', password: 'test-password' };
 export const SCHEDULE = { database: 'render_schedule', table: 'RenderSchedule' };
 
