@@ -5,8 +5,10 @@ import type { SavedLease } from '../core/job-id.ts';
 import { rankNodes } from '../core/ownership.ts';
 import { normalizeRow, type StoredRow } from '../core/row.ts';
 import { LEASED, UNUSED } from '../memory/entries.ts';
+import { RESERVATION } from '../memory/leases.ts';
 import { imposeLease } from '../memory/leasing.ts';
 import type { Context } from '../sync/context.ts';
+import { replayJournal } from '../sync/journal.ts';
 import { reconcile } from '../sync/reconcile.ts';
 
 const ENTRIES_PER_STEP = 4096;
@@ -31,8 +33,8 @@ export async function dropPeersRows({ memory, clock }: Context, alsoLeased: bool
 
 /**
  * Takes on the leases that peers have out on the rows that are about to be ours, with their tokens, so that those rows
- * are not granted again and their results count here. The rows decide which leases are still out: a journal can say that
- * one has ended before its result has reached us.
+ * are not granted again and their results count here. A journal can say that a lease has ended before its result has
+ * reached us. That row is only reserved for a while, since the result may have died with its node.
  */
 export async function adoptLeases(
 	context: Context,
@@ -41,8 +43,11 @@ export async function adoptLeases(
 ): Promise<void> {
 	const { memory, store, clock, node, options } = context;
 	const latest = new Map<string, SavedLease>();
+	const live = new Set<number>();
 	for (const peer of peers) {
-		for (const lease of (await store.journal.read(peer)).flatMap(({ opened }) => opened)) {
+		const records = await store.journal.read(peer);
+		for (const { token } of replayJournal(records)) live.add(token);
+		for (const lease of records.flatMap(({ opened }) => opened)) {
 			const isWanted = lease.expiresAt > clock.now() && rankNodes(lease.key, owners)[0] === node;
 			if (isWanted && lease.grantedAt >= (latest.get(lease.key)?.grantedAt ?? 0)) latest.set(lease.key, lease);
 		}
@@ -51,7 +56,11 @@ export async function adoptLeases(
 		const rows = await store.schedule.read(leases.map(({ key }) => key));
 		const out = leases.filter((lease, index) => isStillOut(lease, rows[index]));
 		memory.locked((moment) => {
-			for (const lease of out) imposeLease(memory, lease, 0, options(), moment);
+			for (const lease of out) {
+				const awaited = { ...lease, remainingMs: options().nodeTimeout };
+				if (live.has(lease.token)) imposeLease(memory, lease, 0, options(), moment);
+				else imposeLease(memory, awaited, RESERVATION, options(), moment);
+			}
 		});
 		await reconcile(
 			context,
