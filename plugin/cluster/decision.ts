@@ -47,8 +47,10 @@ export function decide(situation: Situation): Decision {
 	const target = placementOf(view.state, alive);
 	// Ownership moves only after the rows have, so a new owner never misses a row that it should grant.
 	const areRowsInPlace =
-		(!isOwning(view.state) || satisfies(situation.copied, target)) &&
-		alive.every(({ heartbeat }) => !isOwning(heartbeat?.state) || satisfies(heartbeat!.handover.copied, target));
+		(view.state === 'drained' || satisfies(situation.copied, target)) &&
+		alive.every(
+			({ heartbeat }) => !heartbeat || heartbeat.state === 'drained' || satisfies(heartbeat.handover.copied, target),
+		);
 
 	const rivals = alive.filter(({ name, heartbeat, isCaughtUp }) => {
 		const wasRival = view.owners.includes(name);

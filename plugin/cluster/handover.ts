@@ -23,7 +23,8 @@ type Page = [key: string, row: StoredRow][];
 
 /**
  * Moves rows and pages to their holders when `replicas` is set and the membership changes. First each owner copies, by
- * writing its rows again under their write locks. Once ownership has settled, each node sheds what it no longer holds.
+ * writing its rows again under their write locks, and a node that is joining drops the rows that their owners have
+ * removed. Once ownership has settled, each node sheds what it no longer holds.
  * It works a page of the table at a time, and its place travels in the heartbeat, so it resumes after a restart.
  */
 export class Handover {
@@ -45,11 +46,10 @@ export class Handover {
 		if (!satisfies(shed, target)) this.progress = { ...this.progress, mayHoldSurplus: true };
 		if (!isCaughtUp) return undefined;
 		if (!satisfies(copied, target)) {
-			// A node that owns nothing has nothing to copy. Its peers copy the rows that it is about to own.
-			if (owners.includes(this.#context.node))
-				return this.#walk('copied', owners, target, (page) => this.#copy(page, owners, target));
-			this.progress = { ...this.progress, copied: target };
-			return 0;
+			const isOwner = owners.includes(this.#context.node);
+			return this.#walk('copied', owners, target, (page) =>
+				isOwner ? this.#copy(page, owners, target) : this.#vet(page, owners),
+			);
 		}
 		if (!this.progress.mayHoldSurplus || !isSettled || !isSameList(owners, target.nodes)) return undefined;
 		return this.#walk('shed', owners, target, (page) => this.#shed(page, target));
@@ -92,6 +92,20 @@ export class Handover {
 			await clock.sleep(CONFIRM_GAP_MS);
 		}
 		return lacking.size;
+	}
+
+	/** Harper may bring a returning node up to date without its deletes, which would bring removed pages back. */
+	async #vet(page: Page, owners: string[]): Promise<number> {
+		const ownerOf = new Map(page.map(([key]) => [key, rankNodes(key, owners)[0]]));
+		const ask = async (owner: string): Promise<void> => {
+			const keys = [...ownerOf.keys()].filter((key) => ownerOf.get(key) === owner);
+			const theirs = keys.length > 0 ? await this.#context.peers!.versionsAt(owner, keys) : [];
+			const isRemoved = (key: string, index: number): boolean =>
+				theirs[index][2] && theirs[index][0] > this.#cluster.versionsOf(key)[0];
+			await this.#cluster.spread.evict(keys.filter(isRemoved));
+		};
+		await Promise.all(owners.map(ask));
+		return 0;
 	}
 
 	/** Those that some holder has no such version of, nor a later one. */

@@ -42,6 +42,8 @@ export class Member {
 		const alone = { nodes: [context.node], replicas: context.options().replicas };
 		// On catching up, Harper may send a node rows that it does not hold.
 		const progress = { copied: alone, shed: alone, ...last?.handover, mayHoldSurplus: alone.replicas !== null };
+		const isReturning = alone.replicas !== null && viewOf(context.memory)?.state === 'joining';
+		if (isReturning) progress.copied = { ...alone, nodes: [] };
 		const handover = new Handover(context, writer, cluster, progress);
 		const member = new Member(context, cluster, handover, (last?.sequence ?? 0) + SEQUENCE_LEAP);
 		await member.#listen();

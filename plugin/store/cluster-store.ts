@@ -59,7 +59,7 @@ export interface Letter {
 }
 
 /** When this node's copies were last written or deleted. 0 for one that it has never had. */
-export type Versions = [row: number, page: number];
+export type Versions = [row: number, page: number, isRowDeleted: boolean];
 
 /** A table whose rows are spread over the nodes. */
 export interface SpreadTable {

@@ -85,7 +85,7 @@ export class HarperCluster implements ClusterStore {
 	versionsOf(key: string): Versions {
 		const [row, page] = [this.#schedule, this.#pages].map(({ primaryStore }) => primaryStore?.getEntry(key));
 		// A page that was deleted need not be copied, and a row that was must not come back.
-		return [row?.version ?? 0, (page?.value && page.version) || 0];
+		return [row?.version ?? 0, (page?.value && page.version) || 0, row !== undefined && !row.value];
 	}
 }
 

@@ -145,12 +145,15 @@ describe('a cluster of real Harpers', { skip }, () => {
 		assert.ok(held.every(({ cacheKey }) => !renderers.grants.has(cacheKey)));
 		context.diagnostic(`granted twice: ${renderers.repeats}`);
 
+		const removed = keys.slice(0, 60);
+		await nodes[0].call('remove', { rows: removed.map((key) => ({ url: key.split('|')[0] })) });
 		const grantsBefore = [...renderers.grants.values()].reduce((sum, count) => sum + count);
 		await victim.spawn();
 		await victim.process.whenServing();
 		await victim.setOptions({});
 		await fleet.untilOwners(nodes);
 		await untilIdle();
+		assert.deepEqual((await Promise.all(removed.map((key) => victim.row(key)))).filter(Boolean), []);
 		assert.equal(
 			[...renderers.grants.values()].reduce((sum, count) => sum + count),
 			grantsBefore,

@@ -39,7 +39,7 @@ export class Replica {
 		writeMark: async (node, revision) => this.#write('schedule', ({ marks }) => marks.set(node, revision)),
 		send: async (letter) => this.#write('relay', (replica) => replica.onLetter?.(letter), [letter.to]),
 		listen: async (onLetter) => ((this.onLetter = onLetter), { close() {} }),
-		versionsOf: (key) => [this.#versions.get(key) ?? 0, 0],
+		versionsOf: (key) => [this.#versions.get(key) ?? 0, 0, this.#versions.has(key) && !this.store.rows.has(key)],
 		copyPage: async () => {},
 		spread: {
 			place: (residency) => (this.residency = residency),
