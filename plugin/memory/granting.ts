@@ -27,6 +27,7 @@ export function grantBest(
 	const { entries, groups, hosts } = set;
 	const { now, steady } = moment;
 	const grants: Grant[] = [];
+	const granted: number[] = [];
 	const mayGrant = isOpenForClaims(memory, moment);
 	while (grants.length < limit) {
 		const group = mayGrant ? bestGroup(memory, moment) : NONE;
@@ -38,19 +39,22 @@ export function grantBest(
 		const health = hosts.outages.healthOf(host);
 		let entry = set.queues.first[group];
 		if (health === 'down' && !set.isUrgent(entry)) entry = pickProbe(memory, host, random, now) ?? entry;
-		const token = drawToken(random);
-		set.detach(entry);
-		set.makeLeased(entry, token, now, steady + leaseTimeMs, health === 'healthy' ? 0 : TRIAL);
-		hosts.countGrant(host, steady);
-		grants.push({
-			token,
-			key: entries.keys.read(entry),
+		// Read side by side, these cache misses overlap. Among the steps below they would come one after another.
+		const grant = {
+			token: drawToken(random),
+			key: '',
 			dueAt: entries.dueAt[entry],
 			attempt: entries.attempts[entry] + 1,
 			expiresAt: now + leaseTimeMs,
 			fromSitemap: isFromSitemap(groups.cadence[entries.group[entry]]),
-		});
+		};
+		set.detach(entry);
+		set.makeLeased(entry, grant.token, now, steady + leaseTimeMs, health === 'healthy' ? 0 : TRIAL);
+		hosts.countGrant(host, steady);
+		grants.push(grant);
+		granted.push(entry);
 	}
+	for (const [index, key] of entries.keys.readMany(granted).entries()) grants[index].key = key;
 	if (grants.length > 0 && set.size <= memory.spill.refillAtSize && memory.spill.mark) memory.sweeperBell.ring();
 	return grants;
 }

@@ -45,6 +45,26 @@ export class KeyStore {
 		return this.#bytes.toString('utf8', start, start + this.#byteLength[entry]);
 	}
 
+	/** Gathers the keys first, in a loop tight enough for their cache misses to overlap. */
+	readMany(entries: readonly number[]): string[] {
+		if (entries.length < 2) return entries.map((entry) => this.read(entry));
+		const lengths = entries.map((entry) => this.#byteLength[entry]);
+		const blocks = entries.map((entry) => this.#block[entry]);
+		const gathered = new Int32Array(lengths.reduce((sum, length) => sum + unitsOf(length) * 2, 0));
+		let top = 0;
+		for (let index = 0; index < blocks.length; index++) {
+			const start = blocks[index] * 2;
+			for (let word = 0; word < unitsOf(lengths[index]) * 2; word++) gathered[top++] = this.#words[start + word];
+		}
+		const bytes = Buffer.from(gathered.buffer);
+		let start = 0;
+		return lengths.map((length) => {
+			const key = bytes.toString('utf8', start, start + length);
+			start += unitsOf(length) * UNIT_BYTES;
+			return key;
+		});
+	}
+
 	/** False if there is no room. */
 	write(entry: number, key: string): boolean {
 		const byteLength = Buffer.byteLength(key);

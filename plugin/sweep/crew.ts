@@ -10,7 +10,7 @@ type Message =
 	| { type: 'done'; id: string; left: string[] };
 
 /** Enough that a thread has its next page at hand, and few enough that its requests hardly wait. */
-const PAGES_PER_THREAD = 3;
+const PAGES_PER_THREAD = 6;
 const PATIENCE_MS = 1000;
 
 /**
