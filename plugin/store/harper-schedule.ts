@@ -48,6 +48,7 @@ export class HarperSchedule implements ScheduleStore {
 	}
 
 	update(keys: readonly string[], change: RowChange): Promise<void> {
+		if (keys.length === 0) return Promise.resolve();
 		const table = this.#table;
 		const rows = this.#rawRows;
 		return inTransaction(table, async (context) => {
