@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { holdersOf, rankNodes } from '../../../plugin/core/ownership.ts';
+import { ensureHost } from '../../../plugin/memory/admission.ts';
 import { viewOf } from '../../../plugin/memory/ownership.ts';
 import { proofSize } from '../../support/proof-size.ts';
 import { DAY, keyOf, MIDNIGHT, range } from '../../support/rig.ts';
@@ -103,6 +104,22 @@ test('a node that joins fifty takes only its share, and takes it evenly', () => 
 	}
 	assert.equal(shares.size, 51);
 	for (const share of shares.values()) assert.ok(Math.abs(share / (50_000 / 51) - 1) < 0.12);
+});
+
+test("one node's retry-after holds the host on every node, and ends on time", async () => {
+	const world = new World(1, {});
+	for (const _ of range(4)) world.addNode();
+	await world.untilOwners(world.nodes);
+	const { memory } = world.nodes[0].run;
+	const heldUntil = world.time.elapsed + 20_000;
+	memory.locked(({ steady }) => memory.set.hosts.hold(ensureHost(memory, 'a.test', world.options, steady), heldUntil));
+	await world.until('a few heartbeats', () => world.time.elapsed > heldUntil - 17_000);
+	for (const key of range(40).map((index) => keyOf(index))) {
+		world.ownerOf(key).replica.store.commit(key, { nextRenderTime: MIDNIGHT - 1000 });
+	}
+	await world.until('a grant', () => world.grants.size > 0);
+	assert.ok(world.time.elapsed >= heldUntil && world.time.elapsed < heldUntil + 2000);
+	await world.until('every grant', () => world.grants.size === 40);
 });
 
 for (const replicas of ['all', 2]) {
