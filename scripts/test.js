@@ -12,7 +12,17 @@ const files = targets
 	)
 	.filter((path) => path.endsWith('.test.ts'));
 
-// Most files start a Harper and then mostly wait, so two at a time suit even a small machine.
-const flags = ['--import=tsx', '--test', '--test-concurrency=2', '--test-reporter=spec'];
-const { status } = spawnSync(process.execPath, [...flags, ...files], { stdio: 'inherit' });
-process.exit(status ?? 1);
+/**
+ * @param {string[]} group
+ * @param {number} concurrency
+ */
+function passes(group, concurrency) {
+	const flags = ['--import=tsx', '--test', `--test-concurrency=${concurrency}`, '--test-reporter=spec'];
+	return group.length === 0 || spawnSync(process.execPath, [...flags, ...group], { stdio: 'inherit' }).status === 0;
+}
+
+// Most files start a Harper and then mostly wait, so two at a time suit even a small machine. A cluster gets the machine
+// to itself, since a node that is starved of processor time looks dead to its peers.
+const clusters = files.filter((path) => path.startsWith(join('test', 'cluster')));
+const others = files.filter((path) => !clusters.includes(path));
+process.exit([passes(clusters, 1), passes(others, 2)].every(Boolean) ? 0 : 1);

@@ -17,7 +17,6 @@ describe('a cluster of real Harpers', { skip }, () => {
 	const fleet = new Fleet({
 		hostLimits,
 		retryDelay: 100,
-		nodeTimeout: proofSize('5s', '10s'),
 	});
 	const { nodes } = fleet;
 	before(() => fleet.start(3));
@@ -50,13 +49,20 @@ describe('a cluster of real Harpers', { skip }, () => {
 	async function scheduleDue(prefix, count, host) {
 		const names = range(count).map((index) => `${prefix}-${index}`);
 		const rows = names.map((name) => ({ url: urlOf(name, host), nextRenderTime: Date.now() - HOUR }));
-		for (const batch of batchesOf(rows, 5000)) assert.equal((await nodes[0].schedule(batch)).created, batch.length);
+		for (const batch of batchesOf(rows, 5000)) {
+			// If a slow owner and its stand-in both serve a row, the second finds it unchanged.
+			const { created, unchanged } = await nodes[0].schedule(batch);
+			assert.equal(created + unchanged, batch.length);
+		}
 		return names.map((name) => keyOf(name, host));
 	}
 
 	test('rows are shared within 10% of evenly, and each is granted once', async (context) => {
 		const keys = await scheduleDue('shared', ROWS);
-		const shares = (await statuses()).map(({ due }) => due);
+		const shares = await until('every row to be ranked', async () => {
+			const counts = (await statuses()).map(({ due }) => due);
+			return counts.reduce((sum, count) => sum + count) === ROWS && counts;
+		});
 		context.diagnostic(`shares: ${shares}`);
 		for (const share of shares) assert.ok(Math.abs(share - ROWS / 3) <= ROWS / 30);
 		const renderers = new Renderers(nodes, { limit: 200 });

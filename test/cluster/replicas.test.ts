@@ -8,7 +8,7 @@ import { until } from '../support/wait.ts';
 import { Fleet, skip } from './fleet.ts';
 
 describe('a cluster that stores each row on two nodes', { skip }, () => {
-	const fleet = new Fleet({ replicas: 2, nodeTimeout: '5s', handoverRate: 500 });
+	const fleet = new Fleet({ replicas: 2, handoverRate: 500 });
 	const { nodes } = fleet;
 	const names = range(900).map((index) => `row-${index}`);
 	const rendered = names.slice(0, 30);
