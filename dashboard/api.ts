@@ -1,13 +1,5 @@
+import type { FleetNode } from '../plugin/core/ownership.ts';
 import type { Insight } from '../plugin/insight/shapes.ts';
-
-export interface FleetNode {
-	hostname: string;
-	state: 'live' | 'draining' | 'silent';
-	status: string;
-	due: number;
-	leased: number;
-	heardAt: number;
-}
 
 /** The part of `status` that the page shows. */
 export interface Status extends Insight {

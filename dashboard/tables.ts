@@ -1,5 +1,6 @@
+import type { FleetNode } from '../plugin/core/ownership.ts';
 import type { Block, HostLoad } from '../plugin/insight/shapes.ts';
-import type { FleetNode, Status } from './api.ts';
+import type { Status } from './api.ts';
 import { badge, button, byId, show, table, type Tone } from './dom.ts';
 import { number, relative, UNKNOWN } from './format.ts';
 import { setPaused } from './pauses.ts';
@@ -13,7 +14,13 @@ const BLOCKS: Record<Block['cause'], [string, Tone]> = {
 	concurrency: ['at its limit', 'blue'],
 	rate: ['at its rate', 'blue'],
 };
-const NODE_TONES: Record<FleetNode['state'], Tone> = { live: 'good', draining: 'warn', silent: 'bad' };
+const NODE_TONES: Record<FleetNode['state'], Tone> = {
+	joining: 'blue',
+	live: 'good',
+	draining: 'warn',
+	drained: '',
+	silent: 'bad',
+};
 
 export function showHosts({ hosts, hostname, approximate, now }: Status): void {
 	byId('hosts-note').textContent = approximate.hosts ?? '';

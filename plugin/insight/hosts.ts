@@ -5,6 +5,7 @@ import { sayCount, sayDuration, sayNumber } from './words.ts';
 const LISTED_HOSTS = 100;
 /** More than any host's load, so that hosts in trouble are listed first. */
 const TROUBLE = 2 ** 32;
+const SHARED = "and none of this node's share of it is free";
 
 /** Visits each host without the lock, for there may be 250,000. */
 function forEachHost({ set: { hosts, groups } }: Memory, visit: (host: number) => void): void {
@@ -89,7 +90,11 @@ export function blockOfHost({ set: { hosts } }: Memory, host: number, moment: Mo
 	if (hosts.leased[host] >= hosts.concurrency[host]) {
 		return block('concurrency', `is at its limit of ${sayCount(hosts.concurrency[host], 'lease')}`);
 	}
-	return block('rate', `is at its limit of ${sayNumber(hosts.perSecond[host])} a second`);
+	if (hosts.isPastLeaseShare(host)) {
+		return block('concurrency', `has a limit of ${sayCount(hosts.concurrency[host], 'lease')}, ${SHARED}`);
+	}
+	const rate = `limit of ${sayNumber(hosts.perSecond[host])} a second`;
+	return block('rate', hosts.isPastRateShare(host) ? `has a ${rate}, ${SHARED}` : `is at its ${rate}`);
 }
 
 /** Null unless the steady time is still to come. */

@@ -118,7 +118,8 @@ export class Hosts {
 			this.paused[host] === 1 ||
 			this.leased[host] >= this.concurrency[host] ||
 			this.#grantsInLastSecond[host] >= this.rateSlots(host) ||
-			(this.#areLimitsShared[0] === 1 && this.#isPastShare(host)) ||
+			this.isPastLeaseShare(host) ||
+			this.isPastRateShare(host) ||
 			!this.outages.admitsTrial(host);
 		return isShut ? Infinity : Math.max(this.heldUntil[host], this.#spacedUntil[host]);
 	}
@@ -138,6 +139,16 @@ export class Hosts {
 		this.#tree.markAllStale();
 	}
 
+	isPastLeaseShare(host: number): boolean {
+		const isShared = this.#areLimitsShared[0] === 1 && this.concurrency[host] < Infinity;
+		return isShared && this.leased[host] >= this.leaseShare[host];
+	}
+
+	isPastRateShare(host: number): boolean {
+		const isShared = this.#areLimitsShared[0] === 1 && this.perSecond[host] < Infinity;
+		return isShared && this.#grantsInLastSecond[host] >= this.rateShare[host];
+	}
+
 	countGrant(host: number, steady: number): void {
 		const perSecond = this.perSecond[host];
 		if (perSecond === Infinity) return;
@@ -152,13 +163,6 @@ export class Hosts {
 			this.#grantsInLastSecond[host]--;
 			this.#tree.markStale(host);
 		}
-	}
-
-	#isPastShare(host: number): boolean {
-		return (
-			(this.concurrency[host] < Infinity && this.leased[host] >= this.leaseShare[host]) ||
-			(this.perSecond[host] < Infinity && this.#grantsInLastSecond[host] >= this.rateShare[host])
-		);
 	}
 
 	#isNamed(host: number, name: string): boolean {

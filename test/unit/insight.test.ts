@@ -77,6 +77,19 @@ describe('explain', () => {
 		});
 	}
 
+	for (const [cause, limit, words] of [
+		['concurrency', { concurrency: 4 }, '4 leases'],
+		['rate', { perSecond: 4 }, '4 a second'],
+	]) {
+		test(`names a ${cause} limit of which this node has no share`, async () => {
+			const rig = await rigWith(1, () => [HOUR], { hostLimits: { 'a.test': limit } });
+			rig.context.memory.set.hosts.shareLimits();
+			const { blockedBy } = await explained(rig, 'p0');
+			const detail = `a.test has a limit of ${words}, and none of this node's share of it is free`;
+			assert.deepEqual(blockedBy, { cause, detail, until: null });
+		});
+	}
+
 	test('follows a page that is given up, and knows an invalid row', async () => {
 		const rig = await rigWith(1, () => [0, HOURLY], { maxAttempts: 1 });
 		await rig.report(rig.claim(), { outcome: 'error', error: 'no route' });
