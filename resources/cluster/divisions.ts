@@ -26,7 +26,6 @@ export interface Division {
 	needsOwner: boolean;
 	maxItemsPerParcel: number;
 	pack(items: Item[]): Parcel;
-	/** Every part has a status below 300, unless there is only one. */
 	merge(parts: Part[]): Answer;
 }
 
@@ -69,6 +68,10 @@ function list(field: string, needsOwner: boolean, toItems: typeof itemsOfPage, m
 	};
 }
 
+function refusalAmong(parts: Part[]): Answer | undefined {
+	return parts.find(({ answer }) => answer.status >= 300)?.answer;
+}
+
 function whole(parcel: Parcel, key: string | undefined, needsOwner: boolean): Division {
 	const items = [{ key, index: 0, value: undefined }];
 	return { items, needsOwner, maxItemsPerParcel: 1, pack: () => parcel, merge: ([{ answer }]) => answer };
@@ -76,6 +79,8 @@ function whole(parcel: Parcel, key: string | undefined, needsOwner: boolean): Di
 
 /** Adds up the counts, and gives each rejection its place in the caller's list. */
 function addUp(parts: Part[]): Answer {
+	const refusal = refusalAmong(parts);
+	if (refusal) return refusal;
 	const totals: Record<string, number | null> = {};
 	let reasons: Map<number, string> | undefined;
 	for (const { items, answer } of parts) {
@@ -91,6 +96,8 @@ function addUp(parts: Part[]): Answer {
 }
 
 function inOrder(parts: Part[]): Answer {
+	const refusal = refusalAmong(parts);
+	if (refusal) return refusal;
 	const results: unknown[] = [];
 	for (const { items, answer } of parts) {
 		const answered = objectIn(answer.body)?.results as unknown[];
@@ -102,10 +109,25 @@ function inOrder(parts: Part[]): Answer {
 const byPage = list('rows', false, itemsOfPage, addUp);
 const byId = list('ids', true, (value, index) => [{ key: keyOfJob(value), index, value }], inOrder);
 
-const byQuery: Divider = (parcel, options) => {
-	const [{ key }] = itemsOfPage(Object.fromEntries(new URLSearchParams(parcel.query)), 0, options);
-	return whole(parcel, key, false);
-};
+function itemsOfQuery({ query }: Parcel, options: Options): Item[] {
+	return itemsOfPage(Object.fromEntries(new URLSearchParams(query)), 0, options);
+}
+
+const byFirstDevice: Divider = (parcel, options) => whole(parcel, itemsOfQuery(parcel, options)[0].key, false);
+
+/** The answer is that of the first device that has a row. */
+const byEachDevice: Divider = (parcel, options) => ({
+	items: itemsOfQuery(parcel, options).map((item, index) => ({ ...item, index })),
+	needsOwner: false,
+	maxItemsPerParcel: 1,
+	pack: ([{ value }]) => ({ ...parcel, query: `?${new URLSearchParams(value as Record<string, string>)}` }),
+	merge(parts): Answer {
+		const answers = parts
+			.toSorted((one, other) => one.items[0].index - other.items[0].index)
+			.map(({ answer }) => answer);
+		return answers.find(({ status }) => status !== 404) ?? answers[0];
+	},
+});
 
 export const DIVIDERS: ReadonlyMap<string, Divider> = new Map<string, Divider>([
 	['schedule', byPage],
@@ -125,8 +147,8 @@ export const DIVIDERS: ReadonlyMap<string, Divider> = new Map<string, Divider>([
 			addUp,
 		),
 	],
-	['explain', byQuery],
-	['page', byQuery],
+	['explain', byEachDevice],
+	['page', byFirstDevice],
 	[
 		'render_now',
 		(parcel, options) => {

@@ -51,8 +51,7 @@ export async function forward(route: string, { request, scheduler, settings }: C
 			},
 		);
 	};
-	const parts = await toOwners(division.items);
-	return parts.find(({ answer }) => answer.status >= 300)?.answer ?? division.merge(parts);
+	return division.merge(await toOwners(division.items));
 }
 
 /** The owner, once it is back, learns of a stand-in's write through its change feed. */
