@@ -46,6 +46,8 @@ export async function writePage(cacheKey: string, head: PageHead, bytes: Uint8Ar
 	const table = pageTable();
 	// By default Harper commits the record first, and a crash would leave it pointing at half a file.
 	const content = harper.createBlob(bytes, { saveBeforeCommit: true, flush: true });
+	// Harper replicates a blob's enumerable fields, and this one can stall a peer that is catching up (HarperFast/harper#1640).
+	Object.defineProperty(content, 'saveBeforeCommit', { enumerable: false });
 	const record = { cacheKey, ...head, headers: JSON.stringify(head.headers), content };
 	await inTransaction(table, async (context) => table.put(cacheKey, record, context));
 }
