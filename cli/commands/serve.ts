@@ -32,15 +32,16 @@ async function serve(setup: ServeSetup): Promise<void> {
 	}
 	const stop = stopSignal();
 	let isServing = false;
-	const harper = await servePlugin({ ...setup, onOutput: (text) => isServing && process.stderr.write(text) });
-	if (stop.aborted) return harper.stop();
-	stop.addEventListener('abort', () => void harper.stop());
+	let harper: HarperProcess | undefined;
 	try {
+		harper = await servePlugin({ ...setup, onOutput: (text) => isServing && process.stderr.write(text) }, stop);
+		stop.throwIfAborted();
+		stop.addEventListener('abort', () => void harper?.stop());
 		await harper.whenServing();
 		const problems = setup.join === undefined ? [] : await joinCluster(harper, setup.join);
 		for (const problem of problems) console.error(`Not connected to ${problem}`);
 	} catch (error) {
-		await harper.stop();
+		await harper?.stop();
 		if (stop.aborted) return;
 		throw error;
 	}

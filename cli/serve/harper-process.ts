@@ -87,22 +87,23 @@ export class HarperProcess {
 		return this.#child.pid;
 	}
 
+	/** Resolves once every thread has loaded. Harper's first thread answers while the others still are. */
+	whenStarted(): Promise<void> {
+		return this.#until(async () => this.output.includes('successfully started'));
+	}
+
 	/** Resolves once the plugin answers. Harper starts even if a component fails, so its word alone is not enough. */
 	async whenServing(): Promise<void> {
 		const headers = { authorization: basicAuthorization(this.setup.credentials) };
-		const deadline = Date.now() + START_PATIENCE_MS;
-		while (!this.#hasExited && Date.now() < deadline) {
-			// Harper's first thread answers while the others are still loading.
-			const hasStarted = this.output.includes('successfully started');
-			const asked = hasStarted ? fetch(`${this.url}/render_queue/status`, { headers }) : undefined;
-			const answer = await asked?.catch(() => undefined);
-			const text = await answer?.text();
-			if (answer?.ok) return;
-			if (answer?.status === 401) throw new Error(`Harper at ${this.setup.root} was set up with other credentials`);
-			if (answer) throw new Error(`The plugin did not load: ${answer.status} ${text}\n${this.output}`);
-			await sleep(100);
-		}
-		throw new Error(`Harper ${this.#hasExited ? 'stopped while starting' : 'did not start in time'}:\n${this.output}`);
+		await this.whenStarted();
+		await this.#until(async () => {
+			const answer = await fetch(`${this.url}/render_queue/status`, { headers }).catch(() => undefined);
+			if (!answer) return false;
+			const text = await answer.text();
+			if (answer.ok) return true;
+			if (answer.status === 401) throw new Error(`Harper at ${this.setup.root} was set up with other credentials`);
+			throw new Error(`The plugin did not load: ${answer.status} ${text}\n${this.output}`);
+		});
 	}
 
 	/** Runs one of Harper's operations as the administrator. */
@@ -115,6 +116,15 @@ export class HarperProcess {
 		const timer = setTimeout(() => this.#child.kill('SIGKILL'), STOP_PATIENCE_MS);
 		await this.exited;
 		clearTimeout(timer);
+	}
+
+	async #until(isReady: () => Promise<boolean>): Promise<void> {
+		const deadline = Date.now() + START_PATIENCE_MS;
+		while (!this.#hasExited && Date.now() < deadline) {
+			if (await isReady()) return;
+			await sleep(100);
+		}
+		throw new Error(`Harper ${this.#hasExited ? 'stopped while starting' : 'did not start in time'}:\n${this.output}`);
 	}
 }
 

@@ -1,9 +1,19 @@
 import { messageOf } from '../../plugin/core/errors.ts';
 import { runOperation, type HarperProcess } from './harper-process.ts';
 
+interface Connection {
+	name?: string;
+	url: string;
+	database_sockets?: { database: string; connected?: boolean; lastReceivedStatus?: string }[];
+}
+
 interface ClusterStatus {
 	node_name: string;
-	connections: { name?: string; url: string }[];
+	connections: Connection[];
+}
+
+export async function readConnections(harper: HarperProcess): Promise<Connection[]> {
+	return (await harper.operation<ClusterStatus>({ operation: 'cluster_status' })).connections;
 }
 
 /**
@@ -14,12 +24,12 @@ export async function joinCluster(harper: HarperProcess, operationsUrl: string):
 	const { credentials, host } = harper.setup;
 	const ask = <Answer>(operation: string): Promise<Answer> => runOperation(operationsUrl, credentials, { operation });
 	try {
-		const own = await harper.operation<ClusterStatus>({ operation: 'cluster_status' });
+		const own = await readConnections(harper);
 		const theirs = await ask<ClusterStatus>('cluster_status');
 		const { replication } = await ask<{ replication?: { url?: string } }>('get_configuration');
 		if (theirs.node_name === host) throw new Error(`it is called ${host} too; give this node another --host`);
-		const add = async ({ name, url }: ClusterStatus['connections'][number]): Promise<void> => {
-			if (name === undefined || name === host || own.connections.some((known) => known.name === name)) return;
+		const add = async ({ name, url }: Connection): Promise<void> => {
+			if (name === undefined || name === host || own.some((known) => known.name === name)) return;
 			const trust = { verify_tls: false, authorization: credentials, retain_authorization: true };
 			await harper.operation({ operation: 'add_node', hostname: name, url, ...trust });
 		};

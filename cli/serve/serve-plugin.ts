@@ -6,6 +6,7 @@ import { parseOptions } from '../../plugin/core/options.ts';
 import { asBlock, readOptionsBlock } from '../../plugin/settings.ts';
 import { PACKAGE_DIRECTORY } from '../package-directory.ts';
 import { credentialsFromEnvironment, credentialsOfRoot } from './credentials.ts';
+import { takeFirstCopy } from './first-copy.ts';
 import { componentDirectory, HarperProcess, type HarperSetup } from './harper-process.ts';
 import { assertPortIsFree } from './ports.ts';
 import { stageOptions, stagePlugin } from './stage.ts';
@@ -18,7 +19,7 @@ export interface ServeSetup extends Omit<HarperSetup, 'credentials'> {
 const POLL_MS = 200;
 
 /** Stages the plugin under the root, starts Harper on it, and passes on edits of the options. */
-export async function servePlugin(setup: ServeSetup): Promise<HarperProcess> {
+export async function servePlugin(setup: ServeSetup, signal?: AbortSignal): Promise<HarperProcess> {
 	const root = resolve(setup.root);
 	const source = setup.config ?? join(PACKAGE_DIRECTORY, 'config.yaml');
 	const readOptions = (): object =>
@@ -29,6 +30,8 @@ export async function servePlugin(setup: ServeSetup): Promise<HarperProcess> {
 	await assertPortIsFree(setup.host, setup.port);
 
 	mkdirSync(root, { recursive: true });
+	const harperSetup = { ...setup, root, credentials: credentialsFromEnvironment() ?? credentialsOfRoot(root) };
+	if (setup.join !== undefined) await takeFirstCopy({ ...harperSetup, join: setup.join }, signal);
 	const staged = componentDirectory(root);
 	stagePlugin(staged, options);
 	watchFile(source, { interval: POLL_MS, persistent: false }, () => {
@@ -38,5 +41,5 @@ export async function servePlugin(setup: ServeSetup): Promise<HarperProcess> {
 			console.error(`${source} cannot be read, so the last good options stay: ${messageOf(error)}`);
 		}
 	});
-	return HarperProcess.spawn({ ...setup, root, credentials: credentialsFromEnvironment() ?? credentialsOfRoot(root) });
+	return HarperProcess.spawn(harperSetup);
 }

@@ -27,11 +27,25 @@ export function stagePlugin(directory: string, options: object): void {
 	stageOptions(directory, options);
 }
 
+/** Stages the plugin's tables, and none of its code. */
+export function stageSchema(directory: string): void {
+	rmSync(directory, { recursive: true, force: true });
+	copyRunnable(join(PACKAGE_DIRECTORY, 'schema'), join(directory, 'schema'));
+	writeConfig(directory, { graphqlSchema: readConfig().graphqlSchema });
+}
+
 /** The staged plugin notices the change by itself. */
 export function stageOptions(directory: string, options: object): void {
-	const config = parse(readFileSync(join(PACKAGE_DIRECTORY, 'config.yaml'), 'utf8')) as object;
+	writeConfig(directory, { ...readConfig(), renderSweep: options });
+}
+
+function readConfig(): Record<string, unknown> {
+	return parse(readFileSync(join(PACKAGE_DIRECTORY, 'config.yaml'), 'utf8')) as Record<string, unknown>;
+}
+
+function writeConfig(directory: string, config: object): void {
 	const draft = join(directory, 'config.draft');
-	writeFileSync(draft, stringify({ ...config, renderSweep: options }));
+	writeFileSync(draft, stringify(config));
 	renameSync(draft, join(directory, 'config.yaml'));
 }
 

@@ -1,7 +1,10 @@
 import { once } from 'node:events';
 import { connect, createServer } from 'node:net';
+import { takeFirstCopy } from '../../cli/serve/first-copy.ts';
+import { componentDirectory } from '../../cli/serve/harper-process.ts';
 import { joinCluster } from '../../cli/serve/join.ts';
 import { pickPorts } from '../../cli/serve/ports.ts';
+import { stagePlugin } from '../../cli/serve/stage.ts';
 import { TestHarper } from '../support/harper.ts';
 import { until } from '../support/wait.ts';
 
@@ -19,7 +22,7 @@ export class Fleet {
 		this.options = options;
 	}
 
-	async #spawn(extras) {
+	async #spawn(extras, beforeStart) {
 		const host = `127.0.0.${this.nodes.length + 2}`;
 		const node = new TestHarper({ host, options: this.options, extras });
 		this.nodes.push(node);
@@ -28,6 +31,7 @@ export class Fleet {
 		await once(proxy, 'listening');
 		node.ports = await pickPorts(host, [0, 0, 0]);
 		extras.replicationUrl = `ws://${host}:${proxy.address().port}`;
+		await beforeStart?.(node);
 		await node.spawn();
 		await node.process.whenServing();
 		return node;
@@ -51,10 +55,12 @@ export class Fleet {
 		await this.untilOwners(nodes);
 	}
 
-	async addNode() {
-		const node = await this.#spawn({ join: '' });
-		await joinCluster(node.process, this.nodes[0].process.operationsUrl);
-		return node;
+	/** As `serve --join` does it. */
+	addNode() {
+		return this.#spawn({ join: this.nodes[0].process.operationsUrl }, async (node) => {
+			await takeFirstCopy(node.setup);
+			stagePlugin(componentDirectory(node.root), this.options);
+		});
 	}
 
 	/** Waits until each of these nodes takes exactly them for live, and has swept its share. */

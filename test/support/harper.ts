@@ -14,6 +14,8 @@ import { until } from './wait.ts';
 // Harper would run far slower under coverage, for a staged copy that the report cannot use.
 delete process.env.NODE_V8_COVERAGE;
 
+const ANSWER_PATIENCE_MS = 90_000;
+
 export const ADMIN = { username: 'admin', password: 'test-password' };
 export const SCHEDULE = { database: 'render_schedule', table: 'RenderSchedule' };
 
@@ -33,21 +35,16 @@ export class TestHarper {
 		else stagePlugin(componentDirectory(root), options);
 	}
 
+	get setup() {
+		const [port, operationsPort, mqttPort] = this.ports;
+		const { root, host, threads } = this;
+		return { root, host, port, operationsPort, mqttPort, threads, credentials: ADMIN, ...this.extras };
+	}
+
 	/** Starts Harper, on the same ports as before if it has run already. */
 	async spawn() {
 		this.ports ??= await pickPorts(this.host, [0, 0, 0]);
-		const [port, operationsPort, mqttPort] = this.ports;
-		const { root, host, threads } = this;
-		this.process = await HarperProcess.spawn({
-			root,
-			host,
-			port,
-			operationsPort,
-			mqttPort,
-			threads,
-			credentials: ADMIN,
-			...this.extras,
-		});
+		this.process = await HarperProcess.spawn(this.setup);
 		this.url = this.process.url;
 	}
 
@@ -89,6 +86,7 @@ export class TestHarper {
 			method: body === undefined ? 'GET' : 'POST',
 			headers: { connection: 'close', ...(user && { authorization: basicAuthorization(user) }), ...headers },
 			body: isRaw ? body : JSON.stringify(body),
+			signal: AbortSignal.timeout(ANSWER_PATIENCE_MS),
 			...init,
 		});
 	}
