@@ -21,7 +21,7 @@ renderSweep:
   indexAccess: auto # `search` reads the table through Harper's documented calls only, and is slower
   replicas: all # in a cluster, how many nodes store each row and page
   nodeTimeout: 10s # how long a node may be silent before its peers take its rows
-  handoverRate: 2000 # rows a second that a node copies to new holders when replicas is a number
+  handoverRate: 2000 # most rows a second that a node writes again for new holders
 
 # What Harper loads.
 graphqlSchema:

@@ -1,5 +1,5 @@
 /** The rules of membership, as a function of what a node has heard. */
-import { satisfies, type ClusterView, type NodeState, type Placement } from '../core/ownership.ts';
+import { isSamePlacement, type ClusterView, type NodeState, type Placement } from '../core/ownership.ts';
 import type { Peer } from './roster.ts';
 
 export interface Situation {
@@ -47,9 +47,10 @@ export function decide(situation: Situation): Decision {
 	const target = placementOf(view.state, alive);
 	// Ownership moves only after the rows have, so a new owner never misses a row that it should grant.
 	const areRowsInPlace =
-		(view.state === 'drained' || satisfies(situation.copied, target)) &&
+		(view.state === 'drained' || isSamePlacement(situation.copied, target)) &&
 		alive.every(
-			({ heartbeat }) => !heartbeat || heartbeat.state === 'drained' || satisfies(heartbeat.handover.copied, target),
+			({ heartbeat }) =>
+				!heartbeat || heartbeat.state === 'drained' || isSamePlacement(heartbeat.handover.copied, target),
 		);
 
 	const rivals = alive.filter(({ name, heartbeat, isCaughtUp }) => {

@@ -1,5 +1,13 @@
 import { Unavailable } from '../core/errors.ts';
-import { holdersOf, isSameList, rankNodes, satisfies, type Placement } from '../core/ownership.ts';
+import {
+	areEverywhere,
+	holdersOf,
+	isSameList,
+	isSamePlacement,
+	nodesToFill,
+	rankNodes,
+	type Placement,
+} from '../core/ownership.ts';
 import { normalizeRow, type Row, type StoredRow } from '../core/row.ts';
 import type { ClusterStore, HandoverProgress, Versions } from '../store/cluster-store.ts';
 import type { Context } from '../sync/context.ts';
@@ -19,12 +27,14 @@ const CONFIRM_GAP_MS = 100;
 /** After this the step fails, and is begun again. */
 const CONFIRM_PATIENCE_MS = 3000;
 
+type Stage = 'copied' | 'shed';
 type Page = [key: string, row: StoredRow][];
+type VersionsByKey = Map<string, Versions>;
 
 /**
- * Moves rows and pages to their holders when `replicas` is set and the membership changes. First each owner copies, by
- * writing its rows again under their write locks, and a node that is joining drops the rows that their owners have
- * removed. Once ownership has settled, each node sheds what it no longer holds.
+ * Moves rows and pages to their holders when the membership changes. First each owner asks the holders for their versions
+ * and writes again, under its write lock, each row that one lacks. A node that is joining meanwhile drops the rows that
+ * their owners have removed. Once ownership has settled, each node sheds what it no longer holds.
  * It works a page of the table at a time, and its place travels in the heartbeat, so it resumes after a restart.
  */
 export class Handover {
@@ -43,9 +53,11 @@ export class Handover {
 	/** Resolves to the number of rows that it moved, or to undefined if there is nothing to do. */
 	async step({ owners, target, isCaughtUp, isSettled }: Goal): Promise<number | undefined> {
 		const { copied, shed } = this.progress;
-		if (!satisfies(shed, target)) this.progress = { ...this.progress, mayHoldSurplus: true };
+		if (!isSamePlacement(shed, target) && !areEverywhere(shed, target))
+			this.progress = { ...this.progress, mayHoldSurplus: true };
 		if (!isCaughtUp) return undefined;
-		if (!satisfies(copied, target)) {
+		if (!isSamePlacement(copied, target)) {
+			if (nodesToFill(copied, target).length === 0) return this.#finish('copied', target);
 			const isOwner = owners.includes(this.#context.node);
 			return this.#walk('copied', owners, target, (page) =>
 				isOwner ? this.#copy(page, owners, target) : this.#vet(page, owners),
@@ -56,29 +68,40 @@ export class Handover {
 	}
 
 	async #walk(
-		stage: 'copied' | 'shed',
+		stage: Stage,
 		owners: string[],
 		target: Placement,
 		move: (page: Page) => Promise<number>,
 	): Promise<number> {
 		const { store } = this.#context;
 		const job = JSON.stringify([stage, owners, target]);
-		const { cursor, ...done } = this.progress;
+		const { cursor } = this.progress;
 		for await (const page of store.schedule.scanRows(PAGE_ROWS, cursor?.job === job ? cursor.after : '')) {
 			const moved = await move(page);
-			this.progress = { ...done, cursor: { job, after: page[page.length - 1][0] } };
+			this.progress = { ...this.progress, cursor: { job, after: page[page.length - 1][0] } };
 			return moved;
 		}
-		this.progress = { ...done, [stage]: target, mayHoldSurplus: stage === 'copied' };
+		return this.#finish(stage, target);
+	}
+
+	#finish(stage: Stage, target: Placement): number {
+		const { cursor: _cursor, ...done } = this.progress;
+		const mayHoldSurplus = stage === 'copied' && !areEverywhere(done.shed, target);
+		this.progress = { ...done, [stage]: target, mayHoldSurplus };
 		return 0;
 	}
 
-	/** Harper can drop a write to a node that has only just joined, so a copy counts once its holder has confirmed it. */
+	/**
+	 * A copy counts once its holder has confirmed it. Harper can drop a write to a node that has only just joined, and its
+	 * base copy brings a node the marks before the rows, which may then raise no event.
+	 */
 	async #copy(page: Page, owners: string[], target: Placement): Promise<number> {
-		const { node, clock } = this.#context;
+		const { node } = this.#context;
 		const ours = page.filter(([key, row]) => rankNodes(key, owners)[0] === node && normalizeRow(key, row));
 		const wanted = new Map(ours.map(([key]) => [key, this.#cluster.versionsOf(key)]));
-		const lacking = await this.#stillLacking(wanted, target);
+		// Rows that are stored everywhere are on their way already.
+		const patienceMs = areEverywhere(this.progress.copied, target) ? CONFIRM_PATIENCE_MS : 0;
+		const lacking = await this.#lackingAfter(patienceMs, wanted, target);
 		await this.#writer.write(
 			[...lacking.keys()].map((key): Write => ({
 				key,
@@ -86,12 +109,20 @@ export class Handover {
 				change: (row) => normalizeRow(key, row),
 			})),
 		);
-		const deadline = clock.steady() + CONFIRM_PATIENCE_MS;
-		for (let left = lacking; left.size > 0; left = await this.#stillLacking(left, target)) {
-			if (clock.steady() > deadline) throw new Unavailable(`${left.size} rows have not reached their holders yet`);
-			await clock.sleep(CONFIRM_GAP_MS);
-		}
+		const { size } = await this.#lackingAfter(CONFIRM_PATIENCE_MS, lacking, target);
+		if (size > 0) throw new Unavailable(`${size} rows have not reached their holders yet`);
 		return lacking.size;
+	}
+
+	async #lackingAfter(patienceMs: number, wanted: VersionsByKey, target: Placement): Promise<VersionsByKey> {
+		const { clock } = this.#context;
+		const deadline = clock.steady() + patienceMs;
+		let lacking = await this.#stillLacking(wanted, target);
+		while (lacking.size > 0 && clock.steady() < deadline) {
+			await clock.sleep(CONFIRM_GAP_MS);
+			lacking = await this.#stillLacking(lacking, target);
+		}
+		return lacking;
 	}
 
 	/** Harper may bring a returning node up to date without its deletes, which would bring removed pages back. */
@@ -109,10 +140,10 @@ export class Handover {
 	}
 
 	/** Those that some holder has no such version of, nor a later one. */
-	async #stillLacking(wanted: Map<string, Versions>, target: Placement): Promise<Map<string, Versions>> {
+	async #stillLacking(wanted: VersionsByKey, target: Placement): Promise<VersionsByKey> {
 		const { node, peers } = this.#context;
 		const holders = new Map([...wanted.keys()].map((key) => [key, holdersOf(key, target)]));
-		const lacking = new Map<string, Versions>();
+		const lacking: VersionsByKey = new Map();
 		const ask = async (peer: string): Promise<void> => {
 			const keys = [...wanted.keys()].filter((key) => holders.get(key)!.includes(peer));
 			if (peer === node || keys.length === 0) return;
@@ -121,7 +152,7 @@ export class Handover {
 				if (row < ours[0] || page < ours[1]) lacking.set(keys[index], ours);
 			}
 		};
-		await Promise.all(target.nodes.map(ask));
+		await Promise.all(nodesToFill(this.progress.copied, target).map(ask));
 		return lacking;
 	}
 

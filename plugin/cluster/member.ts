@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { drawToken } from '../core/job-id.ts';
-import { isSameList, satisfies, type ClusterView, type FleetNode } from '../core/ownership.ts';
+import { isSameList, isSamePlacement, type ClusterView, type FleetNode } from '../core/ownership.ts';
 import { outlookOf } from '../fleet/status.ts';
 import { LEASED, READY } from '../memory/entries.ts';
 import type { ClusterStore, Heartbeat, Promised } from '../store/cluster-store.ts';
@@ -125,7 +125,7 @@ export class Member {
 				[memory.board.swept, memory.board.resyncsAsked] = [0, memory.board.resyncsAsked + 1];
 		});
 		const isCopied = this.#roster.alive.every(
-			({ heartbeat }) => heartbeat && satisfies(heartbeat.handover.copied, target),
+			({ heartbeat }) => heartbeat && isSamePlacement(heartbeat.handover.copied, target),
 		);
 		// A peer that is back from a partition makes a new promise, and so a new mark, once it hears us.
 		const isCaughtUp = this.#roster.alive.every(
@@ -186,10 +186,13 @@ export class Member {
 	}
 
 	#describeFleet(own: Heartbeat): FleetNode[] {
-		const { clock, node } = this.#context;
+		const { memory, clock, node } = this.#context;
+		const { owners } = viewOf(memory)!;
 		const named = this.#cluster.peers() ?? [];
+		// A peer is shown as silent only once its rows and leases have been taken over.
+		const peers = this.#roster.all.map((peer) => ({ ...peer, isSilent: peer.isSilent && !owners.includes(peer.name) }));
 		const self = { name: node, heartbeat: own, heardAt: clock.steady(), isSuspect: false, isSilent: false };
-		return [self, ...this.#roster.all.filter(({ name, isSilent }) => !isSilent || named.includes(name))]
+		return [self, ...peers.filter(({ name, isSilent }) => !isSilent || named.includes(name))]
 			.map(({ name, heartbeat, heardAt, isSuspect, isSilent }): FleetNode => ({
 				hostname: name,
 				state: isSilent ? 'silent' : (heartbeat?.state ?? 'joining'),

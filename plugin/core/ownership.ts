@@ -65,8 +65,16 @@ export function isSameList(one: readonly string[], other: readonly string[]): bo
 	return one.length === other.length && one.every((name, index) => name === other[index]);
 }
 
-/** Whether rows that are stored by `placed` need no copying to be stored by `target`. */
-export function satisfies(placed: Placement, target: Placement): boolean {
-	if (placed.replicas !== target.replicas) return false;
-	return target.replicas === null || isSameList(placed.nodes, target.nodes);
+export function isSamePlacement(one: Placement, other: Placement): boolean {
+	return one.replicas === other.replicas && isSameList(one.nodes, other.nodes);
+}
+
+/** Whether every node holds every row under both. */
+export function areEverywhere(one: Placement, other: Placement): boolean {
+	return one.replicas === null && other.replicas === null;
+}
+
+/** The nodes that may lack some of what `target` gives them, if the rows are stored by `placed`. */
+export function nodesToFill(placed: Placement, target: Placement): string[] {
+	return areEverywhere(placed, target) ? target.nodes.filter((node) => !placed.nodes.includes(node)) : target.nodes;
 }

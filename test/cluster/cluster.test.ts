@@ -90,6 +90,12 @@ describe('a cluster of real Harpers', { skip }, () => {
 		assert.deepEqual(await other.call('render_now', { url: rows[0].url }), { queued: 1 });
 		assert.deepEqual(await other.claim(), []);
 		const [job] = await owner.claim();
+		const elsewhere = range(99)
+			.map((index) => `device${index}`)
+			.find((device) => ownerOf(`${job.url}|${device}`) !== owner);
+		await other.setOptions({ deviceTypes: [elsewhere, 'desktop'] });
+		assert.equal((await other.call(`explain?url=${encodeURIComponent(job.url)}`)).state, 'leased');
+		await other.setOptions({});
 		assert.equal((await third.call('extend', { ids: ['junk', job.id] })).results[1].status, 'accepted');
 		assert.deepEqual([...(await third.report(job)), ...(await other.report(job))], ['accepted', 'duplicate']);
 		assert.deepEqual(await third.call('remove', { rows: rows.map(({ url }) => ({ url })) }), { removed: 30 });
@@ -166,40 +172,34 @@ describe('a cluster of real Harpers', { skip }, () => {
 		);
 	});
 
-	// The fourth node's share is sometimes wrong. docs/cluster.md states this fault.
-	const inLongProof = { skip: proofSize('it fails now and then; FULL_PROOF=1 runs it', false) };
-	test(
-		'a fourth node takes only its share, with its due times and leases, and can be drained',
-		inLongProof,
-		async () => {
-			const keys = await scheduleDue('join', 400);
-			await Promise.all(nodes.map((node) => node.call('sweep', {})));
-			const fourth = await fleet.addNode();
-			const held = (await Promise.all(nodes.slice(0, 3).map((node) => node.claim(20)))).flat();
-			await fleet.untilOwners(nodes);
-			const shareOf = (node, among) => keys.filter((key) => ownerOf(key, among) === node).length;
-			const hasShares = (among) => async () =>
-				(await statuses(among)).every(({ due, leased }, index) => due + leased === shareOf(among[index], among));
-			await until('the shares of four', hasShares(nodes)).catch(async () => {
-				const describe = async (node) => {
-					const { due, leased } = await node.call('status');
-					return `${node.host}: ${due} due, ${leased} leased, share ${shareOf(node, nodes)}, ${(await node.rows()).length} stored`;
-				};
-				assert.fail((await Promise.all(nodes.map(describe))).join('; '));
-			});
-			held.push(...(await fourth.claim(20)));
+	test('a fourth node takes only its share, with its due times and leases, and can be drained', async () => {
+		const keys = await scheduleDue('join', 400);
+		await Promise.all(nodes.map((node) => node.call('sweep', {})));
+		const fourth = await fleet.addNode();
+		const held = (await Promise.all(nodes.slice(0, 3).map((node) => node.claim(20)))).flat();
+		await fleet.untilOwners(nodes);
+		const shareOf = (node, among) => keys.filter((key) => ownerOf(key, among) === node).length;
+		const hasShares = (among) => async () =>
+			(await statuses(among)).every(({ due, leased }, index) => due + leased === shareOf(among[index], among));
+		await until('the shares of four', hasShares(nodes)).catch(async () => {
+			const describe = async (node) => {
+				const { due, leased } = await node.call('status');
+				return `${node.host}: ${due} due, ${leased} leased, share ${shareOf(node, nodes)}, ${(await node.rows()).length} stored`;
+			};
+			assert.fail((await Promise.all(nodes.map(describe))).join('; '));
+		});
+		held.push(...(await fourth.claim(20)));
 
-			await nodes[0].call('drain', { node: fourth.host });
-			await fourth.untilStatus('the drain', ({ fleet: all }) => all.at(-1).state === 'drained');
-			await until('the shares of three', hasShares(nodes.slice(0, 3)));
-			await nodes.pop().destroy();
-			assert.deepEqual(new Set(await nodes[1].report(held)), new Set(['accepted']));
-			const rest = (await Promise.all(nodes.map((node) => node.claim()))).flat();
-			assert.deepEqual([...held, ...rest].map(({ cacheKey }) => cacheKey).toSorted(), keys.toSorted());
-			assert.ok(rest.every(({ dueAt }) => dueAt <= Date.now() - HOUR));
-			await nodes[0].report(rest);
-		},
-	);
+		await nodes[0].call('drain', { node: fourth.host });
+		await fourth.untilStatus('the drain', ({ fleet: all }) => all.at(-1).state === 'drained');
+		await until('the shares of three', hasShares(nodes.slice(0, 3)));
+		await nodes.pop().destroy();
+		assert.deepEqual(new Set(await nodes[1].report(held)), new Set(['accepted']));
+		const rest = (await Promise.all(nodes.map((node) => node.claim()))).flat();
+		assert.deepEqual([...held, ...rest].map(({ cacheKey }) => cacheKey).toSorted(), keys.toSorted());
+		assert.ok(rest.every(({ dueAt }) => dueAt <= Date.now() - HOUR));
+		await nodes[0].report(rest);
+	});
 
 	test('a partition may render pages twice, loses none, and converges', async (context) => {
 		const keys = await scheduleDue('split', ROWS / 10);

@@ -57,7 +57,10 @@ async function simulate(seed, size, replicas) {
 
 	for (const _ of range(size - 1)) world.addNode();
 	await world.untilOwners(world.nodes);
-	await assertSeamless('join', () => world.addNode());
+	await assertSeamless('join', () => {
+		const { replica, run } = world.addNode();
+		world.time.spawn(() => replica.takeBaseCopy(world.random() * 10_000, run));
+	});
 
 	const [drained, crashed] = world.nodes;
 	await assertSeamless('drain', async () => {

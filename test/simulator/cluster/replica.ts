@@ -15,6 +15,7 @@ export class Replica {
 	#versions = new Map();
 	#cursors = new Map();
 	#commitLocally;
+	#baseCopy;
 
 	constructor(name, world) {
 		Object.assign(this, { name, world });
@@ -43,14 +44,20 @@ export class Replica {
 		copyPage: async () => {},
 		spread: {
 			place: (residency) => (this.residency = residency),
-			evict: async (keys) => {
-				const { deliver } = this.store.hooks;
-				this.store.hooks.deliver = () => {};
-				for (const key of keys) if (this.#versions.delete(key)) this.#commitLocally(key, null);
-				this.store.hooks.deliver = deliver;
-			},
+			evict: async (keys) =>
+				this.#withoutEvents(() => {
+					for (const key of keys) if (this.#versions.delete(key)) this.#commitLocally(key, null);
+				}),
 		},
 	};
+
+	/** A base copy brings the marks at once, and the rows late and with no event. */
+	async takeBaseCopy(durationMs, run) {
+		const rows = (this.#baseCopy = []);
+		await this.world.time.sleep(durationMs, run);
+		this.#baseCopy = undefined;
+		this.#withoutEvents(() => rows.forEach((row) => this.#applyRow(...row)));
+	}
 
 	/** Applies the writes of `origin` that are at least `lagMs` old. */
 	pull(origin, database, lagMs) {
@@ -69,7 +76,15 @@ export class Replica {
 		if (residency?.includes(this.name) ?? true) apply(this);
 	}
 
+	#withoutEvents(change) {
+		const { deliver } = this.store.hooks;
+		this.store.hooks.deliver = () => {};
+		change();
+		this.store.hooks.deliver = deliver;
+	}
+
 	#applyRow(key, row, version) {
+		if (this.#baseCopy) return void this.#baseCopy.push([key, row, version]);
 		if (version < this.#versions.get(key)) return;
 		this.#versions.set(key, version);
 		this.#commitLocally(key, row);
