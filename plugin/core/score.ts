@@ -30,3 +30,10 @@ export function weightOf(cadence: Cadence, { defaultInterval, sitemapBoost }: We
 export function scoreOf(weight: number, dueAt: number, now: number): number {
 	return weight === URGENT ? Infinity : (now - dueAt) * weight;
 }
+
+/** Above 0 if the first row comes before the other. A render-now row counts from its request. */
+export function leadOf(weight: number, since: number, otherWeight: number, otherSince: number, now: number): number {
+	if (weight === otherWeight) return otherSince - since;
+	if (weight === URGENT || otherWeight === URGENT) return weight - otherWeight;
+	return (now - since) * weight - (now - otherSince) * otherWeight;
+}

@@ -1,7 +1,7 @@
 /** Where one row stands in memory: its lease, what blocks it, and how many rows go before it. */
 import { hashText } from '../core/hash.ts';
 import { SECOND_MS } from '../core/limits.ts';
-import { cadenceOf, URGENT, weightOf } from '../core/score.ts';
+import { cadenceOf, leadOf, weightOf } from '../core/score.ts';
 import type { Occurrence } from '../core/sighting.ts';
 import { sampleReady } from '../memory/backlog.ts';
 import { NONE } from '../memory/layout.ts';
@@ -40,7 +40,7 @@ function leaseOf({ set, meters }: Memory, entry: number, { now, steady }: Moment
 	return {
 		holder: holder === NONE ? null : meters.roster.nameOf(holder),
 		grantedAt: set.leases.grantedAt[lease],
-		expiresAt: Math.round(now + set.queues.time[entry] - steady),
+		expiresAt: Math.round(now + set.queues.timeOf(entry) - steady),
 	};
 }
 
@@ -64,7 +64,7 @@ export function placeOf(context: Context, occurrence: Occurrence, { entry, host,
 		const group = entries.group[other];
 		const otherHost = groups.host[group];
 		if (other === entry || (otherHost !== host && isInTrouble(memory, otherHost, steady))) return;
-		const lead = leadOf(groups.weight[group], queues.time[other], weight, since, now);
+		const lead = leadOf(groups.weight[group], queues.timeOf(other), weight, since, now);
 		isTied ||= lead === 0;
 		// Ties go in order of arrival, which ids follow only roughly.
 		if (lead < 0 || (lead === 0 && entry !== NONE && other > entry)) return;
@@ -83,11 +83,4 @@ export function placeOf(context: Context, occurrence: Occurrence, { entry, host,
 		isRankExact: rowsPerVisit === 1 && !isTied && entry !== NONE && memory.spill.mark === undefined,
 		estimatedWaitMs: Number.isFinite(waitMs) ? Math.round(waitMs) : null,
 	};
-}
-
-/** Above 0 if the first row goes before the second. */
-function leadOf(weight: number, since: number, otherWeight: number, otherSince: number, now: number): number {
-	if (weight === otherWeight) return otherSince - since;
-	if (weight === URGENT || otherWeight === URGENT) return weight - otherWeight;
-	return (now - since) * weight - (now - otherSince) * otherWeight;
 }

@@ -144,7 +144,7 @@ function agrees(memory: Memory, entry: number, sighting: Sighting, dueBy: number
 	if (lease !== NONE) return set.leases.token[lease] !== sighting.lastGrant;
 	if (!belongsInMemory(memory, hash, occurrence, dueBy)) return entry === NONE;
 	if (entry === NONE) return false;
-	const waitsUntil = entries.state[entry] === RETRYING ? set.queues.time[entry] : now;
+	const waitsUntil = entries.state[entry] === RETRYING ? set.queues.timeOf(entry) : now;
 	return (
 		entries.dueAt[entry] === occurrence.dueAt &&
 		entries.attempts[entry] === occurrence.attempts &&

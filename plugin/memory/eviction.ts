@@ -46,7 +46,7 @@ function evict({ set, spill }: Memory, entry: number): void {
 	const mark = {
 		floor: entries.dueAt[entry],
 		maxWeight: set.groups.weight[entries.group[entry]],
-		retryAt: entries.state[entry] === RETRYING ? set.queues.time[entry] : Infinity,
+		retryAt: entries.state[entry] === RETRYING ? set.queues.timeOf(entry) : Infinity,
 	};
 	set.remove(entry);
 	spill.note(mark, set.size);
@@ -64,7 +64,7 @@ function standingOf({ set }: Memory, group: number, { now, steady }: Moment): St
 	return {
 		group,
 		isOpen: set.hosts.opensAt(set.groups.host[group]) <= steady,
-		score: scoreOf(set.groups.weight[group], set.queues.time[set.queues.last[group]], now),
+		score: scoreOf(set.groups.weight[group], set.queues.timeOf(set.queues.last[group]), now),
 	};
 }
 

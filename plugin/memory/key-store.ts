@@ -4,6 +4,7 @@ import { NONE, type Layout } from './layout.ts';
 const UNIT_BYTES = 8;
 const TOP = 0;
 const LIVE = 1;
+const TOUCHED = 2;
 
 export const MAX_STORED_KEY_BYTES = unitsOf(MAX_KEY_BYTES) * UNIT_BYTES;
 
@@ -23,7 +24,7 @@ export class KeyStore {
 
 	constructor(layout: Layout, entryCapacity: number, capacityBytes: number) {
 		this.#capacityUnits = unitsOf(capacityBytes);
-		this.#state = layout.i32(2);
+		this.#state = layout.i32(3);
 		this.#freeBlocks = layout.i32(unitsOf(MAX_KEY_BYTES) + 1);
 		this.#block = layout.i32(entryCapacity + 1);
 		this.#byteLength = layout.u16(entryCapacity + 1);
@@ -45,24 +46,17 @@ export class KeyStore {
 		return this.#bytes.toString('utf8', start, start + this.#byteLength[entry]);
 	}
 
-	/** Gathers the keys first, in a loop tight enough for their cache misses to overlap. */
+	/** Touches every key first, in a loop tight enough for their cache misses to overlap. */
 	readMany(entries: readonly number[]): string[] {
-		if (entries.length < 2) return entries.map((entry) => this.read(entry));
-		const lengths = entries.map((entry) => this.#byteLength[entry]);
-		const blocks = entries.map((entry) => this.#block[entry]);
-		const gathered = new Int32Array(lengths.reduce((sum, length) => sum + unitsOf(length) * 2, 0));
-		let top = 0;
-		for (let index = 0; index < blocks.length; index++) {
-			const start = blocks[index] * 2;
-			for (let word = 0; word < unitsOf(lengths[index]) * 2; word++) gathered[top++] = this.#words[start + word];
+		const bytes = this.#bytes;
+		let touched = 0;
+		for (const entry of entries) {
+			const start = this.#block[entry] * UNIT_BYTES;
+			touched |= bytes[start] | bytes[start + this.#byteLength[entry] - 1];
 		}
-		const bytes = Buffer.from(gathered.buffer);
-		let start = 0;
-		return lengths.map((length) => {
-			const key = bytes.toString('utf8', start, start + length);
-			start += unitsOf(length) * UNIT_BYTES;
-			return key;
-		});
+		// Were the result unused, the compiler would drop the loop.
+		this.#state[TOUCHED] = touched;
+		return entries.map((entry) => this.read(entry));
 	}
 
 	/** False if there is no room. */

@@ -31,7 +31,7 @@ export function viewLease(memory: Memory, key: string, steady: number): LeaseVie
 		dueAt: entries.dueAt[entry],
 		attempts: entries.attempts[entry],
 		grantedAt: leases.grantedAt[lease],
-		remainingMs: set.queues.time[entry] - steady,
+		remainingMs: set.queues.timeOf(entry) - steady,
 		isOrphaned: leases.has(lease, ORPHANED),
 		isReservation: leases.has(lease, RESERVATION),
 		isHostDown: set.hosts.outages.healthOf(set.hostOf(entry)) === 'down',
@@ -65,7 +65,7 @@ export function extendLease(memory: Memory, ref: GrantRef, leaseTimeMs: number, 
 	const { leases, queues, leaseQueue } = memory.set;
 	const lease = findLease(memory, ref);
 	const entry = leases.entry[lease];
-	if (lease === NONE || queues.time[entry] <= steady) return false;
+	if (lease === NONE || queues.timeOf(entry) <= steady) return false;
 	queues.remove(leaseQueue, entry);
 	queues.add(leaseQueue, entry, steady + leaseTimeMs);
 	leases.unsaved[lease] = 1;
@@ -76,7 +76,7 @@ export function expiredLeases({ set }: Memory, limit: number, steady: number): G
 	const { entries, queues } = set;
 	const expired: GrantRef[] = [];
 	let entry = queues.first[set.leaseQueue];
-	while (entry !== NONE && queues.time[entry] <= steady && expired.length < limit) {
+	while (entry !== NONE && queues.timeOf(entry) <= steady && expired.length < limit) {
 		expired.push({ token: set.leases.token[entries.lease[entry]], key: entries.keys.read(entry) });
 		entry = queues.after(entry);
 	}
@@ -122,7 +122,7 @@ export function saveLease({ set }: Memory, lease: number, { now, steady }: Momen
 	const token = leases.token[lease];
 	if (token === NO_TOKEN || leases.has(lease, RESERVATION)) return undefined;
 	const entry = leases.entry[lease];
-	const remainingMs = Math.ceil(set.queues.time[entry] - steady);
+	const remainingMs = Math.ceil(set.queues.timeOf(entry) - steady);
 	return {
 		token,
 		key: entries.keys.read(entry),

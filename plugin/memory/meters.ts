@@ -93,7 +93,7 @@ export class Meters implements LeaseWatcher {
 		const holder = leases.holder[lease];
 		this.roster.leased[holder]--;
 		if (leases.has(lease, REPORTED | RESERVATION)) return;
-		const hasExpired = queues.time[leases.entry[lease]] <= this.steady;
+		const hasExpired = queues.timeOf(leases.entry[lease]) <= this.steady;
 		this.#ends[OUTCOMES.indexOf(hasExpired ? 'expired' : 'released')]++;
 		if (hasExpired) this.roster.countEnd(holder, true, this.steady);
 	}

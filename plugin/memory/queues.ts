@@ -1,4 +1,14 @@
+import { mixBits } from '../core/hash.ts';
 import { NONE, type Layout } from './layout.ts';
+
+/** An entry's node is six words, the first two its time. Side by side they cost one cache miss, and not five. */
+const NODE_WORDS = 6;
+const LEFT = 2;
+const RIGHT = 3;
+const PARENT = 4;
+const PRIORITY = 5;
+
+type Side = typeof LEFT | typeof RIGHT;
 
 /**
  * Numbered queues of entries, each in order of time, with ties in order of arrival. An entry is in one queue at most.
@@ -6,73 +16,73 @@ import { NONE, type Layout } from './layout.ts';
  * which covers all that a sweep and a claim do, and joining in the middle is logarithmic. Written under the lock.
  */
 export class Queues {
-	/** The time by which each entry is queued. */
-	readonly time: Float64Array;
 	readonly first: Int32Array;
 	readonly last: Int32Array;
 	readonly #root: Int32Array;
-	readonly #left: Int32Array;
-	readonly #right: Int32Array;
-	readonly #parent: Int32Array;
-	readonly #priority: Int32Array;
+	readonly #words: Int32Array;
+	/** The same bytes as `#words`. */
+	readonly #times: Float64Array;
 
-	/** `priority` is a column of well-mixed numbers, one for each entry. */
-	constructor(layout: Layout, queueCount: number, entryCapacity: number, priority: Int32Array) {
+	constructor(layout: Layout, queueCount: number, entryCapacity: number) {
 		this.first = layout.i32(queueCount);
 		this.last = layout.i32(queueCount);
 		this.#root = layout.i32(queueCount);
-		this.time = layout.f64(entryCapacity + 1);
-		this.#left = layout.i32(entryCapacity + 1);
-		this.#right = layout.i32(entryCapacity + 1);
-		this.#parent = layout.i32(entryCapacity + 1);
-		this.#priority = priority;
+		this.#words = layout.i32((entryCapacity + 1) * NODE_WORDS);
+		this.#times = new Float64Array(this.#words.buffer, this.#words.byteOffset, this.#words.length / 2);
+	}
+
+	/** The time by which the entry is queued. */
+	timeOf(entry: number): number {
+		return this.#times[entry * (NODE_WORDS / 2)];
 	}
 
 	/** Infinity if the queue is empty. */
 	firstTime(queue: number): number {
 		const entry = this.first[queue];
-		return entry === NONE ? Infinity : this.time[entry];
+		return entry === NONE ? Infinity : this.timeOf(entry);
 	}
 
 	add(queue: number, entry: number, time: number): void {
-		this.time[entry] = time;
-		this.#left[entry] = this.#right[entry] = NONE;
+		const priority = mixBits(entry);
+		this.#times[entry * (NODE_WORDS / 2)] = time;
+		this.#set(entry, LEFT, NONE);
+		this.#set(entry, RIGHT, NONE);
+		this.#set(entry, PRIORITY, priority);
 		if (this.#root[queue] === NONE) {
-			this.#parent[entry] = NONE;
+			this.#set(entry, PARENT, NONE);
 			this.#root[queue] = this.first[queue] = this.last[queue] = entry;
 			return;
 		}
 		let parent = this.#root[queue];
-		if (time >= this.time[this.last[queue]]) {
+		if (time >= this.timeOf(this.last[queue])) {
 			parent = this.last[queue];
 			this.last[queue] = entry;
-		} else if (time < this.time[this.first[queue]]) {
+		} else if (time < this.timeOf(this.first[queue])) {
 			parent = this.first[queue];
 			this.first[queue] = entry;
 		} else {
-			for (let below = parent; below !== NONE; below = this.#sideOf(below, time)[below]) parent = below;
+			for (let below = parent; below !== NONE; below = this.#get(below, this.#sideOf(below, time))) parent = below;
 		}
-		this.#sideOf(parent, time)[parent] = entry;
-		this.#parent[entry] = parent;
-		while (parent !== NONE && this.#priority[entry] > this.#priority[parent]) {
+		this.#hang(parent, this.#sideOf(parent, time), entry);
+		while (parent !== NONE && priority > this.#get(parent, PRIORITY)) {
 			this.#rotateUp(queue, entry);
-			parent = this.#parent[entry];
+			parent = this.#get(entry, PARENT);
 		}
 	}
 
 	remove(queue: number, entry: number): void {
-		const left = this.#left;
-		const right = this.#right;
 		if (this.first[queue] === entry) this.first[queue] = this.after(entry);
-		if (this.last[queue] === entry) this.last[queue] = this.#neighbour(entry, left, right);
-		while (left[entry] !== NONE && right[entry] !== NONE) {
-			this.#rotateUp(queue, this.#priority[left[entry]] > this.#priority[right[entry]] ? left[entry] : right[entry]);
+		if (this.last[queue] === entry) this.last[queue] = this.#neighbour(entry, LEFT, RIGHT);
+		for (;;) {
+			const left = this.#get(entry, LEFT);
+			const right = this.#get(entry, RIGHT);
+			if (left === NONE || right === NONE) return this.#replace(queue, entry, left === NONE ? right : left);
+			this.#rotateUp(queue, this.#get(left, PRIORITY) > this.#get(right, PRIORITY) ? left : right);
 		}
-		this.#replace(queue, entry, left[entry] === NONE ? right[entry] : left[entry]);
 	}
 
 	after(entry: number): number {
-		return this.#neighbour(entry, this.#right, this.#left);
+		return this.#neighbour(entry, RIGHT, LEFT);
 	}
 
 	/** Any entry of a queue that is not empty. Each has a chance, though not the same one. */
@@ -80,44 +90,57 @@ export class Queues {
 		let entry = this.#root[queue];
 		for (;;) {
 			const roll = random();
-			const below = roll < 0.45 ? this.#left[entry] : this.#right[entry];
+			const below = this.#get(entry, roll < 0.45 ? LEFT : RIGHT);
 			if (below === NONE || roll >= 0.9) return entry;
 			entry = below;
 		}
 	}
 
-	#sideOf(entry: number, time: number): Int32Array {
-		return time < this.time[entry] ? this.#left : this.#right;
+	#get(entry: number, field: number): number {
+		return this.#words[entry * NODE_WORDS + field];
 	}
 
-	#neighbour(entry: number, toward: Int32Array, away: Int32Array): number {
-		let node = toward[entry];
+	#set(entry: number, field: number, value: number): void {
+		this.#words[entry * NODE_WORDS + field] = value;
+	}
+
+	#hang(parent: number, side: Side, child: number): void {
+		this.#set(parent, side, child);
+		if (child !== NONE) this.#set(child, PARENT, parent);
+	}
+
+	#sideOf(entry: number, time: number): Side {
+		return time < this.timeOf(entry) ? LEFT : RIGHT;
+	}
+
+	#neighbour(entry: number, toward: Side, away: Side): number {
+		let node = this.#get(entry, toward);
 		if (node !== NONE) {
-			while (away[node] !== NONE) node = away[node];
+			while (this.#get(node, away) !== NONE) node = this.#get(node, away);
 			return node;
 		}
 		node = entry;
-		while (this.#parent[node] !== NONE && toward[this.#parent[node]] === node) node = this.#parent[node];
-		return this.#parent[node];
+		let parent = this.#get(node, PARENT);
+		while (parent !== NONE && this.#get(parent, toward) === node) {
+			node = parent;
+			parent = this.#get(node, PARENT);
+		}
+		return parent;
 	}
 
 	#rotateUp(queue: number, entry: number): void {
-		const parent = this.#parent[entry];
-		const isLeft = this.#left[parent] === entry;
-		const near = isLeft ? this.#left : this.#right;
-		const far = isLeft ? this.#right : this.#left;
+		const parent = this.#get(entry, PARENT);
+		const near = this.#get(parent, LEFT) === entry ? LEFT : RIGHT;
+		const far = near === LEFT ? RIGHT : LEFT;
 		this.#replace(queue, parent, entry);
-		near[parent] = far[entry];
-		if (far[entry] !== NONE) this.#parent[far[entry]] = parent;
-		far[entry] = parent;
-		this.#parent[parent] = entry;
+		this.#hang(parent, near, this.#get(entry, far));
+		this.#hang(entry, far, parent);
 	}
 
 	#replace(queue: number, entry: number, heir: number): void {
-		const parent = this.#parent[entry];
-		if (heir !== NONE) this.#parent[heir] = parent;
-		if (parent === NONE) this.#root[queue] = heir;
-		else if (this.#left[parent] === entry) this.#left[parent] = heir;
-		else this.#right[parent] = heir;
+		const parent = this.#get(entry, PARENT);
+		if (parent !== NONE) return this.#hang(parent, this.#get(parent, LEFT) === entry ? LEFT : RIGHT, heir);
+		this.#root[queue] = heir;
+		if (heir !== NONE) this.#set(heir, PARENT, NONE);
 	}
 }

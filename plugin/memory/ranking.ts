@@ -1,4 +1,4 @@
-import { URGENT } from '../core/score.ts';
+import { leadOf, URGENT } from '../core/score.ts';
 import type { Groups } from './groups.ts';
 import type { Hosts } from './hosts.ts';
 import { NONE, type Layout } from './layout.ts';
@@ -14,8 +14,7 @@ import { TOP, type Tree } from './tree.ts';
  */
 export class Ranking {
 	readonly #winner: Int32Array;
-	/** The winner's line, copied beside it so that a comparison follows no pointers. */
-	readonly #weight: Float64Array;
+	/** The time of each group's first row, copied here so that a comparison reads no entry. */
 	readonly #since: Float64Array;
 	/** The steady time at which a host under this node reopens. */
 	readonly #reopensAt: Float64Array;
@@ -27,7 +26,6 @@ export class Ranking {
 
 	constructor(layout: Layout, nodeCount: number, tree: Tree, groups: Groups, hosts: Hosts, queues: Queues) {
 		this.#winner = layout.i32(nodeCount);
-		this.#weight = layout.f64(nodeCount);
 		this.#since = layout.f64(nodeCount);
 		this.#reopensAt = layout.f64(nodeCount);
 		this.#judgedAt = layout.f64(1);
@@ -51,57 +49,51 @@ export class Ranking {
 		if (now < this.#judgedAt[0]) this.#tree.markAllStale();
 		this.#judgedAt[0] = now;
 		if (this.#needsJudging(root, now, steady)) this.#judge(root, now, steady);
+		const winner = this.#winner[root];
 		// After a backward clock step even the best row may not be due.
-		return this.#since[root] <= now || this.#weight[root] === URGENT ? this.#winner[root] : NONE;
+		return this.#since[winner] <= now || this.#groups.weight[winner] === URGENT ? winner : NONE;
 	}
 
 	#needsJudging(node: number, now: number, steady: number): boolean {
 		return this.#tree.validUntil[node] <= now || this.#reopensAt[node] <= steady;
 	}
 
+	/** One function with its verdict in locals, because a grant runs it for about ten nodes. */
 	#judge(node: number, now: number, steady: number): void {
 		const tree = this.#tree;
-		this.#winner[node] = NONE;
-		tree.validUntil[node] = this.#reopensAt[node] = Infinity;
+		const weights = this.#groups.weight;
+		let winner = NONE;
+		let validUntil = Infinity;
+		let reopensAt = Infinity;
+		let inner = NONE;
 		if (node > this.#groups.ids.capacity) {
 			const opensAt = this.#hosts.opensAt(node);
-			if (opensAt > steady) this.#reopensAt[node] = opensAt;
-			else if (tree.inner[node] !== NONE) this.#challenge(node, tree.inner[node], now, steady);
+			if (opensAt > steady) reopensAt = opensAt;
+			else inner = tree.inner[node];
 		} else if (this.#queues.first[node] !== NONE) {
-			this.#winner[node] = node;
-			this.#weight[node] = this.#groups.weight[node];
+			winner = node;
 			this.#since[node] = this.#queues.firstTime(node);
 		}
-		if (tree.left[node] !== NONE) this.#challenge(node, tree.left[node], now, steady);
-		if (tree.right[node] !== NONE) this.#challenge(node, tree.right[node], now, steady);
-	}
-
-	/** Sets the winner under `child` against the winner of `node` so far. */
-	#challenge(node: number, child: number, now: number, steady: number): void {
-		if (this.#needsJudging(child, now, steady)) this.#judge(child, now, steady);
-		const { validUntil } = this.#tree;
-		if (validUntil[child] < validUntil[node]) validUntil[node] = validUntil[child];
-		if (this.#reopensAt[child] < this.#reopensAt[node]) this.#reopensAt[node] = this.#reopensAt[child];
-		if (this.#winner[child] === NONE) return;
-
-		const weight = this.#weight[child];
-		const since = this.#since[child];
-		if (this.#winner[node] !== NONE) {
-			const heldWeight = this.#weight[node];
-			const heldSince = this.#since[node];
-			if (weight === heldWeight) {
-				if (since >= heldSince) return;
-			} else if (weight === URGENT || heldWeight === URGENT) {
-				if (heldWeight === URGENT) return;
-			} else {
-				const lead = (now - heldSince) * heldWeight - (now - since) * weight;
-				const untilCrossingMs = lead / (weight - heldWeight);
-				if (untilCrossingMs > 0 && now + untilCrossingMs < validUntil[node]) validUntil[node] = now + untilCrossingMs;
-				if (lead > 0 || (lead === 0 && heldWeight > weight)) return;
+		for (let place = 0; place < 3; place++) {
+			let child = inner;
+			if (place > 0) child = place === 1 ? tree.left[node] : tree.right[node];
+			if (child === NONE) continue;
+			if (this.#needsJudging(child, now, steady)) this.#judge(child, now, steady);
+			if (tree.validUntil[child] < validUntil) validUntil = tree.validUntil[child];
+			if (this.#reopensAt[child] < reopensAt) reopensAt = this.#reopensAt[child];
+			const rival = this.#winner[child];
+			if (rival === NONE) continue;
+			if (winner !== NONE) {
+				const gain = weights[rival] - weights[winner];
+				const lead = leadOf(weights[winner], this.#since[winner], weights[rival], this.#since[rival], now);
+				const crossesAt = now + lead / gain;
+				if (lead * gain > 0 && crossesAt < validUntil) validUntil = crossesAt;
+				if (lead > 0 || (lead === 0 && !(gain > 0))) continue;
 			}
+			winner = rival;
 		}
-		this.#winner[node] = this.#winner[child];
-		this.#weight[node] = weight;
-		this.#since[node] = since;
+		this.#winner[node] = winner;
+		tree.validUntil[node] = validUntil;
+		this.#reopensAt[node] = reopensAt;
 	}
 }

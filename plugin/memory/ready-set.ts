@@ -39,7 +39,7 @@ export class ReadySet {
 		this.leaseQueue = groupCapacity + 2;
 		this.counts = layout.i32(LEASED + 1);
 		this.entries = new Entries(layout, entryCapacity, sizes.keyBytes);
-		this.queues = new Queues(layout, this.leaseQueue + 1, entryCapacity, this.entries.hash);
+		this.queues = new Queues(layout, this.leaseQueue + 1, entryCapacity);
 		this.tree = new Tree(layout, nodeCount);
 		this.groups = new Groups(layout, groupCapacity, this.tree);
 		this.hosts = new Hosts(layout, groupCapacity, sizes.hosts, 2 * sizes.leases, this.tree);
