@@ -25,12 +25,11 @@ export async function cyclesPerSecond(
 	const answers: { step: Step; status: number; body: string }[] = [];
 	let startedAt: number | undefined;
 	let endedAt = 0;
-	const requests = steps.map((step): autocannon.Request => ({
+	const requests = steps.map((step, index): autocannon.Request => ({
 		method: 'POST',
 		path: step.path,
-		...(steps.length === 1
-			? step.request?.('')
-			: { setupRequest: (request, context) => follow(step, request, context) }),
+		// The first step follows no answer, so it is built once, as an empty POST is.
+		...(index === 0 ? step.request?.('') : { setupRequest: (request, context) => follow(step, request, context) }),
 		onResponse(status, body, context): void {
 			Object.assign(context, { status, body });
 			answers.push({ step, status, body });

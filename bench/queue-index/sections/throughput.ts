@@ -137,7 +137,7 @@ export async function measureJobResults({ plan }: Bench, corpus: Corpus): Promis
 	await asHarper(corpus.engine).requireRoute('job_result');
 	const cycleRate = async (): Promise<number> => {
 		await keepSupplied(corpus);
-		return runCycles(corpus, [claimOf(1), JOB_RESULT], scaled(6400, plan), SINGLE_CONNECTIONS);
+		return runCycles(corpus, [claimOf(1), JOB_RESULT], scaled(16_000, plan), SINGLE_CONNECTIONS);
 	};
 	await emptyRate(corpus);
 	const [ours, baseline] = await byTurns(plan.rounds, cycleRate, () => emptyRate(corpus));
