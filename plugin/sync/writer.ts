@@ -28,6 +28,8 @@ const GROUP_SIZE = 250;
 const MAX_GROUPS_AT_ONCE = 2;
 /** A commit costs as much as several rows, so fewer writes than this wait for the one under way. */
 const FULL_ENOUGH = 50;
+/** While several callers are writing, a small group waits this long for more. A lone caller never waits. */
+const GATHER_MS = 3;
 const CONTENDED_PAUSE_MS = 1;
 
 /**
@@ -38,6 +40,8 @@ export class Writer {
 	readonly #context: Context;
 	#queue: Pending[] = [];
 	#committers = 0;
+	#callsSinceCommit = 0;
+	#isBusy = false;
 
 	constructor(context: Context) {
 		this.#context = context;
@@ -57,6 +61,7 @@ export class Writer {
 		if (this.#queue.length + left > MAX_QUEUED_WRITES_PER_THREAD) {
 			return Promise.reject(new Refusal(429, `over ${MAX_QUEUED_WRITES_PER_THREAD} writes are waiting; try again`));
 		}
+		this.#callsSinceCommit++;
 		return new Promise((resolve) => {
 			for (const write of writes) {
 				const settle = (error?: unknown): void => {
@@ -75,13 +80,15 @@ export class Writer {
 		this.#committers++;
 		while (this.#queue.length > 0) {
 			// The requests of this turn of the event loop join the group, and others are not shut out by a long queue.
-			await clock.sleep(0);
+			await clock.sleep(this.#isBusy && this.#queue.length < FULL_ENOUGH ? GATHER_MS : 0);
 			const group = this.#takeGroup();
 			if (group.length === 0) {
 				await clock.sleep(CONTENDED_PAUSE_MS);
 				continue;
 			}
 			const failures = await this.#commit(group.map(({ write }) => write));
+			this.#isBusy = this.#callsSinceCommit > 1;
+			this.#callsSinceCommit = 0;
 			for (const { keyLock } of group) commons.unlockKey(keyLock);
 			for (const { write, settle } of group) settle(failures.get(write));
 		}
