@@ -1,3 +1,4 @@
+import { setFlagsFromString } from 'node:v8';
 import { InvalidArgumentError } from 'commander';
 import { messageOf } from '../../plugin/core/errors.ts';
 import { describeIssues, hostName, interval } from '../../plugin/core/fields.ts';
@@ -50,6 +51,8 @@ function addHost(text: string, hosts: string[] = []): string[] {
 }
 
 async function runImport(sources: string[], flags: ImportFlags): Promise<void> {
+	// Batches outlive a scavenge while they wait for the server, so Node 24 would grow its young generation by 100 MB.
+	setFlagsFromString('--semi-space-growth-factor=1');
 	if (flags.force && !flags.prune) throw new Error('--force does nothing without --prune');
 	if (flags.prune && !flags.name && sources.includes('-')) {
 		throw new Error('--prune needs --name for standard input, to know which pages it listed before');
