@@ -16,14 +16,15 @@ const BLOCKED_HOST = 'blocked.test';
 export async function measureGrants(bench: Bench): Promise<Measurement[]> {
 	const { due, rounds } = bench.plan;
 	const shape = { rows: due, due, churn: 0, madeAt: Date.now() };
-	const plain = idsFrom(0, due).map((id) => rowOfPass(id, 0, shape));
+	const scattered = idsFrom(0, due).map((id) => rowOfPass(id, 0, shape));
+	const plain = asSwept(scattered);
 	// They are the latest rows of all, so each claim has to get past them.
 	const blocked = idsFrom(0, scaled(100_000, shape)).map((id) => ({
 		...rowAt(id, shape.madeAt - 10 * DAY_MS - id),
 		cacheKey: keyOf(id, BLOCKED_HOST),
 		effectiveInterval: HOUR_MS,
 	}));
-	const varied = plain.map((row, id) => ({
+	const varied = scattered.map((row, id) => ({
 		...row,
 		fromSitemap: false,
 		effectiveInterval: HOUR_MS + (id % CADENCES) * 60 * SECOND_MS,
@@ -38,20 +39,31 @@ export async function measureGrants(bench: Bench): Promise<Measurement[]> {
 	return [
 		{ measure: 'Grants from memory, one thread', unit, ours: baseline, bar: atLeast(500_000) },
 		{
+			measure: 'The same with the rows scattered over memory',
+			unit,
+			ours: await rateOf('grants-scattered', scattered),
+			bar: atLeast(500_000),
+		},
+		{
 			measure: `The same with ${formatCount(blocked.length)} blocked rows`,
 			unit,
-			ours: await rateOf('grants-blocked', [...blocked, ...plain]),
+			ours: await rateOf('grants-blocked', asSwept([...blocked, ...plain])),
 			baseline,
 			bar,
 		},
 		{
 			measure: `The same with ${formatCount(Math.min(due, CADENCES))} cadences`,
 			unit,
-			ours: await rateOf('grants-cadences', varied),
+			ours: await rateOf('grants-cadences', asSwept(varied)),
 			baseline,
 			bar,
 		},
 	];
+}
+
+/** The order in which a sweep admits them. */
+function asSwept(rows: Row[]): Row[] {
+	return rows.toSorted((one, other) => one.nextRenderTime - other.nextRenderTime);
 }
 
 async function grantRate(bench: Bench, name: string, rows: Row[], count: number): Promise<number> {
