@@ -1,4 +1,5 @@
 import { spawn, spawnSync } from 'node:child_process';
+import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { mkdtempSync } from 'node:fs';
 import { join } from 'node:path';
@@ -16,8 +17,14 @@ const HOST = '127.0.0.1';
 const CONCURRENCIES = [50, 200, 500, 1000];
 const SCHEDULERS = 15_000;
 
-/** BullMQ's best rate from taking a scheduler's job to having its next one stored, on a Redis of our own. */
-export async function measureBullMq({ plan, report, scratch, progress }: Bench): Promise<number> {
+/**
+ * Starts a Redis of our own and finds BullMQ's best concurrency. `compare` gets a load that measures its rate there, from
+ * taking a scheduler's job to having its next one stored.
+ */
+export async function withBullMq<Result>(
+	{ plan, report, scratch, progress }: Bench,
+	compare: (load: () => Promise<number>) => Promise<Result>,
+): Promise<Result> {
 	const version = /v=(\S+)/.exec(spawnSync('redis-server', ['--version'], { encoding: 'utf8' }).stdout ?? '')?.[1];
 	if (!version)
 		throw new Missing('there is no redis-server on the PATH; on Debian, run `apt-get install redis-server`');
@@ -43,7 +50,8 @@ export async function measureBullMq({ plan, report, scratch, progress }: Bench):
 			columns: ['Concurrency', 'Jobs a second'],
 			rows: CONCURRENCIES.map((concurrency, index) => [concurrency, rates[index]]),
 		});
-		return Math.max(...rates);
+		const best = CONCURRENCIES[rates.indexOf(Math.max(...rates))];
+		return await compare(() => drainRate(port, count, best));
 	} finally {
 		process.off('exit', stop);
 		stop();
@@ -55,7 +63,7 @@ export async function measureBullMq({ plan, report, scratch, progress }: Bench):
 async function drainRate(port: number, count: number, concurrency: number): Promise<number> {
 	const { Queue, Worker } = await import('bullmq');
 	const connection = { host: HOST, port };
-	const queue = new Queue(`renders-${concurrency}`, { connection });
+	const queue = new Queue(`renders-${randomUUID()}`, { connection });
 	const worker = new Worker(queue.name, async () => undefined, { connection, concurrency, autorun: false });
 	try {
 		const template = { opts: { removeOnComplete: true } };

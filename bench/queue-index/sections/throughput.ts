@@ -4,10 +4,10 @@ import { asHarper, type Bench } from '../bench.ts';
 import type { Corpus } from '../corpus.ts';
 import { Missing } from '../engines/engine.ts';
 import { cyclesPerSecond, type Step } from '../http-load.ts';
-import { checkCount, median, repeat } from '../inside/measuring.ts';
+import { checkCount, median } from '../inside/measuring.ts';
 import { scaled } from '../plan.ts';
 import { ratioAtLeast, type Measurement } from '../report/report.ts';
-import { measureBullMq } from './bullmq.ts';
+import { withBullMq } from './bullmq.ts';
 
 const BATCH_JOBS = 100;
 const BATCH_CONNECTIONS = 8;
@@ -57,17 +57,16 @@ function resultOf({ id }: Job): object {
 	return { id, outcome: 'rendered', statusCode: 200 };
 }
 
-/** One untimed run first, then the two loads by turns, so that a drifting machine weighs on both alike. */
-async function byTurns(
-	rounds: number,
-	one: () => Promise<number>,
-	other: () => Promise<number>,
-): Promise<[number, number]> {
-	await one();
-	const pairs = await repeat(rounds, async (round) =>
-		round % 2 === 0 ? [await one(), await other()] : [await other(), await one()].toReversed(),
-	);
-	return [median(pairs.map((pair) => pair[0])), median(pairs.map((pair) => pair[1]))];
+/** One untimed run first, then the loads by turns, so that a drifting machine weighs on all alike. Gives their medians. */
+async function byTurns(rounds: number, ...loads: (() => Promise<number>)[]): Promise<number[]> {
+	await loads[0]();
+	const rates = loads.map((): number[] => []);
+	// These figures scatter more than the others, so they get nearly twice the rounds.
+	for (let round = 0; round < 2 * rounds - 1; round++) {
+		const turns = [...loads.keys()];
+		for (const turn of round % 2 === 0 ? turns : turns.toReversed()) rates[turn].push(await loads[turn]());
+	}
+	return rates.map(median);
 }
 
 /** Cycles a second, after which no lease may be out. */
@@ -98,11 +97,12 @@ export async function measureBatches(bench: Bench, corpus: Corpus): Promise<Meas
 		await harper.setHostLimits(HOST_LIMITS);
 		return batchRate(corpus).finally(() => harper.setHostLimits({}));
 	};
-	const [ours, limited] = await byTurns(bench.plan.rounds, () => batchRate(corpus), limitedRate);
-	const baseline = await measureBullMq(bench).catch((error: unknown) => {
+	const compare = (...peer: (() => Promise<number>)[]): Promise<number[]> =>
+		byTurns(bench.plan.rounds, () => batchRate(corpus), limitedRate, ...peer);
+	const [ours, limited, baseline] = await withBullMq(bench, compare).catch((error: unknown) => {
 		if (!(error instanceof Missing)) throw error;
 		bench.report.skipped.push({ section: 'BullMQ', reason: error.message });
-		return undefined;
+		return compare();
 	});
 	return [
 		{
