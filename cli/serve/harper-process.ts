@@ -101,6 +101,8 @@ export class HarperProcess {
 			if (!answer) return false;
 			const text = await answer.text();
 			if (answer.ok) return true;
+			// A node that is catching up with its peers can take a while to get its leases back.
+			if (answer.status === 503 && text.includes('try again')) return false;
 			if (answer.status === 401) throw new Error(`Harper at ${this.setup.root} was set up with other credentials`);
 			throw new Error(`The plugin did not load: ${answer.status} ${text}\n${this.output}`);
 		});
