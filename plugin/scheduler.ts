@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events';
 import { Duties, type Pass } from './duties.ts';
 import { isRestored } from './memory/granting.ts';
 import { applyPolicy } from './memory/steering.ts';
@@ -77,6 +78,8 @@ export class Scheduler {
 	#beginTerm(tenure: Tenure): Term {
 		const { memory, log } = this.context;
 		const stop = new AbortController();
+		// Every duty listens, and Node would warn of a leak past ten.
+		setMaxListeners(0, stop.signal);
 		const loops = new Map<string, Loop>();
 		const duties = new Duties(this.context, this.writer, stop.signal, (duty) => loops.get(duty)?.wake());
 		const refresher = new SitemapRefresher(this.context, this.writer, harperSitemaps, stop.signal);
