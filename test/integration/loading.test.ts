@@ -63,6 +63,7 @@ describe('loading', () => {
 			(await harper.claim(499)).map(({ cacheKey }) => cacheKey),
 			keys.slice(0, 499),
 		);
+		assert.doesNotMatch(harper.process.output, /abort listeners added/);
 	});
 
 	test('when the sweeping thread is replaced another takes over, with the same memory', async (context) => {
