@@ -77,14 +77,14 @@ export class Oracle {
 				const isUntouched = history.changes === job.changes && changes === job.changes && job.wasFresh;
 				return assert.ok(!(wasHeld && isUntouched && job.until > this.time.elapsed), `result refused: ${job.key}`);
 			}
-			if (!wasLeftAlone) return;
 			const isCommitted = history.endedTokens.has(job.token) || history.deletedAt >= job.grantedAt;
+			if (status === 'accepted' && isSuccess && isCommitted) this.renderedAt.set(job.key, this.time.elapsed);
+			if (!wasLeftAlone) return;
 			assert.ok(isCommitted, `result lost: ${job.key} was acknowledged and not committed`);
 			if (status !== 'accepted') return;
 			assert.ok(!isOvertaken, `late result: ${job.key} was accepted after a later grant`);
 			assert.ok(!job.wasAccepted, `double result: ${job.key}`);
 			job.wasAccepted = true;
-			if (isSuccess) this.renderedAt.set(job.key, this.time.elapsed);
 			if (this.store.rows.get(job.key)?.nextRenderTime !== job.dueAt) history.closed.add(job.dueAt);
 		};
 	}
@@ -110,7 +110,10 @@ export class Oracle {
 		);
 		this.freshness.committed(key);
 		history.changes++;
-		if (row?.retryAt !== this.store.rows.get(key)?.retryAt) history.failedAt = this.time.elapsed;
+		if (row?.retryAt !== this.store.rows.get(key)?.retryAt) {
+			// The clock may have stepped back between a failure and its commit.
+			history.failedAt = row?.lastEndedAt > this.clock.now() ? -Infinity : this.time.elapsed;
+		}
 		if (row === null) {
 			const mayGo = this.isOutsider || this.store.rows.get(key)?.oneOff || this.removals.get(key) > 0;
 			assert.ok(mayGo, `row lost: ${key}`);
