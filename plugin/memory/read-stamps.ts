@@ -7,11 +7,13 @@ import type { Layout } from './layout.ts';
  */
 export class ReadStamps {
 	readonly #lastTicket: Float64Array;
+	readonly #stampOnAll: Float64Array;
 	readonly #stamps: Float64Array;
 
 	/** `count` is a power of two. */
 	constructor(layout: Layout, count: number) {
 		this.#lastTicket = layout.f64(1);
+		this.#stampOnAll = layout.f64(1);
 		this.#stamps = layout.f64(count);
 	}
 
@@ -20,7 +22,12 @@ export class ReadStamps {
 	}
 
 	isOvertaken(keyHash: number, ticket: number): boolean {
-		return this.#stamps[keyHash & (this.#stamps.length - 1)] > ticket;
+		return this.#stamps[keyHash & (this.#stamps.length - 1)] > ticket || this.#stampOnAll[0] > ticket;
+	}
+
+	/** Every read that is under way has to be made again. */
+	overtakeAll(): void {
+		this.#stampOnAll[0] = this.drawTicket();
 	}
 
 	stamp(keyHash: number, ticket: number): void {

@@ -69,6 +69,8 @@ export class Sweeper {
 		try {
 			memory.locked(({ now }) => {
 				if (isResync) memory.board.swept = 0;
+				// A read that is under way may predate a change that went unseen, and reach memory after this sweep has checked it.
+				if (startsOver) memory.stamps.overtakeAll();
 				memory.board.horizon = this.#horizon = startsOver ? now : Math.max(now, this.#horizon);
 			});
 			if (startsOver) await this.#startOver(signal);

@@ -9,7 +9,9 @@ import { HOUR, range } from '../support/rig.ts';
 import { FAULTS } from './faults.ts';
 import { Simulation } from './simulation.ts';
 
-const SEEDS = range(150).map((index) => index + 1);
+/** A read from before a full sweep reaches memory during it. */
+const LATE_READ_SEED = 1534;
+const SEEDS = [...range(150).map((index) => index + 1), LATE_READ_SEED];
 
 test(`${SEEDS.length} seeds, with every kind of fault among them, break no promise`, async () => {
 	const kinds = new Set();
