@@ -16,6 +16,8 @@ import { amendView, viewOf } from '../memory/ownership.ts';
 
 const TICK_MS = 100;
 const HEARTBEATS_PER_TIMEOUT = 10;
+/** A mark is repeated because a peer that missed it would wait for ever. */
+const MARKS_PER_TIMEOUT = 5;
 /** A crash may have lost our own copy of heartbeats that peers did get. */
 const SEQUENCE_LEAP = 1000;
 /** As long as a peer that has never been heard is waited for. */
@@ -35,6 +37,7 @@ export class Member {
 	/** The part of the last heartbeat that peers must hear of at once when it changes. */
 	#news: unknown;
 	#sentAt = -Infinity;
+	#markedAt = Infinity;
 	#sequence: number;
 
 	static async open(context: Context, writer: Writer, cluster: ClusterStore): Promise<Member> {
@@ -143,6 +146,8 @@ export class Member {
 		} else if (this.#hasLeftovers && isAgreed) {
 			await dropPeersRows(this.#context, true);
 			this.#hasLeftovers = false;
+		} else if (clock.steady() - this.#markedAt >= nodeTimeout / MARKS_PER_TIMEOUT) {
+			await this.#mark(this.#promised!);
 		}
 		return TICK_MS;
 	}
@@ -173,7 +178,7 @@ export class Member {
 
 	/** A peer that hears this promise has our leases in the journal, and, once it has the mark, our results too. */
 	async #promise(promised: Promised, signal?: AbortSignal): Promise<void> {
-		const { memory, clock, node } = this.#context;
+		const { memory, clock } = this.#context;
 		await dropPeersRows(this.#context, false);
 		// The flush that is under way may have begun before the last grant.
 		const flushes = memory.board.journalFlushes + 2;
@@ -181,8 +186,14 @@ export class Member {
 			await clock.sleep(TICK_MS / 2);
 			signal?.throwIfAborted();
 		}
-		await this.#cluster.writeMark(node, promised.revision);
+		await this.#mark(promised);
 		this.#promised = promised;
+	}
+
+	async #mark({ revision }: Promised): Promise<void> {
+		const { clock, node } = this.#context;
+		await this.#cluster.writeMark(node, revision);
+		this.#markedAt = clock.steady();
 	}
 
 	#describeFleet(own: Heartbeat): FleetNode[] {

@@ -4,6 +4,7 @@ import { messageOf, Unavailable } from '../core/errors.ts';
 import type { Log } from '../core/log.ts';
 import type { ClusterStore, Letter } from '../store/cluster-store.ts';
 import type { Subscription } from '../store/store.ts';
+import { ServedCalls } from './served-calls.ts';
 
 export type Message = Pick<Letter, 'head' | 'body'>;
 
@@ -25,13 +26,14 @@ export class PeerUnreachable extends Unavailable {}
 
 const PATIENCE_MS = 30_000;
 const RECHECK_MS = 100;
+/** A letter that arrives in a base copy raises no event. The gap doubles, to spare a peer that is only slow. */
+const FIRST_RESEND_GAP_MS = 1000;
 
 /** Calls to peers, as rows that Harper replicates to the one node they are for. So they need no port and no credentials. */
 export class Relay {
 	readonly #setup: RelaySetup;
 	readonly #waiting = new Map<string, (answer: Message) => void>();
-	/** The calls that have been served, until they expire. */
-	readonly #served = new Map<string, number>();
+	readonly #served = new ServedCalls();
 	#subscription: Promise<Subscription> | undefined;
 
 	constructor(setup: RelaySetup) {
@@ -53,13 +55,17 @@ export class Relay {
 	async call(to: string, message: Message): Promise<Message> {
 		const { node, cluster, clock, isHeard } = this.#setup;
 		const id = randomUUID();
+		const letter = { id, to, from: node, isAnswer: false, expiresAt: clock.now() + PATIENCE_MS, ...message };
 		const answer = new Promise<Message>((resolve) => this.#waiting.set(id, resolve));
 		const deadline = clock.steady() + PATIENCE_MS;
+		let [sendAt, resendGapMs] = [-Infinity, FIRST_RESEND_GAP_MS];
 		try {
 			await this.open();
-			if (isHeard(to))
-				await cluster.send({ id, to, from: node, isAnswer: false, expiresAt: clock.now() + PATIENCE_MS, ...message });
 			while (isHeard(to) && clock.steady() < deadline) {
+				if (clock.steady() >= sendAt) {
+					await cluster.send(letter);
+					[sendAt, resendGapMs] = [clock.steady() + resendGapMs, 2 * resendGapMs];
+				}
 				const answered = await Promise.race([answer, clock.sleep(RECHECK_MS)]);
 				if (answered) return answered;
 			}
@@ -70,19 +76,24 @@ export class Relay {
 	}
 
 	#receive(letter: Letter): void {
-		const { node, cluster, clock, log, handler } = this.#setup;
-		const { id, from, expiresAt } = letter;
+		const { node, log } = this.#setup;
 		if (letter.to !== node) return;
-		if (letter.isAnswer) return this.#waiting.get(id)?.(letter);
+		if (letter.isAnswer) return this.#waiting.get(letter.id)?.(letter);
+		this.#answer(letter).catch((error: unknown) => log.warn('could not answer a peer', messageOf(error)));
+	}
+
+	async #answer(call: Letter): Promise<void> {
+		const { node, cluster, clock, handler } = this.#setup;
+		const { id, from, expiresAt } = call;
 		const serve = handler();
-		if (!serve || expiresAt < clock.now() || this.#served.has(id)) return;
-		for (const [oldId, oldExpiresAt] of this.#served) {
-			if (oldExpiresAt >= clock.now()) break;
-			this.#served.delete(oldId);
-		}
-		this.#served.set(id, expiresAt);
-		serve(letter)
-			.then((answer) => cluster.send({ id, to: from, from: node, isAnswer: true, expiresAt, ...answer }))
-			.catch((error: unknown) => log.warn('could not answer a peer', messageOf(error)));
+		const now = clock.now();
+		if (!serve || expiresAt < now) return;
+		const isNew = this.#served.takeOn(call, now);
+		const answer = isNew
+			? { id, to: from, from: node, isAnswer: true, expiresAt, ...(await serve(call)) }
+			: this.#served.answerTo(id);
+		if (!answer) return;
+		if (isNew) this.#served.keep(answer);
+		await cluster.send(answer);
 	}
 }

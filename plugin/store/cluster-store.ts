@@ -78,7 +78,7 @@ export interface ClusterStore {
 	readMarks(): Promise<Map<string, number>>;
 	writeMark(node: string, revision: number): Promise<void>;
 	send(letter: Letter): Promise<void>;
-	/** Letters may repeat, and may be for other nodes. */
+	/** Letters may repeat, may be missed, and may be for other nodes. */
 	listen(onLetter: (letter: Letter) => void): Promise<Subscription>;
 	versionsOf(key: string): Versions;
 	/** The schedule and the pages together. */

@@ -1,0 +1,76 @@
+import assert from 'node:assert/strict';
+import { describe, test } from 'node:test';
+import { PeerUnreachable, Relay } from '../../plugin/cluster/relay.ts';
+import { MAX_KEPT_BYTES } from '../../plugin/cluster/served-calls.ts';
+import { VirtualClock } from '../simulator/virtual-clock.ts';
+import { VirtualTime } from '../simulator/virtual-time.ts';
+import { MIDNIGHT, MINUTE } from '../support/rig.ts';
+
+/** Two relays on virtual time. `isLost(letter, elapsed)` picks the letters that never raise an event. */
+function pair({ isLost = () => false, servingMs = 0, servesFrom = 0, answerBytes = 0 } = {}) {
+	const time = new VirtualTime();
+	const clock = new VirtualClock(time, MIDNIGHT).of();
+	const listeners = [];
+	const sent = [];
+	const served = [];
+	const cluster = {
+		listen: async (listener) => void listeners.push(listener),
+		async send(letter) {
+			sent.push(letter);
+			if (!isLost(letter, time.elapsed)) time.after(5, () => listeners.forEach((listener) => listener(letter)));
+		},
+	};
+	const serve = async ({ head }) => {
+		served.push(head.name);
+		await time.sleep(servingMs);
+		return { head: { echo: head.name }, body: new Uint8Array(answerBytes) };
+	};
+	const handler = () => (time.elapsed >= servesFrom ? serve : undefined);
+	const [caller, callee] = ['a', 'b'].map(
+		(node) => new Relay({ node, cluster, clock, log: { warn: assert.fail }, isHeard: () => true, handler }),
+	);
+	void callee.open();
+	async function call(...names) {
+		let outcomes;
+		const calls = names.map((name) => caller.call('b', { head: { name }, body: new Uint8Array() }));
+		void Promise.allSettled(calls).then((settled) => (outcomes = settled));
+		assert.ok(await time.runUntil(() => outcomes, MINUTE));
+		return outcomes.map(({ value, reason }) => value?.head.echo ?? reason);
+	}
+	return { time, sent, served, call };
+}
+
+describe('a call to a peer', () => {
+	test('that is answered at once is two letters', async () => {
+		const { sent, call } = pair();
+		assert.deepEqual([await call('one'), sent.length], [['one'], 2]);
+	});
+
+	for (const [name, setup] of Object.entries({
+		'whose letter is lost': { isLost: ({ isAnswer }, elapsed) => !isAnswer && elapsed < 2000 },
+		'whose answer is lost': { isLost: ({ isAnswer }, elapsed) => isAnswer && elapsed < 2000 },
+		'that has no sweeper yet': { servesFrom: 2000 },
+		'that is slow to serve it': { servingMs: 3500 },
+	})) {
+		test(`${name} is answered within seconds, and served once`, async () => {
+			const { time, served, call } = pair(setup);
+			assert.deepEqual([await call('one'), served], [['one'], ['one']]);
+			assert.ok(time.elapsed < 4000, `${time.elapsed} ms`);
+		});
+	}
+
+	test('that never answers is sent five times, and given up after 30 s', async () => {
+		const { time, sent, call } = pair({ isLost: () => true });
+		assert.ok((await call('one'))[0] instanceof PeerUnreachable);
+		assert.deepEqual([sent.length, time.elapsed], [5, 30_000]);
+	});
+
+	test('is not served again when its lost answer had to make room for newer ones', async () => {
+		const isLost = ({ isAnswer }, elapsed) => isAnswer && elapsed < 500;
+		const { served, call } = pair({ isLost, answerBytes: MAX_KEPT_BYTES * 0.4 });
+		const [oldest, ...newer] = await call('one', 'two', 'three');
+		assert.ok(oldest instanceof PeerUnreachable);
+		assert.deepEqual(newer, ['two', 'three']);
+		assert.deepEqual(served, ['one', 'two', 'three']);
+	});
+});
