@@ -79,7 +79,7 @@ export class Member {
 			...this.#shares.settle(heartbeats),
 			turn: this.#shares.turn,
 			sequence: this.#sequence + 1,
-			heard: Object.fromEntries(heartbeats.map((peer) => [peer.node, peer.sequence])),
+			heard: this.#roster.echoes,
 			handover: this.#handover.progress,
 			summary: memory.locked((moment) => ({
 				status: outlookOf(memory, moment).status,
@@ -162,7 +162,8 @@ export class Member {
 		const { node, options } = this.#context;
 		const [heartbeats, marks] = await Promise.all([this.#cluster.readHeartbeats(), this.#cluster.readMarks()]);
 		const theirs = heartbeats.filter((heartbeat) => heartbeat.node !== node);
-		this.#roster.update(this.#cluster.peers() ?? [], theirs, marks, options().nodeTimeout);
+		const hearing = { named: this.#cluster.peers() ?? [], heartbeats: theirs, marks };
+		this.#roster.update(hearing, { node, sequence: this.#sequence }, options().nodeTimeout);
 	}
 
 	async #gainRows(before: ClusterView, { state, owners }: Decision): Promise<void> {

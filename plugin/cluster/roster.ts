@@ -11,6 +11,15 @@ export interface Peer {
 	heardAt: number;
 	isSuspect: boolean;
 	isSilent: boolean;
+	/** While it is silent, the sequence of our own heartbeat at which it fell so. */
+	silentSince: number | undefined;
+}
+
+/** What this node's storage holds of its peers. */
+export interface Hearing {
+	named: readonly string[];
+	heartbeats: readonly Heartbeat[];
+	marks: Map<string, number>;
 }
 
 /** A node that has never been heard may be busy with its first copy of the data. */
@@ -37,12 +46,14 @@ export class Roster {
 		return this.all.filter(({ isSilent }) => !isSilent);
 	}
 
-	update(
-		named: readonly string[],
-		heartbeats: readonly Heartbeat[],
-		marks: Map<string, number>,
-		timeoutMs: number,
-	): void {
+	/** Silent peers are echoed too, or two that had written each other off would never make up. */
+	get echoes(): Heartbeat['heard'] {
+		return Object.fromEntries(
+			this.all.flatMap(({ name, heartbeat }) => (heartbeat ? [[name, heartbeat.sequence]] : [])),
+		);
+	}
+
+	update({ named, heartbeats, marks }: Hearing, own: Pick<Heartbeat, 'node' | 'sequence'>, timeoutMs: number): void {
 		const steady = this.#clock.steady();
 		const isFirst = this.#updatedAt === undefined;
 		// Time in which we ourselves were not listening is not held against anyone.
@@ -54,17 +65,25 @@ export class Roster {
 			const heartbeat = byName.get(name);
 			const before = this.#peers.get(name);
 			let heardAt = steady;
-			if (before && before.heartbeat?.sequence === heartbeat?.sequence) heardAt = before.heardAt + deafMs;
+			if (before && !isSignOfLife(heartbeat, before, own.node)) heardAt = before.heardAt + deafMs;
 			else if (isFirst && this.#knownAlive?.includes(name) === false) heardAt = -Infinity;
 			const silentMs = steady - heardAt;
+			const isSilent = silentMs > timeoutMs * (heartbeat ? 1 : STRANGER_PATIENCE);
 			this.#peers.set(name, {
 				name,
 				heartbeat,
 				isCaughtUp: heartbeat !== undefined && marks.get(name) === heartbeat.revision,
 				heardAt,
 				isSuspect: silentMs > timeoutMs / 2,
-				isSilent: silentMs > timeoutMs * (heartbeat ? 1 : STRANGER_PATIENCE),
+				isSilent,
+				silentSince: isSilent ? (before?.silentSince ?? own.sequence) : undefined,
 			});
 		}
 	}
+}
+
+/** A returning node first sends the heartbeats that it wrote before its crash, and those still say that it is live. */
+function isSignOfLife(heartbeat: Heartbeat | undefined, before: Peer, self: string): boolean {
+	if (heartbeat?.sequence === before.heartbeat?.sequence) return false;
+	return before.silentSince === undefined || (heartbeat?.heard[self] ?? -1) > before.silentSince;
 }

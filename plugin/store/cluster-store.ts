@@ -35,7 +35,7 @@ export interface Promised {
 export interface Heartbeat extends Promised {
 	node: string;
 	sequence: number;
-	/** The last sequence that it has acted on, for each peer. */
+	/** The last sequence that it has read of each peer. Unless the peer is silent, it has acted on it. */
 	heard: Record<string, number>;
 	/** Decides who gets the slots of a limit that do not divide evenly. */
 	turn: number;

@@ -1,5 +1,8 @@
 import { FakeStore } from '../../support/fake-store.ts';
 
+/** Of marks and letters. A real node misses some while its connections are still being made. */
+const LOSS_RATE = 0.05;
+
 /**
  * One node's storage, replicated as harperdb 4.7 was seen to: each database's writes reach each peer in the order of
  * their origin, the later write wins, a put goes only to the row's residency, and a delete goes everywhere.
@@ -37,8 +40,8 @@ export class Replica {
 		readHeartbeats: async () => [...this.heartbeats.values()],
 		writeHeartbeat: async (heartbeat) => this.#write('sweep', ({ heartbeats }) => heartbeats.set(this.name, heartbeat)),
 		readMarks: async () => this.marks,
-		writeMark: async (node, revision) => this.#write('schedule', ({ marks }) => marks.set(node, revision)),
-		send: async (letter) => this.#write('relay', (replica) => replica.onLetter?.(letter), [letter.to]),
+		writeMark: async (node, revision) => this.#writeUnsurely('schedule', ({ marks }) => marks.set(node, revision)),
+		send: async (letter) => this.#writeUnsurely('relay', (replica) => replica.onLetter?.(letter), [letter.to]),
 		listen: async (onLetter) => ((this.onLetter = onLetter), { close() {} }),
 		versionsOf: (key) => [this.#versions.get(key) ?? 0, 0, this.#versions.has(key) && !this.store.rows.has(key)],
 		copyPage: async () => {},
@@ -74,6 +77,11 @@ export class Replica {
 	#write(database, apply, residency) {
 		this.logs[database].push({ at: this.world.time.elapsed, apply, residency });
 		if (residency?.includes(this.name) ?? true) apply(this);
+	}
+
+	#writeUnsurely(database, apply, residency) {
+		const applyOrLose = (replica) => (replica === this || this.world.random() >= LOSS_RATE) && apply(replica);
+		this.#write(database, applyOrLose, residency);
 	}
 
 	#withoutEvents(change) {
