@@ -1,8 +1,8 @@
 import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
+import { systemClock, type Clock } from '../../plugin/core/clock.ts';
 import { componentDirectory, HarperProcess, type HarperSetup } from './harper-process.ts';
-import { joinCluster, readConnections } from './join.ts';
+import { joinCluster, readConnections, type Connection } from './join.ts';
 import { stageSchema } from './stage.ts';
 
 const POLL_MS = 200;
@@ -24,7 +24,7 @@ export async function takeFirstCopy(setup: HarperSetup & { join: string }, signa
 	try {
 		await harper.whenStarted();
 		await joinCluster(harper, setup.join);
-		await whenCopied(harper);
+		await whenCopied(() => readConnections(harper));
 	} finally {
 		signal?.removeEventListener('abort', stop);
 		await harper.stop();
@@ -32,18 +32,24 @@ export async function takeFirstCopy(setup: HarperSetup & { join: string }, signa
 	writeFileSync(marker, `${setup.join}\n`);
 }
 
-async function whenCopied(harper: HarperProcess): Promise<void> {
-	const deadline = Date.now() + CONNECT_PATIENCE_MS;
-	const idlePolls = new Map<string, number>();
-	while (idlePolls.size === 0 || [...idlePolls.values()].some((count) => count < IDLE_POLLS)) {
-		if (idlePolls.size === 0 && Date.now() > deadline) throw new Error('Harper did not connect to any peer');
-		await sleep(POLL_MS);
-		for (const { name, database_sockets: sockets = [] } of await readConnections(harper)) {
-			for (const { database, connected, lastReceivedStatus } of sockets) {
-				const id = `${name} ${database}`;
-				if (connected) idlePolls.set(id, (idlePolls.get(id) ?? 0) + Number(lastReceivedStatus !== 'Receiving'));
-				else idlePolls.delete(id);
-			}
-		}
+/** Each database has a connection of its own to each peer. One that cannot be made is waited for only so long. */
+export async function whenCopied(readAll: () => Promise<Connection[]>, clock: Clock = systemClock): Promise<void> {
+	const deadline = clock.steady() + CONNECT_PATIENCE_MS;
+	let idlePolls = new Map<string, number>();
+	for (;;) {
+		await clock.sleep(POLL_MS);
+		const sockets = (await readAll()).flatMap(({ name, database_sockets: its = [] }) =>
+			its.map((socket) => ({ id: `${name} ${socket.database}`, ...socket })),
+		);
+		const before = idlePolls;
+		idlePolls = new Map(
+			sockets
+				.filter(({ connected }) => connected)
+				.map(({ id, lastReceivedStatus }) => [id, (before.get(id) ?? 0) + Number(lastReceivedStatus !== 'Receiving')]),
+		);
+		const isOverdue = clock.steady() > deadline;
+		if (idlePolls.size === 0 && isOverdue) throw new Error('Harper did not connect to any peer');
+		const areConnected = idlePolls.size > 0 && idlePolls.size === sockets.length;
+		if ((areConnected || isOverdue) && [...idlePolls.values()].every((count) => count >= IDLE_POLLS)) return;
 	}
 }

@@ -1,7 +1,7 @@
 import { messageOf } from '../../plugin/core/errors.ts';
 import { runOperation, type HarperProcess } from './harper-process.ts';
 
-interface Connection {
+export interface Connection {
 	name?: string;
 	url: string;
 	database_sockets?: { database: string; connected?: boolean; lastReceivedStatus?: string }[];
