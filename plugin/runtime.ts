@@ -5,7 +5,7 @@ import { parentPort } from 'node:worker_threads';
 import type { Relay } from './cluster/relay.ts';
 import { Clustering, type RouteAccess } from './clustering.ts';
 import { systemClock } from './core/clock.ts';
-import { messageOf, Unavailable } from './core/errors.ts';
+import { messageOf, Refusal } from './core/errors.ts';
 import { secureRandom } from './core/job-id.ts';
 import { quietLog } from './core/log.ts';
 import type { Options } from './core/options.ts';
@@ -33,7 +33,7 @@ export function provideRoutes(access: RouteAccess): void {
 
 /** Throws a 503 that names the cause if the plugin could not start. */
 export function currentRuntime(): Runtime {
-	if (!runtime) throw new Unavailable(refusal);
+	if (!runtime) throw new Refusal(503, refusal);
 	return runtime;
 }
 

@@ -1,5 +1,5 @@
 import { systemClock } from '../plugin/core/clock.ts';
-import { messageOf, Refusal } from '../plugin/core/errors.ts';
+import { messageOf, Refusal, Unavailable } from '../plugin/core/errors.ts';
 import { quietLog } from '../plugin/core/log.ts';
 import { harper } from '../plugin/harper-host.ts';
 import { json, type Answer } from './http.ts';
@@ -8,9 +8,11 @@ const log = quietLog((line) => harper.logger.error(line), systemClock);
 
 /** Anything unforeseen is a failure of the store. A 503 makes renderers send their results again. */
 export function toRefusal(error: unknown): Answer {
-	if (!(error instanceof Refusal))
+	if (!(error instanceof Refusal)) {
 		log.warn('a request failed', (error as Error | undefined)?.stack ?? messageOf(error));
-	const refusal = json({ error: messageOf(error) }, error instanceof Refusal ? error.status : 503);
-	if (refusal.status === 429 || refusal.status === 503) refusal.headers['retry-after'] = '1';
+		return toRefusal(new Unavailable(messageOf(error)));
+	}
+	const refusal = json({ error: error.message }, error.status);
+	if (error.status === 429 || error instanceof Unavailable) refusal.headers['retry-after'] = '1';
 	return refusal;
 }

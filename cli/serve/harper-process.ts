@@ -43,6 +43,7 @@ export class HarperProcess {
 	/** The last of what Harper printed. */
 	output = '';
 	readonly #child: ChildProcess;
+	#hasStarted = false;
 	#hasExited = false;
 
 	static async spawn(setup: HarperSetup): Promise<HarperProcess> {
@@ -64,7 +65,9 @@ export class HarperProcess {
 			stdio: ['ignore', 'pipe', 'pipe'],
 		});
 		const keep = (text: string): void => {
-			this.output = (this.output + text).slice(-KEPT_OUTPUT_LENGTH);
+			const output = this.output + text;
+			this.#hasStarted ||= output.includes('successfully started');
+			this.output = output.slice(-KEPT_OUTPUT_LENGTH);
 			setup.onOutput?.(text);
 		};
 		for (const stream of [this.#child.stdout, this.#child.stderr]) stream?.setEncoding('utf8').on('data', keep);
@@ -89,7 +92,7 @@ export class HarperProcess {
 
 	/** Resolves once every thread has loaded. Harper's first thread answers while the others still are. */
 	whenStarted(): Promise<void> {
-		return this.#until(async () => this.output.includes('successfully started'));
+		return this.#until(async () => this.#hasStarted);
 	}
 
 	/** Resolves once the plugin answers. Harper starts even if a component fails, so its word alone is not enough. */
@@ -102,7 +105,7 @@ export class HarperProcess {
 			const text = await answer.text();
 			if (answer.ok) return true;
 			// A node that is catching up with its peers can take a while to get its leases back.
-			if (answer.status === 503 && text.includes('try again')) return false;
+			if (answer.headers.has('retry-after')) return false;
 			if (answer.status === 401) throw new Error(`Harper at ${this.setup.root} was set up with other credentials`);
 			throw new Error(`The plugin did not load: ${answer.status} ${text}\n${this.output}`);
 		});
