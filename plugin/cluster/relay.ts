@@ -24,10 +24,11 @@ export interface RelaySetup {
 /** The peer did not answer. It may or may not have acted. */
 export class PeerUnreachable extends Unavailable {}
 
-const PATIENCE_MS = 30_000;
+export const PATIENCE_MS = 30_000;
 const RECHECK_MS = 100;
 /** A letter that arrives in a base copy raises no event. The gap doubles, to spare a peer that is only slow. */
 const FIRST_RESEND_GAP_MS = 1000;
+const LONGEST_RESEND_GAP_MS = 4000;
 
 /** Calls to peers, as rows that Harper replicates to the one node they are for. So they need no port and no credentials. */
 export class Relay {
@@ -64,7 +65,7 @@ export class Relay {
 			while (isHeard(to) && clock.steady() < deadline) {
 				if (clock.steady() >= sendAt) {
 					await cluster.send(letter);
-					[sendAt, resendGapMs] = [clock.steady() + resendGapMs, 2 * resendGapMs];
+					[sendAt, resendGapMs] = [clock.steady() + resendGapMs, Math.min(2 * resendGapMs, LONGEST_RESEND_GAP_MS)];
 				}
 				const answered = await Promise.race([answer, clock.sleep(RECHECK_MS)]);
 				if (answered) return answered;

@@ -59,10 +59,10 @@ describe('a call to a peer', () => {
 		});
 	}
 
-	test('that never answers is sent five times, and given up after 30 s', async () => {
+	test('that never answers is sent nine times, and given up after 30 s', async () => {
 		const { time, sent, call } = pair({ isLost: () => true });
 		assert.ok((await call('one'))[0] instanceof PeerUnreachable);
-		assert.deepEqual([sent.length, time.elapsed], [5, 30_000]);
+		assert.deepEqual([sent.length, time.elapsed], [9, 30_000]);
 	});
 
 	test('is not served again when its lost answer had to make room for newer ones', async () => {
