@@ -25,4 +25,5 @@ function passes(group, concurrency) {
 // to itself, since a node that is starved of processor time looks dead to its peers.
 const clusters = files.filter((path) => path.startsWith(join('test', 'cluster')));
 const others = files.filter((path) => !clusters.includes(path));
-process.exit([passes(clusters, 1), passes(others, 2)].every(Boolean) ? 0 : 1);
+// Stopping at a failed group keeps its report at the end of the output.
+process.exit(passes(others, 2) && passes(clusters, 1) ? 0 : 1);

@@ -3,9 +3,9 @@ import { connect, createServer } from 'node:net';
 import { takeFirstCopy } from '../../cli/serve/first-copy.ts';
 import { componentDirectory } from '../../cli/serve/harper-process.ts';
 import { joinCluster } from '../../cli/serve/join.ts';
-import { pickPorts } from '../../cli/serve/ports.ts';
 import { stagePlugin } from '../../cli/serve/stage.ts';
 import { TestHarper } from '../support/harper.ts';
+import { reservePorts } from '../support/ports.ts';
 import { until } from '../support/wait.ts';
 
 /** Open-source Harper 5 has no replication. */
@@ -14,6 +14,8 @@ export const skip = process.env.HARPER_BIN ? 'clusters are tested on harperdb 4.
 /** Real Harpers on 127.0.0.x that replicate through proxies, so that a test can cut one off. */
 export class Fleet {
 	nodes = [];
+	/** Says which databases cannot be connected to just now. */
+	blockedDatabases = () => [];
 	#cutOff = new Set();
 	#links = new Set();
 	#proxies = [];
@@ -29,7 +31,7 @@ export class Fleet {
 		const proxy = createServer((inbound) => this.#relay(inbound, node)).listen(0, host);
 		this.#proxies.push(proxy);
 		await once(proxy, 'listening');
-		node.ports = await pickPorts(host, [0, 0, 0]);
+		node.ports = await reservePorts(host);
 		extras.replicationUrl = `ws://${host}:${proxy.address().port}`;
 		await beforeStart?.(node);
 		await node.spawn();
@@ -44,6 +46,8 @@ export class Fleet {
 		const link = { ends, cut: () => (inbound.destroy(), outbound.destroy(), this.#links.delete(link)) };
 		this.#links.add(link);
 		for (const socket of [inbound, outbound]) socket.setNoDelay().on('error', link.cut).on('close', link.cut);
+		// A connection serves one database, which the node names in its greeting.
+		outbound.on('data', (bytes) => this.blockedDatabases().some((name) => bytes.includes(name)) && link.cut());
 		inbound.pipe(outbound).pipe(inbound);
 	}
 
@@ -53,6 +57,10 @@ export class Fleet {
 		);
 		for (const node of nodes.slice(1)) await joinCluster(node.process, nodes[0].process.operationsUrl);
 		await this.untilOwners(nodes);
+	}
+
+	startAlone() {
+		return this.#spawn({});
 	}
 
 	/** As `serve --join` does it. */

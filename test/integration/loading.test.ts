@@ -5,9 +5,9 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, test } from 'node:test';
 import { componentDirectory } from '../../cli/serve/harper-process.ts';
-import { pickPorts } from '../../cli/serve/ports.ts';
 import { stageOptions, stagePlugin } from '../../cli/serve/stage.ts';
 import { ADMIN, TestHarper } from '../support/harper.ts';
+import { reservePorts } from '../support/ports.ts';
 import { assertMainJobRuns, writeHostConfig } from '../support/host.ts';
 import { keyOf, range, urlOf } from '../support/rig.ts';
 import { until } from '../support/wait.ts';
@@ -80,7 +80,7 @@ describe('loading', () => {
 	test('`serve` runs it, follows its options file, and stops cleanly on SIGTERM', async (context) => {
 		const harper = harperFor(context, { stage: () => {} });
 		const config = join(harper.root, 'options.yaml');
-		const ports = (await pickPorts('127.0.0.1', [0, 0, 0])).map(String);
+		const ports = (await reservePorts('127.0.0.1')).map(String);
 		const flags = [
 			'--root',
 			harper.root,

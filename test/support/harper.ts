@@ -5,10 +5,10 @@ import { after, before } from 'node:test';
 import { PACKAGE_DIRECTORY } from '../../cli/package-directory.ts';
 import { basicAuthorization } from '../../cli/serve/credentials.ts';
 import { componentDirectory, HarperProcess } from '../../cli/serve/harper-process.ts';
-import { pickPorts } from '../../cli/serve/ports.ts';
 import { stageOptions, stagePlugin } from '../../cli/serve/stage.ts';
 import { parseOptions } from '../../plugin/core/options.ts';
 import { isDeepStrictEqual } from 'node:util';
+import { reservePorts } from './ports.ts';
 import { until } from './wait.ts';
 
 // Harper would run far slower under coverage, for a staged copy that the report cannot use.
@@ -43,7 +43,7 @@ export class TestHarper {
 
 	/** Starts Harper, on the same ports as before if it has run already. */
 	async spawn() {
-		this.ports ??= await pickPorts(this.host, [0, 0, 0]);
+		this.ports ??= await reservePorts(this.host);
 		this.process = await HarperProcess.spawn(this.setup);
 		this.url = this.process.url;
 	}
@@ -107,10 +107,14 @@ export class TestHarper {
 	}
 
 	untilStatus(what, isMet) {
+		let status;
 		return until(what, async () => {
 			const answer = await this.request('status').catch(() => undefined);
-			const status = await answer?.json().catch(() => undefined);
+			status = await answer?.json().catch(() => undefined);
 			return answer?.ok && status && isMet(status) && status;
+		}).catch((error) => {
+			const seen = `Last status: ${JSON.stringify(status)}\n${this.process?.output.slice(-2000) ?? ''}`;
+			throw new Error(`${error.message}\n${seen}`, { cause: error });
 		});
 	}
 
