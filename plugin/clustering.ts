@@ -7,12 +7,19 @@ import { residencyOf, type ClusterView } from './core/ownership.ts';
 import type { Row } from './core/row.ts';
 import type { Pass } from './duties.ts';
 import type { Extension, Scheduler } from './scheduler.ts';
-import type { ClusterStore, Versions } from './store/cluster-store.ts';
+import type { ClusterStore, Excerpt, Excerpted, Versions } from './store/cluster-store.ts';
 import type { Peers } from './sync/context.ts';
 
 /** The routes are not the plugin's to import, so they are handed in. */
 export interface RouteAccess extends Pick<Peers, 'callRoute'> {
 	answerPeer: CallHandler;
+}
+
+/** The head of a call. One with none of these is for a route. */
+interface PeerCall {
+	offeredRows?: Row[];
+	versionsOf?: string[];
+	excerptOf?: { table: Excerpted; after: string };
 }
 
 const NOTHING = new Uint8Array();
@@ -63,13 +70,19 @@ export class Clustering implements Extension, Peers {
 		return (head as { versions: Versions[] }).versions;
 	}
 
+	async excerptAt(node: string, table: Excerpted, after: string): Promise<Excerpt> {
+		const { head } = await this.relay.call(node, { head: { excerptOf: { table, after } }, body: NOTHING });
+		return head as Excerpt;
+	}
+
 	get #view(): ClusterView | undefined {
 		const memory = this.#scheduler?.context.memory;
 		return memory && !memory.lock.isAbandoned ? viewOf(memory) : undefined;
 	}
 
 	async #answer(call: Message): Promise<Message> {
-		const { offeredRows, versionsOf } = call.head as { offeredRows?: Row[]; versionsOf?: string[] };
+		const { offeredRows, versionsOf, excerptOf } = call.head as PeerCall;
+		if (excerptOf) return { head: this.#cluster.excerpt(excerptOf.table, excerptOf.after), body: NOTHING };
 		if (versionsOf)
 			return { head: { versions: versionsOf.map((key) => this.#cluster.versionsOf(key)) }, body: NOTHING };
 		if (!offeredRows) return this.#routes().answerPeer(call);

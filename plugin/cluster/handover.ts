@@ -33,9 +33,8 @@ type VersionsByKey = Map<string, Versions>;
 
 /**
  * Moves rows and pages to their holders when the membership changes. First each owner asks the holders for their versions
- * and writes again, under its write lock, each row that one lacks. A node that is joining meanwhile drops the rows that
- * their owners have removed. Once ownership has settled, each node sheds what it no longer holds.
- * It works a page of the table at a time, and its place travels in the heartbeat, so it resumes after a restart.
+ * and writes again, under its write lock, each row that one lacks. Once ownership has settled, each node sheds what it no
+ * longer holds. It works a page of the table at a time, and its place travels in the heartbeat, so it resumes after a restart.
  */
 export class Handover {
 	progress: HandoverProgress;
@@ -57,11 +56,9 @@ export class Handover {
 			this.progress = { ...this.progress, mayHoldSurplus: true };
 		if (!isCaughtUp) return undefined;
 		if (!isSamePlacement(copied, target)) {
-			if (nodesToFill(copied, target).length === 0) return this.#finish('copied', target);
-			const isOwner = owners.includes(this.#context.node);
-			return this.#walk('copied', owners, target, (page) =>
-				isOwner ? this.#copy(page, owners, target) : this.#vet(page, owners),
-			);
+			const hasRowsToCopy = owners.includes(this.#context.node) && nodesToFill(copied, target).length > 0;
+			if (!hasRowsToCopy) return this.#finish('copied', target);
+			return this.#walk('copied', owners, target, (page) => this.#copy(page, owners, target));
 		}
 		if (!this.progress.mayHoldSurplus || !isSettled || !isSameList(owners, target.nodes)) return undefined;
 		return this.#walk('shed', owners, target, (page) => this.#shed(page, target));
@@ -123,20 +120,6 @@ export class Handover {
 			lacking = await this.#stillLacking(lacking, target);
 		}
 		return lacking;
-	}
-
-	/** Harper may bring a returning node up to date without its deletes, which would bring removed pages back. */
-	async #vet(page: Page, owners: string[]): Promise<number> {
-		const ownerOf = new Map(page.map(([key]) => [key, rankNodes(key, owners)[0]]));
-		const ask = async (owner: string): Promise<void> => {
-			const keys = [...ownerOf.keys()].filter((key) => ownerOf.get(key) === owner);
-			const theirs = keys.length > 0 ? await this.#context.peers!.versionsAt(owner, keys) : [];
-			const isRemoved = (key: string, index: number): boolean =>
-				theirs[index][2] && theirs[index][0] > this.#cluster.versionsOf(key)[0];
-			await this.#cluster.spread.evict(keys.filter(isRemoved));
-		};
-		await Promise.all(owners.map(ask));
-		return 0;
 	}
 
 	/** Those that some holder has no such version of, nor a later one. */

@@ -7,6 +7,7 @@ import type { ClusterStore, Heartbeat, Promised } from '../store/cluster-store.t
 import type { Context } from '../sync/context.ts';
 import { replayJournal } from '../sync/journal.ts';
 import type { Writer } from '../sync/writer.ts';
+import { CatchUp } from './catch-up.ts';
 import { decide, isOwning, type Decision } from './decision.ts';
 import { Handover, type Goal } from './handover.ts';
 import { Roster, type Peer } from './roster.ts';
@@ -29,6 +30,7 @@ export class Member {
 	readonly #cluster: ClusterStore;
 	readonly #roster: Roster;
 	readonly #shares: Shares;
+	readonly #catchUp: CatchUp;
 	readonly #handover: Handover;
 	readonly #startedAt: number;
 	#promised: Promised | undefined;
@@ -42,23 +44,23 @@ export class Member {
 
 	static async open(context: Context, writer: Writer, cluster: ClusterStore): Promise<Member> {
 		const last = (await cluster.readHeartbeats()).find(({ node }) => node === context.node);
-		const alone = { nodes: [context.node], replicas: context.options().replicas };
-		// On catching up, Harper may send a node rows that it does not hold.
-		const progress = { copied: alone, shed: alone, ...last?.handover, mayHoldSurplus: alone.replicas !== null };
-		const isReturning = alone.replicas !== null && viewOf(context.memory)?.state === 'joining';
-		if (isReturning) progress.copied = { ...alone, nodes: [] };
-		const handover = new Handover(context, writer, cluster, progress);
-		const member = new Member(context, cluster, handover, (last?.sequence ?? 0) + SEQUENCE_LEAP);
+		const member = new Member(context, writer, cluster, last);
 		await member.#listen();
 		return member;
 	}
 
-	private constructor(context: Context, cluster: ClusterStore, handover: Handover, sequence: number) {
+	private constructor(context: Context, writer: Writer, cluster: ClusterStore, last: Heartbeat | undefined) {
 		const { state, owners, fleet } = viewOf(context.memory)!;
+		const alone = { nodes: [context.node], replicas: context.options().replicas };
+		// On catching up, Harper may send a node rows that it does not hold.
+		const progress = { copied: alone, shed: alone, ...last?.handover, mayHoldSurplus: alone.replicas !== null };
+		// Peers hand nothing over until we say that we have copied, which comes after the catch-up.
+		if (state === 'joining') progress.copied = { ...alone, nodes: [] };
 		this.#context = context;
 		this.#cluster = cluster;
-		this.#handover = handover;
-		this.#sequence = sequence;
+		this.#catchUp = new CatchUp(context, cluster);
+		this.#handover = new Handover(context, writer, cluster, progress);
+		this.#sequence = (last?.sequence ?? 0) + SEQUENCE_LEAP;
 		this.#roster = new Roster(context.clock, isOwning(state) && fleet.length > 0 ? owners : undefined);
 		this.#shares = new Shares(context);
 		this.#startedAt = context.clock.steady();
@@ -152,9 +154,10 @@ export class Member {
 		return TICK_MS;
 	}
 
-	/** Moves stored rows to their holders, no faster than `handoverRate`. */
+	/** Catches up with the peers, and then moves stored rows to their holders, no faster than `handoverRate`. */
 	async hand(): Promise<number> {
-		const moved = this.#goal && (await this.#handover.step(this.#goal));
+		if (!this.#goal) return TICK_MS;
+		const moved = (await this.#catchUp.step(this.#goal.owners)) ?? (await this.#handover.step(this.#goal));
 		return moved === undefined ? TICK_MS : (moved / this.#context.options().handoverRate) * 1000;
 	}
 

@@ -59,7 +59,23 @@ export interface Letter {
 }
 
 /** When this node's copies were last written or deleted. 0 for one that it has never had. */
-export type Versions = [row: number, page: number, isRowDeleted: boolean];
+export type Versions = [row: number, page: number];
+
+export type Excerpted = 'pauses' | 'schedule' | 'pages';
+
+export interface VersionedRecord {
+	key: string;
+	version: number;
+	/** Null once it has been deleted. */
+	value: object | null;
+}
+
+/** A stretch of a table: every record of the pauses, and only the deleted ones of the others. */
+export interface Excerpt {
+	records: VersionedRecord[];
+	/** The key to go on after, or null at the table's end. */
+	next: string | null;
+}
 
 /** A table whose rows are spread over the nodes. */
 export interface SpreadTable {
@@ -81,6 +97,9 @@ export interface ClusterStore {
 	/** Letters may repeat, may be missed, and may be for other nodes. */
 	listen(onLetter: (letter: Letter) => void): Promise<Subscription>;
 	versionsOf(key: string): Versions;
+	excerpt(table: Excerpted, after: string): Excerpt;
+	/** Stores those that are later than this node's own, and resolves to how many were. */
+	merge(table: Excerpted, records: readonly VersionedRecord[]): Promise<number>;
 	/** The schedule and the pages together. */
 	spread: SpreadTable;
 	/** Writes a stored page again, which sends it to its present holders. */

@@ -27,6 +27,7 @@ export interface RangeOptions {
 	start?: unknown;
 	exclusiveStart?: boolean;
 	limit?: number;
+	versions?: boolean;
 }
 
 /** Undocumented. LMDB keeps the primary keys as duplicate values of a time; RocksDB keys on `[time, primary key]`. */
@@ -40,7 +41,7 @@ export interface RawIndex {
 /** Undocumented. */
 export interface RawPrimaryStore {
 	getEntry(key: string): { value?: HarperRecord | null; version?: number } | undefined;
-	getRange(options: RangeOptions): Iterable<{ key: unknown; value?: HarperRecord | null }>;
+	getRange(options: RangeOptions): Iterable<{ key: unknown; value?: HarperRecord | null; version?: number }>;
 	/** Recent RocksDB only. Each row comes wrapped with its version, as `getEntry` gives it. */
 	getManySync?(keys: readonly string[]): ({ value?: HarperRecord | null; version?: number } | undefined)[];
 	getUserSharedBuffer?(name: string, initial: ArrayBuffer): ArrayBuffer;
@@ -84,8 +85,9 @@ export function harperTable(database: string, name: string): HarperTable {
 export async function inTransaction<Result>(
 	table: HarperTable,
 	work: (context: HarperContext) => Promise<Result>,
+	settings?: HarperContext,
 ): Promise<Result> {
-	const context = freshContext(table);
+	const context = Object.assign(freshContext(table), settings);
 	return await harper.transaction(context, () => work(context));
 }
 

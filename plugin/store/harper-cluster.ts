@@ -1,5 +1,15 @@
-import type { ClusterStore, Heartbeat, Letter, SpreadTable, Versions } from './cluster-store.ts';
+import type {
+	ClusterStore,
+	Excerpt,
+	Excerpted,
+	Heartbeat,
+	Letter,
+	SpreadTable,
+	VersionedRecord,
+	Versions,
+} from './cluster-store.ts';
 import { findTable, harperTable, inTransaction, searchAll, type HarperTable } from './harper-api.ts';
+import { mergeRecords, readExcerpt } from './harper-excerpts.ts';
 import { readPage, writePage } from './pages.ts';
 import type { Subscription } from './store.ts';
 
@@ -18,14 +28,17 @@ export class HarperCluster implements ClusterStore {
 	readonly #node: string;
 	readonly #server: ReplicatingServer;
 	readonly #heartbeats = harperTable('render_sweep', 'NodeHeartbeat');
-	readonly #schedule = harperTable('render_schedule', 'RenderSchedule');
-	readonly #pages = harperTable('render_pages', 'RenderedPage');
+	readonly #tables: Record<Excerpted, HarperTable> = {
+		schedule: harperTable('render_schedule', 'RenderSchedule'),
+		pages: harperTable('render_pages', 'RenderedPage'),
+		pauses: harperTable('render_sweep', 'QueuePause'),
+	};
 	readonly #letters = harperTable('render_relay', 'Letter');
 
 	constructor(node: string, server: ReplicatingServer) {
 		this.#node = node;
 		this.#server = server;
-		this.spread = spreadOver([this.#schedule, this.#pages]);
+		this.spread = spreadOver([this.#tables.schedule, this.#tables.pages]);
 		this.#letters.setResidencyById?.((id) => [id.slice(0, id.indexOf(' '))]);
 	}
 
@@ -83,9 +96,19 @@ export class HarperCluster implements ClusterStore {
 	}
 
 	versionsOf(key: string): Versions {
-		const [row, page] = [this.#schedule, this.#pages].map(({ primaryStore }) => primaryStore?.getEntry(key));
+		const [row, page] = [this.#tables.schedule, this.#tables.pages].map(({ primaryStore }) =>
+			primaryStore?.getEntry(key),
+		);
 		// A page that was deleted need not be copied, and a row that was must not come back.
-		return [row?.version ?? 0, (page?.value && page.version) || 0, row !== undefined && !row.value];
+		return [row?.version ?? 0, (page?.value && page.version) || 0];
+	}
+
+	excerpt(table: Excerpted, after: string): Excerpt {
+		return readExcerpt(this.#tables[table], after, table === 'pauses' ? 'all' : 'deletes');
+	}
+
+	merge(table: Excerpted, records: readonly VersionedRecord[]): Promise<number> {
+		return mergeRecords(this.#tables[table], records);
 	}
 }
 

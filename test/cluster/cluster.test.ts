@@ -7,10 +7,12 @@ import { minuteOf } from '../../plugin/core/slots.ts';
 import { proofSize } from '../support/proof-size.ts';
 import { HOUR, keyOf, MINUTE, range, urlOf } from '../support/rig.ts';
 import { until } from '../support/wait.ts';
-import { Fleet, Renderers, skip } from './fleet.ts';
+import { Fleet, Renderers, skip, skipBacklog } from './fleet.ts';
 
 const ROWS = proofSize(3000, 100_000);
 const PATIENCE_MS = proofSize(90_000, 600_000);
+
+const pausedIn = ({ hosts }) => hosts.flatMap(({ host, paused }) => (paused ? host : [])).join();
 
 describe('a cluster of real Harpers', { skip }, () => {
 	const hostLimits = { 'one.test': { concurrency: 1 } };
@@ -138,6 +140,8 @@ describe('a cluster of real Harpers', { skip }, () => {
 			return JSON.stringify(records).includes(held[0].cacheKey);
 		};
 		await until('the leases to reach a peer', isJournaled);
+		await victim.call('pause', { host: 'before.test' });
+		await nodes[0].untilStatus('the pause', (status) => pausedIn(status) === 'before.test');
 		// The jobs that die with the victim come back when their leases expire.
 		await victim.setOptions({ leaseTime: '8s' });
 		const renderers = new Renderers(nodes, { limit: 20, render: () => sleep(50) });
@@ -160,12 +164,17 @@ describe('a cluster of real Harpers', { skip }, () => {
 		const removed = keys.slice(0, 60);
 		await nodes[0].call('remove', { rows: removed.map((key) => ({ url: key.split('|')[0] })) });
 		const grantsBefore = [...renderers.grants.values()].reduce((sum, count) => sum + count);
+		await nodes[0].call('resume', { host: 'before.test' });
+		await nodes[1].call('pause', { host: 'meanwhile.test' });
+		await skipBacklog(victim);
 		await victim.spawn();
 		await victim.process.whenServing();
 		await victim.setOptions({});
 		await fleet.untilOwners(nodes);
 		await untilIdle();
 		assert.deepEqual((await Promise.all(removed.map((key) => victim.row(key)))).filter(Boolean), []);
+		await victim.untilStatus("its peers' pauses", (status) => pausedIn(status) === 'meanwhile.test');
+		await victim.call('resume', { host: 'meanwhile.test' });
 		assert.equal(
 			[...renderers.grants.values()].reduce((sum, count) => sum + count),
 			grantsBefore,
@@ -188,6 +197,7 @@ describe('a cluster of real Harpers', { skip }, () => {
 			};
 			assert.fail((await Promise.all(nodes.map(describe))).join('; '));
 		});
+		assert.equal((await fourth.rows()).length, (await nodes[0].rows()).length, 'a removed row came back');
 		held.push(...(await fourth.claim(20)));
 
 		await nodes[0].call('drain', { node: fourth.host });

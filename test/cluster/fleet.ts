@@ -1,5 +1,8 @@
+import assert from 'node:assert/strict';
 import { once } from 'node:events';
+import { createRequire } from 'node:module';
 import { connect, createServer } from 'node:net';
+import { join } from 'node:path';
 import { takeFirstCopy } from '../../cli/serve/first-copy.ts';
 import { componentDirectory } from '../../cli/serve/harper-process.ts';
 import { joinCluster } from '../../cli/serve/join.ts';
@@ -110,6 +113,19 @@ export class Fleet {
 		for (const proxy of this.#proxies) proxy.close();
 		for (const link of this.#links) link.cut();
 		await Promise.all(this.nodes.map((node) => node.destroy()));
+	}
+}
+
+/** Has a stopped node skip all that its peers have written so far. At one start in a few, harperdb 4.7 skips some by itself. */
+export async function skipBacklog(node) {
+	const { open } = createRequire(createRequire(import.meta.url).resolve('harperdb'))('lmdb');
+	for (const database of ['render_schedule', 'render_sweep']) {
+		const file = open({ path: join(node.root, 'database', `${database}.mdb`), maxDbs: 100 });
+		const places = file.openDB('__dbis__', { sharedStructuresKey: Symbol.for('structures') });
+		const peers = [1, 2].map((id) => [Symbol.for('seq'), id]);
+		assert.ok(peers.some((peer) => places.doesExist(peer)));
+		await Promise.all(peers.map((peer) => places.put(peer, { seqId: Date.now(), nodes: [] })));
+		await file.close();
 	}
 }
 

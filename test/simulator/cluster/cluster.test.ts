@@ -126,6 +126,32 @@ test("one node's retry-after holds the host on every node, and ends on time", as
 });
 
 for (const replicas of ['all', 2]) {
+	for (const [absence, awayMs] of [
+		['a quick restart', 3000],
+		['a failover', 20_000],
+	]) {
+		test(`with replicas ${replicas}, rows removed during ${absence} stay so, though the node misses the deletes`, async () => {
+			const world = new World(1, { replicas });
+			const [victim, survivor] = range(3).map(() => world.addNode());
+			const pass = (ms, end = world.time.elapsed + ms) => world.until('time', () => world.time.elapsed > end);
+			const keysAt = ({ replica }) => [...replica.store.rows.keys()].toSorted();
+			await world.untilOwners(world.nodes);
+			const keys = range(60).map((index) => keyOf(index));
+			for (const key of keys) world.ownerOf(key).replica.store.commit(key, { nextRenderTime: MIDNIGHT + 70_000 });
+			await pass(5000);
+			const [removed, kept] = [keys.slice(0, 30), keys.slice(30).toSorted()];
+			const keptThere = keysAt(victim).filter((key) => kept.includes(key));
+			world.kill(victim);
+			for (const key of removed) survivor.replica.store.commit(key, null);
+			await pass(awayMs);
+			victim.replica.skipBacklog();
+			world.start(victim);
+			await pass(100_000);
+			assert.deepEqual(keysAt(victim), keptThere);
+			assert.deepEqual([...world.grants.keys()].toSorted(), kept);
+		});
+	}
+
 	test(`small clusters with replicas ${replicas} lose no row, and repeat none unless a node is lost`, async () => {
 		for (const seed of range(proofSize(3, 40)))
 			await simulate(seed, 3 + (seed % 4), replicas).catch((error) => assert.fail(`seed ${seed}: ${error.stack}`));

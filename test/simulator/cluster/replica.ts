@@ -43,7 +43,13 @@ export class Replica {
 		writeMark: async (node, revision) => this.#writeUnsurely('schedule', ({ marks }) => marks.set(node, revision)),
 		send: async (letter) => this.#writeUnsurely('relay', (replica) => replica.onLetter?.(letter), [letter.to]),
 		listen: async (onLetter) => ((this.onLetter = onLetter), { close() {} }),
-		versionsOf: (key) => [this.#versions.get(key) ?? 0, 0, this.#versions.has(key) && !this.store.rows.has(key)],
+		versionsOf: (key) => [this.#versions.get(key) ?? 0, 0],
+		excerpt: (table) => ({ records: table === 'schedule' ? this.#deletes : [], next: null }),
+		merge: async (_table, records) => {
+			const later = records.filter(({ key, version }) => version > (this.#versions.get(key) ?? 0));
+			for (const { key, version } of later) this.#write('schedule', (replica) => replica.#applyRow(key, null, version));
+			return later.length;
+		},
 		copyPage: async () => {},
 		spread: {
 			place: (residency) => (this.residency = residency),
@@ -62,6 +68,12 @@ export class Replica {
 		this.#withoutEvents(() => rows.forEach((row) => this.#applyRow(...row)));
 	}
 
+	/** As harperdb 4.7 can at a start, it loses its place in each peer's log of the schedule. */
+	skipBacklog() {
+		for (const { replica } of this.world.nodes)
+			this.#cursors.set(`${replica.name} schedule`, replica.logs.schedule.length);
+	}
+
 	/** Applies the writes of `origin` that are at least `lagMs` old. */
 	pull(origin, database, lagMs) {
 		const id = `${origin.name} ${database}`;
@@ -72,6 +84,12 @@ export class Replica {
 			if (residency?.includes(this.name) ?? true) apply(this);
 		}
 		this.#cursors.set(id, cursor);
+	}
+
+	get #deletes() {
+		return [...this.#versions].flatMap(([key, version]) =>
+			this.store.rows.has(key) ? [] : { key, version, value: null },
+		);
 	}
 
 	#write(database, apply, residency) {
