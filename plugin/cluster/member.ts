@@ -184,6 +184,8 @@ export class Member {
 	async #promise(promised: Promised, signal?: AbortSignal): Promise<void> {
 		const { memory, clock } = this.#context;
 		await dropPeersRows(this.#context, false);
+		// A peer that has just started may have skipped the journal's older records, so every lease is saved again.
+		memory.locked(() => memory.set.leases.unsaved.fill(1));
 		// The flush that is under way may have begun before the last grant.
 		const flushes = memory.board.journalFlushes + 2;
 		while (memory.board.journalFlushes < flushes) {

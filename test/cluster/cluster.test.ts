@@ -48,6 +48,16 @@ describe('a cluster of real Harpers', { skip }, () => {
 			assert.fail(`the fleet did not finish: ${JSON.stringify(left)}`);
 		});
 	}
+	function untilJournaled(jobs) {
+		const journal = { database: 'render_sweep', table: 'LeaseJournal' };
+		const everything = { search_attribute: 'id', search_value: '*', get_attributes: ['changes'] };
+		return until("the leases to reach the first node's journal", async () => {
+			const records = JSON.stringify(
+				await nodes[0].operation({ operation: 'search_by_value', ...journal, ...everything }),
+			);
+			return jobs.every(({ cacheKey }) => records.includes(cacheKey));
+		});
+	}
 	async function scheduleDue(prefix, count, host) {
 		const names = range(count).map((index) => `${prefix}-${index}`);
 		const rows = names.map((name) => ({ url: urlOf(name, host), nextRenderTime: Date.now() - HOUR }));
@@ -129,17 +139,7 @@ describe('a cluster of real Harpers', { skip }, () => {
 		const [, , victim] = nodes;
 		const survivors = nodes.slice(0, 2);
 		const held = await victim.claim(5);
-		const isJournaled = async () => {
-			const everything = { search_attribute: 'id', search_value: '*', get_attributes: ['changes'] };
-			const records = await nodes[0].operation({
-				operation: 'search_by_value',
-				database: 'render_sweep',
-				table: 'LeaseJournal',
-				...everything,
-			});
-			return JSON.stringify(records).includes(held[0].cacheKey);
-		};
-		await until('the leases to reach a peer', isJournaled);
+		await untilJournaled(held);
 		await victim.call('pause', { host: 'before.test' });
 		await nodes[0].untilStatus('the pause', (status) => pausedIn(status) === 'before.test');
 		// The jobs that die with the victim come back when their leases expire.
@@ -160,25 +160,35 @@ describe('a cluster of real Harpers', { skip }, () => {
 		await untilIdle(survivors);
 		assert.ok(held.every(({ cacheKey }) => !renderers.grants.has(cacheKey)));
 		context.diagnostic(`granted twice: ${renderers.repeats}`);
+	});
 
-		const removed = keys.slice(0, 60);
-		await nodes[0].call('remove', { rows: removed.map((key) => ({ url: key.split('|')[0] })) });
-		const grantsBefore = [...renderers.grants.values()].reduce((sum, count) => sum + count);
+	test('it returns to the removals, pauses and leases of its absence, even if replication skips them', async (context) => {
+		const [, , victim] = nodes;
+		const removed = range(60).map((index) => `kill-${index}`);
+		assert.deepEqual(await nodes[0].call('remove', { rows: removed.map((name) => ({ url: urlOf(name) })) }), {
+			removed: 60,
+		});
 		await nodes[0].call('resume', { host: 'before.test' });
 		await nodes[1].call('pause', { host: 'meanwhile.test' });
+		await scheduleDue('held', 30);
+		const held = [];
+		await until('the leases', async () => held.push(...(await nodes[0].claim()), ...(await nodes[1].claim())) === 30);
+		assert.ok(held.some(({ cacheKey }) => ownerOf(cacheKey) === victim));
+		await untilJournaled(held);
 		await skipBacklog(victim);
+
+		const renderers = new Renderers(nodes);
+		context.after(() => renderers.stop());
 		await victim.spawn();
 		await victim.process.whenServing();
 		await victim.setOptions({});
 		await fleet.untilOwners(nodes);
-		await untilIdle();
-		assert.deepEqual((await Promise.all(removed.map((key) => victim.row(key)))).filter(Boolean), []);
+		assert.deepEqual((await Promise.all(removed.map((name) => victim.row(keyOf(name))))).filter(Boolean), []);
 		await victim.untilStatus("its peers' pauses", (status) => pausedIn(status) === 'meanwhile.test');
 		await victim.call('resume', { host: 'meanwhile.test' });
-		assert.equal(
-			[...renderers.grants.values()].reduce((sum, count) => sum + count),
-			grantsBefore,
-		);
+		assert.deepEqual(new Set(await victim.report(held)), new Set(['accepted']));
+		await untilIdle();
+		assert.equal(renderers.grants.size, 0);
 	});
 
 	test('a fourth node takes only its share, with its due times and leases, and can be drained', async () => {
