@@ -6,6 +6,7 @@ import { toJobId, type GrantRef } from '../../../plugin/core/job-id.ts';
 import { SECOND_MS } from '../../../plugin/core/limits.ts';
 import type { SweepReport } from '../../../plugin/core/sweep-report.ts';
 import { readStatus, type Status } from '../../../plugin/fleet/status.ts';
+import type { Grant } from '../../../plugin/memory/granting.ts';
 import { expiredLeases } from '../../../plugin/memory/leasing.ts';
 import { setPaused } from '../../../plugin/queue/pauses.ts';
 import { acceptResults } from '../../../plugin/queue/results.ts';
@@ -18,6 +19,19 @@ import { fractionOf, idsFrom, keyOf, rowAt, rowOfPass, type CorpusShape } from '
 import { putRows, type Site } from './site.ts';
 
 const JOBS_PER_CLAIM = 250;
+
+/**
+ * Claims jobs and renders them. As in the claim route, the grants are dropped at once: if they outlived the commit, V8 would
+ * take to allocating all grants in its old generation, and later claims would pay for it.
+ */
+export function claimAndRender(scheduler: Scheduler, limit: number): Promise<void> {
+	const grants = scheduler.claims.claim({ limit }) as Grant[];
+	checkCount('grants', grants.length, limit);
+	return render(
+		scheduler,
+		grants.map(({ token, key }) => ({ token, key })),
+	);
+}
 
 export async function render({ context, writer }: Scheduler, grants: readonly GrantRef[]): Promise<void> {
 	const results = grants.map(({ token, key }) => ({ id: toJobId(token, key), outcome: 'rendered' as const }));
@@ -67,9 +81,7 @@ export async function reschedule(site: Site, count: number): Promise<number> {
 		while (left > 0) {
 			const limit = Math.min(left, JOBS_PER_CLAIM);
 			left -= limit;
-			const grants = await scheduler.claims.claim({ limit });
-			checkCount('grants', grants.length, limit);
-			await render(scheduler, grants);
+			await claimAndRender(scheduler, limit);
 		}
 	};
 	return timeMs(() => Promise.all([work(), work()]));

@@ -7,6 +7,7 @@ import { idsFrom, keyOf, rowAt, rowOfPass } from '../inside/rows.ts';
 import { scaled } from '../plan.ts';
 import { formatCount } from '../report/print.ts';
 import { atLeast, ratioAtLeast, type Measurement } from '../report/report.ts';
+import { collectGarbage } from '../simulation/garbage.ts';
 import { Simulation } from '../simulation/simulation.ts';
 
 const JOBS_PER_CLAIM = 100;
@@ -72,6 +73,8 @@ async function grantRate(bench: Bench, name: string, rows: Row[], count: number)
 	const { claims } = simulation.scheduler;
 	// The first claim ranks every group for the first time, and fills the blocked host.
 	await claims.claim({ limit: 1 });
+	// What loading the rows left behind would otherwise be collected on the claims' time.
+	collectGarbage();
 	let granted = 0;
 	const durationMs = await bench.profiled(name, undefined, () =>
 		timeMs(() => {

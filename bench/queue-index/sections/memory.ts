@@ -1,13 +1,12 @@
-import { setFlagsFromString } from 'node:v8';
-import { runInNewContext } from 'node:vm';
 import { DAY_MS } from '../../../plugin/core/limits.ts';
 import type { Bench } from '../bench.ts';
 import { checkCount } from '../inside/measuring.ts';
-import { render } from '../inside/queue-tasks.ts';
+import { claimAndRender } from '../inside/queue-tasks.ts';
 import { idsFrom, rowOfPass } from '../inside/rows.ts';
 import { scaled } from '../plan.ts';
 import { formatCount } from '../report/print.ts';
 import { atMost, ratioAtMost, type Measurement } from '../report/report.ts';
+import { collectGarbage } from '../simulation/garbage.ts';
 import { Simulation } from '../simulation/simulation.ts';
 
 /** Fewer rows than this would be lost in the rounding to pages. */
@@ -51,8 +50,6 @@ async function weighRows({ plan }: Bench): Promise<Measurement[]> {
 async function weighCycles(bench: Bench): Promise<Measurement> {
 	const count = Math.ceil(scaled(1_000_000, bench.plan) / LAPS);
 	const shape = { rows: count, due: count, churn: 0, madeAt: Date.now() };
-	setFlagsFromString('--expose-gc');
-	const collectGarbage = runInNewContext('gc') as () => void;
 	const heapBytes = (): number => {
 		collectGarbage();
 		return process.memoryUsage().heapUsed;
@@ -63,11 +60,7 @@ async function weighCycles(bench: Bench): Promise<Measurement> {
 	const megabytesAfter = async (laps: number): Promise<number> => {
 		for (let lap = 0; lap < laps; lap++) {
 			await simulation.skip(LAP_MS);
-			for (let left = count; left > 0; left -= 500) {
-				const grants = await scheduler.claims.claim({ limit: 500 });
-				checkCount('grants', grants.length, Math.min(left, 500));
-				await render(scheduler, grants);
-			}
+			for (let left = count; left > 0; left -= 500) await claimAndRender(scheduler, Math.min(left, 500));
 		}
 		// With every row ready again, no page reads as blank merely for being unused just now.
 		await simulation.skip(LAP_MS);
