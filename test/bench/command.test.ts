@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { execFile } from 'node:child_process';
+import { execFile, spawnSync } from 'node:child_process';
 import { readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { after, describe, it } from 'node:test';
@@ -24,6 +24,17 @@ describe('the benchmark', () => {
 		assert.ok(report.figures.every(({ ours, held }) => ours > 0 && typeof held === 'boolean'));
 		assert.equal(report.figures.find(({ unit }) => unit === 'row').ours, 1);
 		assert.match(readFileSync(join(out, 'decay.svg'), 'utf8'), /^<svg/);
+	});
+
+	const skip = spawnSync('redis-server', ['--version']).error && 'there is no redis-server on the PATH';
+	it('compares batches with BullMQ, after trying each concurrency', { skip }, async () => {
+		const { figures, tables } = JSON.parse((await bench('--preset tiny --only batches --json')).stdout);
+		assert.ok(figures.find(({ measure }) => measure.endsWith('against BullMQ')).baseline > 0);
+		const { rows } = tables.find(({ title }) => title.startsWith('BullMQ'));
+		assert.deepEqual(
+			rows.filter(([, rate]) => rate > 0).map(([concurrency]) => concurrency),
+			[50, 200, 500, 1000],
+		);
 	});
 
 	it('fails, and says why, if Harper does not start', async () => {

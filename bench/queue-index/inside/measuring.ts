@@ -22,6 +22,18 @@ export function median(samples: readonly number[]): number {
 	return percentile(samples, 50);
 }
 
+/** One untimed run first, then the loads by turns, so that a drifting machine weighs on all alike. Gives their medians. */
+export async function byTurns(rounds: number, ...loads: (() => Promise<number>)[]): Promise<number[]> {
+	await loads[0]();
+	const rates = loads.map((): number[] => []);
+	// These figures scatter more than the others, so they get nearly twice the rounds.
+	for (let round = 0; round < 2 * rounds - 1; round++) {
+		const turns = [...loads.keys()];
+		for (const turn of round % 2 === 0 ? turns : turns.toReversed()) rates[turn].push(await loads[turn]());
+	}
+	return rates.map(median);
+}
+
 export function perSecond(count: number, durationMs: number): number {
 	return (count * 1000) / durationMs;
 }
@@ -35,7 +47,7 @@ export function checkCount(what: string, found: number, expected: number): void 
 	check(found === expected, `${what}: found ${found}, expected ${expected}`);
 }
 
-const PATIENCE_MS = 100_000;
+export const PATIENCE_MS = 100_000;
 
 export async function until(what: string, isMet: () => boolean | Promise<boolean>, gapMs = 10): Promise<void> {
 	const deadline = performance.now() + PATIENCE_MS;

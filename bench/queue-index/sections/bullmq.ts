@@ -1,15 +1,12 @@
-import { spawn, spawnSync } from 'node:child_process';
-import { randomUUID } from 'node:crypto';
+import { fork, spawn, spawnSync, type ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdtempSync } from 'node:fs';
 import { join } from 'node:path';
 import { pickPorts } from '../../../cli/serve/ports.ts';
-import { batchesOf } from '../../../plugin/core/batches.ts';
-import { DAY_MS } from '../../../plugin/core/limits.ts';
 import type { Bench } from '../bench.ts';
+import type { Drain } from '../bullmq-worker.ts';
 import { Missing } from '../engines/engine.ts';
-import { check, checkCount, perSecond, repeat, timeMs, until } from '../inside/measuring.ts';
-import { idsFrom, keyOf } from '../inside/rows.ts';
+import { byTurns, check, PATIENCE_MS, until } from '../inside/measuring.ts';
 import { scaled } from '../plan.ts';
 import { formatCount } from '../report/print.ts';
 
@@ -35,56 +32,40 @@ export async function withBullMq<Result>(
 	const exited = once(redis, 'exit');
 	const stop = (): boolean => redis.kill();
 	process.once('exit', stop);
+	const worker = fork(new URL('../bullmq-worker.js', import.meta.url), {
+		stdio: ['ignore', 'ignore', 'inherit', 'ipc'],
+	});
+	const workerExit = once(worker, 'exit');
 	try {
 		let output = '';
 		redis.stdout.setEncoding('utf8').on('data', (text: string) => (output += text));
 		await until('Redis', () => output.includes('Ready to accept connections') || redis.exitCode !== null);
 		check(redis.exitCode === null, `Redis did not start:\n${output}`);
 		const count = scaled(SCHEDULERS, plan);
-		progress.begin('BullMQ', CONCURRENCIES.length);
-		const rates = await repeat(CONCURRENCIES.length, (index) =>
-			drainRate(port, count, CONCURRENCIES[index]).finally(() => progress.advance()),
+		const loads = CONCURRENCIES.map(
+			(concurrency) => () => drainRate(worker, workerExit, { connection: { host: HOST, port }, count, concurrency }),
 		);
+		progress.begin('BullMQ');
+		const rates = await byTurns(plan.rounds, ...loads);
 		report.tables.push({
 			title: `BullMQ, ${formatCount(count)} job schedulers on Redis ${version} with appendonly yes`,
 			columns: ['Concurrency', 'Jobs a second'],
 			rows: CONCURRENCIES.map((concurrency, index) => [concurrency, rates[index]]),
 		});
-		const best = CONCURRENCIES[rates.indexOf(Math.max(...rates))];
-		return await compare(() => drainRate(port, count, best));
+		return await compare(loads[rates.indexOf(Math.max(...rates))]);
 	} finally {
+		worker.kill();
+		await workerExit;
 		process.off('exit', stop);
 		stop();
 		await exited;
 	}
 }
 
-/** Each scheduler's first job is due at once, and its second in a day. */
-async function drainRate(port: number, count: number, concurrency: number): Promise<number> {
-	const { Queue, Worker } = await import('bullmq');
-	const connection = { host: HOST, port };
-	const queue = new Queue(`renders-${randomUUID()}`, { connection });
-	const worker = new Worker(queue.name, async () => undefined, { connection, concurrency, autorun: false });
-	try {
-		const template = { opts: { removeOnComplete: true } };
-		for (const ids of batchesOf(idsFrom(0, count), 500)) {
-			await Promise.all(
-				ids.map((id) => queue.upsertJobScheduler(`page-${id}`, { every: DAY_MS }, { ...template, data: keyOf(id) })),
-			);
-		}
-		await worker.waitUntilReady();
-		let completed = 0;
-		let failure: Error | undefined;
-		worker.on('completed', () => completed++).on('error', (error) => (failure = error));
-		const durationMs = await timeMs(() => {
-			worker.run().catch((error: Error) => (failure = error));
-			return until("BullMQ's jobs", () => completed >= count || failure !== undefined, 2);
-		});
-		if (failure) throw failure;
-		checkCount('jobs that BullMQ rescheduled', await queue.getDelayedCount(), count);
-		return perSecond(count, durationMs);
-	} finally {
-		await worker.close();
-		await queue.close();
-	}
+async function drainRate(worker: ChildProcess, workerExit: Promise<unknown>, drain: Drain): Promise<number> {
+	worker.send(drain);
+	const answer = once(worker, 'message', { signal: AbortSignal.timeout(PATIENCE_MS) });
+	const [rate] = await Promise.race([answer, workerExit.then(() => [])]);
+	check(typeof rate === 'number', "BullMQ's worker ended before its jobs were done");
+	return rate;
 }

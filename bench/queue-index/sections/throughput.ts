@@ -4,7 +4,7 @@ import { asHarper, type Bench } from '../bench.ts';
 import type { Corpus } from '../corpus.ts';
 import { Missing } from '../engines/engine.ts';
 import { cyclesPerSecond, type Step } from '../http-load.ts';
-import { checkCount, median } from '../inside/measuring.ts';
+import { byTurns, checkCount } from '../inside/measuring.ts';
 import { scaled } from '../plan.ts';
 import { ratioAtLeast, type Measurement } from '../report/report.ts';
 import { withBullMq } from './bullmq.ts';
@@ -55,18 +55,6 @@ function jobsIn(body: string): Job[] {
 
 function resultOf({ id }: Job): object {
 	return { id, outcome: 'rendered', statusCode: 200 };
-}
-
-/** One untimed run first, then the loads by turns, so that a drifting machine weighs on all alike. Gives their medians. */
-async function byTurns(rounds: number, ...loads: (() => Promise<number>)[]): Promise<number[]> {
-	await loads[0]();
-	const rates = loads.map((): number[] => []);
-	// These figures scatter more than the others, so they get nearly twice the rounds.
-	for (let round = 0; round < 2 * rounds - 1; round++) {
-		const turns = [...loads.keys()];
-		for (const turn of round % 2 === 0 ? turns : turns.toReversed()) rates[turn].push(await loads[turn]());
-	}
-	return rates.map(median);
 }
 
 /** Cycles a second, after which no lease may be out. */
