@@ -60,8 +60,12 @@ export class Handover {
 			if (!hasRowsToCopy) return this.#finish('copied', target);
 			return this.#walk('copied', owners, target, (page) => this.#copy(page, owners, target));
 		}
-		if (!this.progress.mayHoldSurplus || !isSettled || !isSameList(owners, target.nodes)) return undefined;
-		return this.#walk('shed', owners, target, (page) => this.#shed(page, target));
+		if (this.progress.mayHoldSurplus && isSettled && isSameList(owners, target.nodes))
+			return this.#walk('shed', owners, target, (page) => this.#shed(page, target));
+		// A shed that waits keeps its place. A copy that was called off must start again, for its rows may change meanwhile.
+		if (!this.progress.mayHoldSurplus || this.progress.cursor?.job !== jobOf('shed', owners, target))
+			this.#dropCursor();
+		return undefined;
 	}
 
 	async #walk(
@@ -71,7 +75,7 @@ export class Handover {
 		move: (page: Page) => Promise<number>,
 	): Promise<number> {
 		const { store } = this.#context;
-		const job = JSON.stringify([stage, owners, target]);
+		const job = jobOf(stage, owners, target);
 		const { cursor } = this.progress;
 		for await (const page of store.schedule.scanRows(PAGE_ROWS, cursor?.job === job ? cursor.after : '')) {
 			const moved = await move(page);
@@ -82,10 +86,15 @@ export class Handover {
 	}
 
 	#finish(stage: Stage, target: Placement): number {
-		const { cursor: _cursor, ...done } = this.progress;
-		const mayHoldSurplus = stage === 'copied' && !areEverywhere(done.shed, target);
-		this.progress = { ...done, [stage]: target, mayHoldSurplus };
+		this.#dropCursor();
+		const mayHoldSurplus = stage === 'copied' && !areEverywhere(this.progress.shed, target);
+		this.progress = { ...this.progress, [stage]: target, mayHoldSurplus };
 		return 0;
+	}
+
+	#dropCursor(): void {
+		const { cursor: _cursor, ...progress } = this.progress;
+		this.progress = progress;
 	}
 
 	/**
@@ -157,6 +166,10 @@ export class Handover {
 		await this.#cluster.spread.evict(surplus);
 		return [...offers.values()].flat().length;
 	}
+}
+
+function jobOf(stage: Stage, owners: string[], target: Placement): string {
+	return JSON.stringify([stage, owners, target]);
 }
 
 /** The other end of `offerRows`. A row that the owner has deleted stays deleted. */
