@@ -48,6 +48,23 @@ describe('a cluster of real Harpers', { skip }, () => {
 			assert.fail(`the fleet did not finish: ${JSON.stringify(left)}`);
 		});
 	}
+	async function unequalRows() {
+		const tables = await Promise.all(
+			nodes.map(
+				async (node) =>
+					new Map((await node.rows()).map((row) => [row.cacheKey, `${row.nextRenderTime} ${row.lastGrant}`])),
+			),
+		);
+		return [...new Set(tables.flatMap((table) => [...table.keys()]))]
+			.map((key) => ({ key, owner: ownerOf(key).host, copies: tables.map((table) => table.get(key)) }))
+			.filter(({ copies }) => new Set(copies).size > 1);
+	}
+	async function untilEqualTables() {
+		await until('equal tables', async () => (await unequalRows()).length === 0, PATIENCE_MS).catch(async () => {
+			const rows = await unequalRows();
+			assert.fail(`${rows.length} rows differ between the nodes: ${JSON.stringify(rows.slice(0, 10))}`);
+		});
+	}
 	function untilJournaled(jobs) {
 		const journal = { database: 'render_sweep', table: 'LeaseJournal' };
 		const everything = { search_attribute: 'id', search_value: '*', get_attributes: ['changes'] };
@@ -250,9 +267,7 @@ describe('a cluster of real Harpers', { skip }, () => {
 		fleet.heal();
 		const healedAt = performance.now();
 		await fleet.untilOwners(nodes);
-		const digest = async (node) =>
-			JSON.stringify((await node.rows()).map((row) => [row.cacheKey, row.nextRenderTime, row.lastGrant]));
-		await until('equal tables', async () => new Set(await Promise.all(nodes.map(digest))).size === 1, PATIENCE_MS);
+		await untilEqualTables();
 		context.diagnostic(`converged ${Math.round(performance.now() - healedAt)} ms after healing`);
 		assert.ok(await nodes[0].row(keyOf('only-there')));
 		await untilIdle();
