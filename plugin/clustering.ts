@@ -7,7 +7,7 @@ import { residencyOf, type ClusterView } from './core/ownership.ts';
 import type { Row } from './core/row.ts';
 import type { Pass } from './duties.ts';
 import type { Extension, Scheduler } from './scheduler.ts';
-import type { ClusterStore, Excerpt, Excerpted, Versions } from './store/cluster-store.ts';
+import type { ClusterStore, Excerpt, Excerpted, VersionedRecord, Versions } from './store/cluster-store.ts';
 import type { Peers } from './sync/context.ts';
 
 /** The routes are not the plugin's to import, so they are handed in. */
@@ -18,6 +18,7 @@ export interface RouteAccess extends Pick<Peers, 'callRoute'> {
 /** The head of a call. One with none of these is for a route. */
 interface PeerCall {
 	offeredRows?: Row[];
+	rowsToMerge?: VersionedRecord[];
 	versionsOf?: string[];
 	excerptOf?: { table: Excerpted; after: string };
 }
@@ -65,6 +66,10 @@ export class Clustering implements Extension, Peers {
 		await this.relay.call(owner, { head: { offeredRows: rows }, body: NOTHING });
 	}
 
+	async mergeRowsAt(node: string, records: VersionedRecord[]): Promise<void> {
+		await this.relay.call(node, { head: { rowsToMerge: records }, body: NOTHING });
+	}
+
 	async versionsAt(node: string, keys: string[]): Promise<Versions[]> {
 		const { head } = await this.relay.call(node, { head: { versionsOf: keys }, body: NOTHING });
 		return (head as { versions: Versions[] }).versions;
@@ -81,10 +86,11 @@ export class Clustering implements Extension, Peers {
 	}
 
 	async #answer(call: Message): Promise<Message> {
-		const { offeredRows, versionsOf, excerptOf } = call.head as PeerCall;
+		const { offeredRows, rowsToMerge, versionsOf, excerptOf } = call.head as PeerCall;
 		if (excerptOf) return { head: this.#cluster.excerpt(excerptOf.table, excerptOf.after), body: NOTHING };
 		if (versionsOf)
 			return { head: { versions: versionsOf.map((key) => this.#cluster.versionsOf(key)) }, body: NOTHING };
+		if (rowsToMerge) return { head: { taken: await this.#cluster.merge('schedule', rowsToMerge) }, body: NOTHING };
 		if (!offeredRows) return this.#routes().answerPeer(call);
 		await takeOfferedRows(this.#scheduler!.writer, this.#cluster, offeredRows);
 		return { head: {}, body: NOTHING };

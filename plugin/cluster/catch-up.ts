@@ -15,22 +15,26 @@ export class CatchUp {
 	readonly #cluster: ClusterStore;
 	/** Where each witness's next excerpt starts. */
 	readonly #places = new Map<string, { table: number; after: string }>();
-	#isDone = false;
+	#isStarting = true;
 
 	constructor(context: Context, cluster: ClusterStore) {
 		this.#context = context;
 		this.#cluster = cluster;
 	}
 
-	/** Resolves to the number of records that it took, or to undefined if there is nothing more to do. */
-	async step(owners: readonly string[]): Promise<number | undefined> {
-		if (this.#isDone) return undefined;
+	/**
+	 * At a start it asks any owners, and later only `strangers`: those that served apart from us, across a partition.
+	 * Resolves to the number of records that it took, or to undefined if there is nothing more to do.
+	 */
+	async step(owners: readonly string[], strangers: readonly string[]): Promise<number | undefined> {
 		const { node } = this.#context;
-		const others = owners.filter((owner) => owner !== node);
+		const others = (this.#isStarting ? owners : strangers).filter((owner) => owner !== node);
+		if (others.length === 0) this.#places.clear();
 		const unread = rankNodes(node, others)
 			.slice(0, WITNESSES)
 			.filter((witness) => this.#places.get(witness)?.table !== TABLES.length);
-		this.#isDone = unread.length === 0;
+		this.#isStarting &&= unread.length > 0;
+		if (unread.length === 0) return undefined;
 		const counts = await Promise.all(unread.map((witness) => this.#takeExcerpt(witness)));
 		return counts.reduce((sum, count) => sum + count, 0);
 	}

@@ -103,21 +103,46 @@ export class Handover {
 	 */
 	async #copy(page: Page, owners: string[], target: Placement): Promise<number> {
 		const { node } = this.#context;
-		const ours = page.filter(([key, row]) => rankNodes(key, owners)[0] === node && normalizeRow(key, row));
-		const wanted = new Map(ours.map(([key]) => [key, this.#cluster.versionsOf(key)]));
+		const isOurs = (key: string, among = owners): boolean => rankNodes(key, among)[0] === node;
+		const wanted: VersionsByKey = new Map();
+		for (const [key] of page.filter((entry) => normalizeRow(...entry))) {
+			if (isOurs(key)) wanted.set(key, this.#cluster.versionsOf(key));
+			else if (isOurs(key, this.progress.copied.nodes)) wanted.set(key, [this.#cluster.versionsOf(key)[0], 0]);
+		}
 		// Rows that are stored everywhere are on their way already.
 		const patienceMs = areEverywhere(this.progress.copied, target) ? CONFIRM_PATIENCE_MS : 0;
 		const lacking = await this.#lackingAfter(patienceMs, wanted, target);
+		const keys = [...lacking.keys()];
+		await this.#sendCeded(
+			keys.filter((key) => !isOurs(key)),
+			target,
+		);
 		await this.#writer.write(
-			[...lacking.keys()].map((key): Write => ({
-				key,
-				prepare: () => this.#cluster.copyPage(key),
-				change: (row) => normalizeRow(key, row),
-			})),
+			keys
+				.filter((key) => isOurs(key))
+				.map((key): Write => ({
+					key,
+					prepare: () => this.#cluster.copyPage(key),
+					change: (row) => normalizeRow(key, row),
+				})),
 		);
 		const { size } = await this.#lackingAfter(CONFIRM_PATIENCE_MS, lacking, target);
 		if (size > 0) throw new Unavailable(`${size} rows have not reached their holders yet`);
 		return lacking.size;
+	}
+
+	/**
+	 * When a partition heals, rows change owner before they are copied, and we may have the only copy of their last write.
+	 * They keep their versions, since a fresh write of ours could undo one of their new owner's.
+	 */
+	async #sendCeded(keys: string[], target: Placement): Promise<void> {
+		const { node, peers } = this.#context;
+		const records = keys.flatMap((key) => this.#cluster.versionedRow(key) ?? []);
+		const send = async (peer: string): Promise<void> => {
+			const theirs = records.filter(({ key }) => holdersOf(key, target).includes(peer));
+			if (peer !== node && theirs.length > 0) await peers!.mergeRowsAt(peer, theirs);
+		};
+		await Promise.all(nodesToFill(this.progress.copied, target).map(send));
 	}
 
 	async #lackingAfter(patienceMs: number, wanted: VersionsByKey, target: Placement): Promise<VersionsByKey> {

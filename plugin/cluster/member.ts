@@ -157,7 +157,11 @@ export class Member {
 	/** Catches up with the peers, and then moves stored rows to their holders, no faster than `handoverRate`. */
 	async hand(): Promise<number> {
 		if (!this.#goal) return TICK_MS;
-		const moved = (await this.#catchUp.step(this.#goal.owners)) ?? (await this.#handover.step(this.#goal));
+		const { owners, target } = this.#goal;
+		// A node that joins becomes an owner only after we have copied to it.
+		const { copied } = this.#handover.progress;
+		const strangers = owners.filter((owner) => target.nodes.includes(owner) && !copied.nodes.includes(owner));
+		const moved = (await this.#catchUp.step(owners, strangers)) ?? (await this.#handover.step(this.#goal));
 		return moved === undefined ? TICK_MS : (moved / this.#context.options().handoverRate) * 1000;
 	}
 

@@ -97,6 +97,8 @@ export interface ClusterStore {
 	/** Letters may repeat, may be missed, and may be for other nodes. */
 	listen(onLetter: (letter: Letter) => void): Promise<Subscription>;
 	versionsOf(key: string): Versions;
+	/** Undefined if this node does not store the row. */
+	versionedRow(key: string): VersionedRecord | undefined;
 	excerpt(table: Excerpted, after: string): Excerpt;
 	/** Stores those that are later than this node's own, and resolves to how many were. */
 	merge(table: Excerpted, records: readonly VersionedRecord[]): Promise<number>;

@@ -9,7 +9,7 @@ import type {
 	Versions,
 } from './cluster-store.ts';
 import { findTable, harperTable, inTransaction, searchAll, type HarperTable } from './harper-api.ts';
-import { mergeRecords, readExcerpt } from './harper-excerpts.ts';
+import { mergeRecords, readExcerpt, readRecord } from './harper-excerpts.ts';
 import { readPage, writePage } from './pages.ts';
 import type { Subscription } from './store.ts';
 
@@ -101,6 +101,10 @@ export class HarperCluster implements ClusterStore {
 		);
 		// A page that was deleted need not be copied, and a row that was must not come back.
 		return [row?.version ?? 0, (page?.value && page.version) || 0];
+	}
+
+	versionedRow(key: string): VersionedRecord | undefined {
+		return readRecord(this.#tables.schedule, key);
 	}
 
 	excerpt(table: Excerpted, after: string): Excerpt {

@@ -20,6 +20,11 @@ export function readExcerpt(table: HarperTable, after: string, wanted: 'all' | '
 	return { records, next: null };
 }
 
+export function readRecord(table: HarperTable, key: string): VersionedRecord | undefined {
+	const { value, version = 0 } = table.primaryStore?.getEntry(key) ?? {};
+	return value ? { key, version, value: plain(value)! } : undefined;
+}
+
 /** Each keeps its version, so it undoes no later write, and an earlier one that is still on its way does not undo it. */
 export async function mergeRecords(table: HarperTable, records: readonly VersionedRecord[]): Promise<number> {
 	const later = records.filter(({ key, version }) => version > (table.primaryStore?.getEntry(key)?.version ?? 0));

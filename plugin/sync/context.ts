@@ -4,7 +4,7 @@ import type { Options } from '../core/options.ts';
 import type { Row } from '../core/row.ts';
 import type { Commons } from '../memory/commons.ts';
 import type { Memory } from '../memory/memory.ts';
-import type { Excerpt, Excerpted, Versions } from '../store/cluster-store.ts';
+import type { Excerpt, Excerpted, VersionedRecord, Versions } from '../store/cluster-store.ts';
 import type { Store } from '../store/store.ts';
 
 /** How work that is not a request reaches rows that a peer owns. */
@@ -13,6 +13,8 @@ export interface Peers {
 	callRoute<Answer>(route: string, body?: object): Promise<Answer>;
 	versionsAt(node: string, keys: string[]): Promise<Versions[]>;
 	excerptAt(node: string, table: Excerpted, after: string): Promise<Excerpt>;
+	/** Has `node` store those of these rows that are later than its own. */
+	mergeRowsAt(node: string, records: VersionedRecord[]): Promise<void>;
 	/** Has `owner` store those of these rows that it has never had. */
 	offerRows(owner: string, rows: Row[]): Promise<void>;
 }

@@ -238,7 +238,7 @@ describe('a cluster of real Harpers', { skip }, () => {
 		await nodes[0].report(rest);
 	});
 
-	test('a partition may render pages twice, loses none, and converges', async (context) => {
+	test('a partition may render pages twice, loses none, and converges even if replication skips its writes', async (context) => {
 		const keys = await scheduleDue('split', ROWS / 10);
 		await scheduleDue('split-limited', 6, 'one.test');
 		const [lone, ...others] = nodes.toReversed();
@@ -264,12 +264,17 @@ describe('a cluster of real Harpers', { skip }, () => {
 		context.diagnostic(`rendered on both sides: ${twice} of ${keys.length}; most leases under a limit of 1: ${most}`);
 		assert.ok(keys.every((key) => sides.some(({ accepted }) => accepted.has(key))));
 
+		assert.deepEqual(await lone.call('remove', { rows: [{ url: urlOf('split-0') }] }), { removed: 1 });
+		await others[0].call('pause', { host: 'apart.test' });
+		for (const node of nodes) await skipBacklog(node);
 		fleet.heal();
 		const healedAt = performance.now();
 		await fleet.untilOwners(nodes);
 		await untilEqualTables();
 		context.diagnostic(`converged ${Math.round(performance.now() - healedAt)} ms after healing`);
 		assert.ok(await nodes[0].row(keyOf('only-there')));
+		assert.ok(!(await nodes[0].row(keyOf('split-0'))));
+		await lone.untilStatus("the other side's pause", (status) => pausedIn(status) === 'apart.test');
 		await untilIdle();
 	});
 });

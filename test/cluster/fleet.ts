@@ -116,7 +116,7 @@ export class Fleet {
 	}
 }
 
-/** Has a stopped node skip all that its peers have written so far. At one start in a few, harperdb 4.7 skips some by itself. */
+/** Has a node that is stopped or cut off skip all that its peers have written so far. At one start in a few, harperdb 4.7 skips some by itself. */
 export async function skipBacklog(node) {
 	const { open } = createRequire(createRequire(import.meta.url).resolve('harperdb'))('lmdb');
 	for (const database of ['render_schedule', 'render_sweep']) {

@@ -44,10 +44,17 @@ export class Replica {
 		send: async (letter) => this.#writeUnsurely('relay', (replica) => replica.onLetter?.(letter), [letter.to]),
 		listen: async (onLetter) => ((this.onLetter = onLetter), { close() {} }),
 		versionsOf: (key) => [this.#versions.get(key) ?? 0, 0],
+		versionedRow: (key) =>
+			this.store.rows.has(key) ? { key, version: this.#versions.get(key), value: this.store.rows.get(key) } : undefined,
 		excerpt: (table) => ({ records: table === 'schedule' ? this.#deletes : [], next: null }),
 		merge: async (_table, records) => {
 			const later = records.filter(({ key, version }) => version > (this.#versions.get(key) ?? 0));
-			for (const { key, version } of later) this.#write('schedule', (replica) => replica.#applyRow(key, null, version));
+			for (const { key, version, value } of later)
+				this.#write(
+					'schedule',
+					(replica) => replica.#applyRow(key, value, version),
+					value ? this.residency(key) : undefined,
+				);
 			return later.length;
 		},
 		copyPage: async () => {},
