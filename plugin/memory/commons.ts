@@ -25,6 +25,9 @@ export class Commons {
 	readonly #aliveUntil: Float64Array;
 	readonly #keyOwners: Int32Array;
 	readonly #clock: Clock;
+	#heldLocks = 0;
+	#hasLeft = false;
+	#isLingering = false;
 
 	constructor(buffer: ArrayBufferLike, clock: Clock) {
 		const layout = new Layout(buffer);
@@ -49,9 +52,11 @@ export class Commons {
 		this.#aliveUntil[this.thread % SEATS] = this.#clock.steady() + SILENCE_MS;
 	}
 
-	/** Writes that are under way keep their locks for a moment longer. */
+	/** From now on this thread counts as alive only while it is writing, and for a moment longer. */
 	leave(): void {
-		this.#aliveUntil[this.thread % SEATS] = this.#clock.steady() + FAREWELL_MS;
+		this.#hasLeft = true;
+		this.#bidFarewell();
+		void this.#linger();
 	}
 
 	get hasLivePeer(): boolean {
@@ -65,13 +70,37 @@ export class Commons {
 	}
 
 	tryLockKey(keyLock: number): boolean {
+		if (this.#hasLeft) this.#bidFarewell();
+		if (!this.#takeLock(keyLock)) return false;
+		this.#heldLocks++;
+		if (this.#hasLeft) void this.#linger();
+		return true;
+	}
+
+	unlockKey(keyLock: number): void {
+		this.#heldLocks--;
+		Atomics.compareExchange(this.#keyOwners, keyLock, this.thread, UNOWNED);
+	}
+
+	#takeLock(keyLock: number): boolean {
 		const owner = Atomics.compareExchange(this.#keyOwners, keyLock, UNOWNED, this.thread);
 		if (owner === UNOWNED) return true;
 		if (owner === this.thread || this.#aliveUntil[owner % SEATS] > this.#clock.steady()) return false;
 		return Atomics.compareExchange(this.#keyOwners, keyLock, owner, this.thread) === owner;
 	}
 
-	unlockKey(keyLock: number): void {
-		Atomics.compareExchange(this.#keyOwners, keyLock, this.thread, UNOWNED);
+	/** If a slow commit lost its lock, the lease's expiry could overwrite a result that is then acknowledged. */
+	async #linger(): Promise<void> {
+		if (this.#isLingering) return;
+		this.#isLingering = true;
+		while (this.#heldLocks > 0) {
+			this.#bidFarewell();
+			await this.#clock.sleep(FAREWELL_MS / 10);
+		}
+		this.#isLingering = false;
+	}
+
+	#bidFarewell(): void {
+		this.#aliveUntil[this.thread % SEATS] = this.#clock.steady() + FAREWELL_MS;
 	}
 }
