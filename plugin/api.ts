@@ -1,39 +1,39 @@
 /** The plugin as resources/ sees it. To add an operation, write it in operations/ and give it a line in `api`. */
 import { atOnce, whenReady } from './app/bind.ts';
-import { claim } from './operations/claim.ts';
-import { drain } from './operations/drain.ts';
-import { explain } from './operations/explain.ts';
-import { exportRows } from './operations/export.ts';
-import { failingHosts, failures, retry } from './operations/failures.ts';
-import { find } from './operations/find.ts';
-import { invalidate, listInvalidations } from './operations/invalidate.ts';
-import { complete, completeWithContent, extend, release } from './operations/jobs.ts';
-import { countPages, listPages } from './operations/list-pages.ts';
-import { page } from './operations/page.ts';
-import { renderNow } from './operations/render-now.ts';
-import { remove, schedule } from './operations/schedule.ts';
+import { claim } from './jobs/claim.ts';
+import { drain } from './cluster/drain.ts';
+import { explain } from './explain/command.ts';
+import { exportRows } from './schedule/export.ts';
+import { failingHosts, failures, retry } from './lists/failure-commands.ts';
+import { find } from './schedule/find-anywhere.ts';
+import { invalidate, listInvalidations } from './invalidation/invalidate.ts';
+import { complete, completeWithContent, extend, release } from './jobs/commands.ts';
+import { countPages, listPages } from './lists/list-pages.ts';
+import { page } from './pages/read-page.ts';
+import { renderNow } from './schedule/render-now.ts';
+import { remove, schedule } from './schedule/commands.ts';
 import { dropOrphanPages } from './pages/orphans.ts';
 import type { Pause } from '../protocol/pauses.ts';
 import { systemClock } from './ports/clock.ts';
-import { setPaused } from './queue/pauses.ts';
+import { setPaused } from './jobs/pauses.ts';
 import { readCrawlerLog } from './serving/crawler-log.ts';
 import { recache } from './serving/recache.ts';
 import type { LoggedRequest } from './memory/index.ts';
 import { importOnce } from './sitemaps/import-once.ts';
 import { readSitemapOutcomes } from './sitemaps/outcomes.ts';
-import { toPrometheusText } from './stats/metrics.ts';
-import { readSeries } from './stats/metrics-sampler.ts';
-import { readOverview } from './stats/overview.ts';
+import { toPrometheusText } from './status/metrics.ts';
+import { readSeries } from './status/metrics-sampler.ts';
+import { readOverview } from './status/overview.ts';
 import { askForSweep } from './sweep/requests.ts';
 
 export { errorLog, mount, PACKAGE_DIRECTORY, queueStatusTable } from './app/mount.ts';
-export { failuresToCsv, PAGES_CSV_HEADER, pagesToCsv } from './stats/csv.ts';
+export { failuresToCsv, PAGES_CSV_HEADER, pagesToCsv } from './lists/csv.ts';
 export { servingOptions } from './app/runtime.ts';
 export { toAcceptedEncoding } from './pages/negotiate.ts';
 export { isUnmodified } from './pages/validators.ts';
 export type { Servable } from './serving/look-up.ts';
 export type { Served } from './serving/page-server.ts';
-export { METRICS_TYPE } from './stats/metrics.ts';
+export { METRICS_TYPE } from './status/metrics.ts';
 
 /** A refusal is an `HttpError`. Every operation throws a 503 that names the cause if the plugin could not start. */
 export const api = {

@@ -10,7 +10,7 @@ import { quietLog } from '../ports/log.ts';
 import type { Store } from '../ports/store.ts';
 import type { Options } from '../../protocol/options.ts';
 import { addRoleIfMissing, harper, PACKAGE_DIRECTORY } from '../harper/host.ts';
-import { Invalidations } from '../sync/invalidations.ts';
+import { Invalidations } from '../invalidation/in-force.ts';
 import { ServingMemory, ThreadRegistry } from '../memory/index.ts';
 import { PageServer } from '../serving/page-server.ts';
 import { Loop } from './loop.ts';

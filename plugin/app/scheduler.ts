@@ -1,6 +1,6 @@
 import { setMaxListeners } from 'node:events';
 import { Maintenance, type Pass } from './maintenance.ts';
-import { Claims } from '../queue/claims.ts';
+import { Claims } from '../jobs/waiting-claims.ts';
 import { LeaderLease } from './leader-lease.ts';
 import type { Context } from '../sync/context.ts';
 import { Loop } from './loop.ts';

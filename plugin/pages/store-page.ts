@@ -8,7 +8,7 @@ import { configuredInterval } from '../domain/rules.ts';
 import { slotAfter } from '../domain/slots.ts';
 import type { PageHead, StoredPage } from '../ports/page-store.ts';
 import type { Context } from '../sync/context.ts';
-import { recordAfter, wasFullRenderOwed } from './checks.ts';
+import { recordAfter, wasFullRenderOwed } from '../checks/records.ts';
 import { findLoss } from './guard.ts';
 import { PageUpload } from './upload.ts';
 import { chooseValidators } from './validators.ts';

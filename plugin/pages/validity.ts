@@ -3,7 +3,7 @@ import { splitCacheKey } from '../../protocol/cache-key.ts';
 import type { Row } from '../domain/row.ts';
 import type { PageHead } from '../ports/page-store.ts';
 import type { Context } from '../sync/context.ts';
-import type { Validity } from '../sync/invalidations.ts';
+import type { Validity } from '../invalidation/in-force.ts';
 
 export function validityOfPage({ invalidations }: Context, { cacheKey }: Row, page: PageHead): Validity {
 	return invalidations.validityOfPage(splitCacheKey(cacheKey).url, page);

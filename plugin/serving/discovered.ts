@@ -3,7 +3,7 @@ import { SECOND_MS } from '../../protocol/limits.ts';
 import { normalizeRow } from '../domain/row.ts';
 import { pacer } from '../ports/clock.ts';
 import { INDEX_BOTTOM, type IndexEntry, type IndexPosition } from '../ports/store.ts';
-import { readOwnEntries } from '../stats/indexed-counts.ts';
+import { readOwnEntries } from '../status/indexed-counts.ts';
 import type { Context } from '../sync/context.ts';
 import type { Write, Writer } from '../sync/writer.ts';
 import { servingOptionsOf } from './context.ts';

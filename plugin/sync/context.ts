@@ -4,7 +4,7 @@ import type { Options } from '../../protocol/options.ts';
 import type { Row } from '../domain/row.ts';
 import type { Versions } from '../domain/versions.ts';
 import type { Excerpt, Excerpted, RpcPayload, VersionedRecord } from '../ports/cluster-store.ts';
-import type { Invalidations } from './invalidations.ts';
+import type { Invalidations } from '../invalidation/in-force.ts';
 import type { Memory, ServingMemory, ThreadRegistry } from '../memory/index.ts';
 import type { Store } from '../ports/store.ts';
 

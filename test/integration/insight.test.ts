@@ -5,7 +5,7 @@ import { beforeEach, describe, test } from 'node:test';
 import { promisify } from 'node:util';
 import { parse } from 'csv-parse/sync';
 import { QueueClient } from '../../client/index.ts';
-import { COUNTED_AT_ONCE } from '../../plugin/stats/indexed-counts.ts';
+import { COUNTED_AT_ONCE } from '../../plugin/status/indexed-counts.ts';
 import { ADMIN, useHarper } from '../support/harper.ts';
 import { findProgram } from '../support/programs.ts';
 import { HOUR, keyOf, range, urlOf } from '../support/rig.ts';

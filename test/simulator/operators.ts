@@ -1,7 +1,7 @@
 import { splitCacheKey } from '../../protocol/cache-key.ts';
-import { retryFailing } from '../../plugin/stats/failures.ts';
-import { setPaused } from '../../plugin/queue/pauses.ts';
-import { removePages, renderNow, schedulePages } from '../../plugin/queue/schedule.ts';
+import { retryFailing } from '../../plugin/lists/failures.ts';
+import { setPaused } from '../../plugin/jobs/pauses.ts';
+import { removePages, renderNow, schedulePages } from '../../plugin/schedule/schedule.ts';
 import { DAY, HOUR, MINUTE, SECOND } from '../support/rig.ts';
 import { rethrowBugs } from './thread.ts';
 

@@ -1,8 +1,8 @@
 import { hostOfKey } from '../../protocol/cache-key.ts';
 import { toJobId } from '../../plugin/domain/job-id.ts';
-import { extendLeases, releaseLeases } from '../../plugin/queue/leases.ts';
-import { completeJobs } from '../../plugin/queue/complete-jobs.ts';
-import { checksFor } from '../../plugin/queue/job-checks.ts';
+import { extendLeases, releaseLeases } from '../../plugin/jobs/leases.ts';
+import { completeJobs } from '../../plugin/jobs/complete-jobs.ts';
+import { checksFor } from '../../plugin/checks/job-checks.ts';
 import { SECOND } from '../support/rig.ts';
 import { rethrowBugs } from './thread.ts';
 

@@ -4,7 +4,7 @@ import { ThreadRegistry } from '../../plugin/memory/shm/thread-registry.ts';
 import { MemoryLink } from '../../plugin/memory/index.ts';
 import { Scheduler } from '../../plugin/app/scheduler.ts';
 import { LeaderLease } from '../../plugin/app/leader-lease.ts';
-import { Invalidations } from '../../plugin/sync/invalidations.ts';
+import { Invalidations } from '../../plugin/invalidation/in-force.ts';
 
 /** A fault of the simulator's making. Any other error but a HttpError is a bug. */
 export class InjectedFault extends Error {}

@@ -1,6 +1,6 @@
 import { pullPopular } from '../../plugin/cadence/pull-forward.ts';
-import { explain } from '../../plugin/stats/explain.ts';
-import { readOverview } from '../../plugin/stats/overview.ts';
+import { explain } from '../../plugin/explain/explain.ts';
+import { readOverview } from '../../plugin/status/overview.ts';
 import { DAY, keyOf, nameOf, range, Rig } from './rig.ts';
 
 const RENDER_MS = 2000;

@@ -1,13 +1,13 @@
 import { toJobId } from '../../plugin/domain/job-id.ts';
 import { parseOptions } from '../../protocol/options.ts';
 import { Maintenance } from '../../plugin/app/maintenance.ts';
-import { Invalidations } from '../../plugin/sync/invalidations.ts';
-import { readStatus } from '../../plugin/stats/status.ts';
+import { Invalidations } from '../../plugin/invalidation/in-force.ts';
+import { readStatus } from '../../plugin/status/status.ts';
 import { ThreadRegistry } from '../../plugin/memory/shm/thread-registry.ts';
 import { allocateMemory } from '../../plugin/memory/index.ts';
 import { sizesFor } from '../../plugin/memory/shm/sizes.ts';
-import { completeJobs } from '../../plugin/queue/complete-jobs.ts';
-import { schedulePages } from '../../plugin/queue/schedule.ts';
+import { completeJobs } from '../../plugin/jobs/complete-jobs.ts';
+import { schedulePages } from '../../plugin/schedule/schedule.ts';
 import { Scheduler } from '../../plugin/app/scheduler.ts';
 import { askForSweep } from '../../plugin/sweep/requests.ts';
 import { FakeStore } from './fake-store.ts';

@@ -1,11 +1,11 @@
 import assert from 'node:assert/strict';
 import { describe, test } from 'node:test';
 import { gzipSync } from 'node:zlib';
-import { claim } from '../../plugin/operations/claim.ts';
+import { claim } from '../../plugin/jobs/claim.ts';
 import { countPages } from '../../plugin/pages/count-pages.ts';
 import { summarize } from '../../plugin/pages/fingerprint.ts';
-import { renderNow } from '../../plugin/queue/schedule.ts';
-import { explain } from '../../plugin/stats/explain.ts';
+import { renderNow } from '../../plugin/schedule/schedule.ts';
+import { explain } from '../../plugin/explain/explain.ts';
 import { DAY, HOUR, keyOf, MINUTE, range, Rig, SECOND, urlOf } from '../support/rig.ts';
 
 const BUNDLE = { url: urlOf('app.js'), kind: 'script', digest: 'bundle' };

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { describe, test } from 'node:test';
-import { setPaused } from '../../plugin/queue/pauses.ts';
+import { setPaused } from '../../plugin/jobs/pauses.ts';
 import { DAY, HOUR, MINUTE, nameOf, range, Rig, SECOND } from '../support/rig.ts';
 
 const ORIGIN_ERROR = { outcome: 'non-indexable', statusCode: 502 };

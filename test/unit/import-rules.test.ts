@@ -11,7 +11,7 @@ const FORBIDDEN = {
 	'cli/commands/a.ts': "await import('../../plugin/app/settings.ts');",
 	'client/worker/a.ts': "export * from '../../renderer/browser.ts';",
 	'dashboard/a.ts': "export type Job = import('../client/types.ts').Job;",
-	'plugin/queue/a.ts': "import '../harper/store.ts';",
+	'plugin/jobs/a.ts': "import '../harper/store.ts';",
 	'plugin/sweep/a.ts': "import '../memory/shm/lock.ts';",
 	'plugin/domain/a.ts': "import '../../plugin/sync/writer.ts';",
 	'plugin/unlisted/a.ts': "import '../domain/row.ts';",

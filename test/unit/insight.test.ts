@@ -1,14 +1,14 @@
 import assert from 'node:assert/strict';
 import { describe, test } from 'node:test';
 import { toJobId } from '../../plugin/domain/job-id.ts';
-import { explain } from '../../plugin/stats/explain.ts';
-import { failuresToCsv } from '../../plugin/stats/csv.ts';
-import { readOverview } from '../../plugin/stats/overview.ts';
-import { readSeries } from '../../plugin/stats/metrics-sampler.ts';
+import { explain } from '../../plugin/explain/explain.ts';
+import { failuresToCsv } from '../../plugin/lists/csv.ts';
+import { readOverview } from '../../plugin/status/overview.ts';
+import { readSeries } from '../../plugin/status/metrics-sampler.ts';
 import { MAX_RENDERERS } from '../../plugin/memory/stats/renderer-registry.ts';
-import { releaseLeases } from '../../plugin/queue/leases.ts';
-import { setPaused } from '../../plugin/queue/pauses.ts';
-import { renderNow } from '../../plugin/queue/schedule.ts';
+import { releaseLeases } from '../../plugin/jobs/leases.ts';
+import { setPaused } from '../../plugin/jobs/pauses.ts';
+import { renderNow } from '../../plugin/schedule/schedule.ts';
 import { DAY, HOUR, keyOf, MINUTE, range, Rig, SECOND, urlOf } from '../support/rig.ts';
 
 const HOURLY = { effectiveInterval: HOUR };

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { invalidate, listInvalidations } from '../../plugin/operations/invalidate.ts';
+import { invalidate, listInvalidations } from '../../plugin/invalidation/invalidate.ts';
 import { MAX_INVALIDATIONS } from '../../protocol/limits.ts';
 import { DAY, HOUR, keyOf, MIDNIGHT, nameOf, range, Rig, SECOND, urlOf } from '../support/rig.ts';
 

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { before, describe, test } from 'node:test';
-import { countPages, listPages } from '../../plugin/operations/list-pages.ts';
+import { countPages, listPages } from '../../plugin/lists/list-pages.ts';
 import { listCursor, SORT_FIELDS } from '../../protocol/page-list.ts';
 import { Dice } from '../support/random.ts';
 import { DAY, HOUR, keyOf, MIDNIGHT, nameOf, range, Rig } from '../support/rig.ts';

@@ -3,8 +3,8 @@ import { describe, test } from 'node:test';
 import { sourceIdOf } from '../../protocol/listed-by.ts';
 import { normalUrl } from '../../protocol/normal-url.ts';
 import { classifyResult } from '../../plugin/domain/result.ts';
-import { findRow } from '../../plugin/queue/find.ts';
-import { renderNow } from '../../plugin/queue/schedule.ts';
+import { findRow } from '../../plugin/schedule/find.ts';
+import { renderNow } from '../../plugin/schedule/schedule.ts';
 import { DAY, HOUR, MIDNIGHT, range, Rig, SECOND, urlOf } from '../support/rig.ts';
 
 describe('a page that changes five seconds after its grant', () => {

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { ServingMemory } from '../../plugin/memory/index.ts';
-import { completeJobs } from '../../plugin/queue/complete-jobs.ts';
+import { completeJobs } from '../../plugin/jobs/complete-jobs.ts';
 import { dropEndedVerdicts, dropOrphanHits } from '../../plugin/serving/cleanup.ts';
 import { PageCache } from '../../plugin/serving/page-cache.ts';
 import { PageServer } from '../../plugin/serving/page-server.ts';

@@ -3,7 +3,7 @@ import { describe, test } from 'node:test';
 import * as fc from 'fast-check';
 import { planRow } from '../../plugin/domain/plan.ts';
 import { slotAfter } from '../../plugin/domain/slots.ts';
-import { renderNow } from '../../plugin/queue/schedule.ts';
+import { renderNow } from '../../plugin/schedule/schedule.ts';
 import { DAY, HOUR, keyOf, MIDNIGHT, MINUTE, nameOf, range, Rig, SECOND, urlOf } from '../support/rig.ts';
 
 const at = (time) => Date.parse(`2030-01-01T${time}Z`);

@@ -1,9 +1,9 @@
 import assert from 'node:assert/strict';
 import { describe, test } from 'node:test';
-import { invalidate } from '../../plugin/operations/invalidate.ts';
-import { completeJobs } from '../../plugin/queue/complete-jobs.ts';
-import { releaseLeases } from '../../plugin/queue/leases.ts';
-import { removePages, renderNow } from '../../plugin/queue/schedule.ts';
+import { invalidate } from '../../plugin/invalidation/invalidate.ts';
+import { completeJobs } from '../../plugin/jobs/complete-jobs.ts';
+import { releaseLeases } from '../../plugin/jobs/leases.ts';
+import { removePages, renderNow } from '../../plugin/schedule/schedule.ts';
 import { Refill } from '../../plugin/sweep/refill.ts';
 import { reconcile } from '../../plugin/sync/reconcile.ts';
 import { FAILURE, leased } from '../support/leased.ts';

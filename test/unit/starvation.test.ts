@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { describe, test } from 'node:test';
-import { retryFailing } from '../../plugin/stats/failures.ts';
-import { renderNow } from '../../plugin/queue/schedule.ts';
+import { retryFailing } from '../../plugin/lists/failures.ts';
+import { renderNow } from '../../plugin/schedule/schedule.ts';
 import { HOUR, keyOf, MINUTE, nameOf, range, Rig, urlOf } from '../support/rig.ts';
 
 const ORIGIN_ERROR = { outcome: 'error', statusCode: 500 };

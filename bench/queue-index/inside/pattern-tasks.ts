@@ -1,5 +1,5 @@
 /** Tasks that watch or undo the plugin's walks. */
-import { readRuleEdit } from '../../../plugin/queue/rule-edits.ts';
+import { readRuleEdit } from '../../../plugin/schedule/rule-edits.ts';
 import type { Site } from './site.ts';
 
 /** The stage of the last edit that the plugin has noted, and how many rules that left. */

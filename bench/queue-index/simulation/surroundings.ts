@@ -3,7 +3,7 @@ import type { Clock } from '../../../plugin/ports/clock.ts';
 import { secureRandom } from '../../../plugin/domain/job-id.ts';
 import { quietLog } from '../../../plugin/ports/log.ts';
 import { parseOptions } from '../../../protocol/options.ts';
-import { Invalidations } from '../../../plugin/sync/invalidations.ts';
+import { Invalidations } from '../../../plugin/invalidation/in-force.ts';
 import { ThreadRegistry } from '../../../plugin/memory/index.ts';
 import type { JournalRecord, ScheduleStore, Store } from '../../../plugin/ports/store.ts';
 import type { Pause } from '../../../protocol/pauses.ts';

@@ -6,7 +6,7 @@ import { parseOptions } from '../../../protocol/options.ts';
 import { Maintenance } from '../../../plugin/app/maintenance.ts';
 import { ThreadRegistry } from '../../../plugin/memory/shm/thread-registry.ts';
 import { allocateMemory } from '../../../plugin/memory/index.ts';
-import { completeJobs } from '../../../plugin/queue/complete-jobs.ts';
+import { completeJobs } from '../../../plugin/jobs/complete-jobs.ts';
 import { Scheduler } from '../../../plugin/app/scheduler.ts';
 import { seededRandom } from '../../support/random.ts';
 import { MIDNIGHT } from '../../support/rig.ts';

@@ -4,7 +4,7 @@ import { assessCapacity } from './capacity.ts';
 import { SAMPLE_SIZE, surveyBacklog } from './lateness.ts';
 import { countIndexed, type Counted } from './indexed-counts.ts';
 import { surveyRenderers } from './renderers.ts';
-import { readServingStatus } from './serving.ts';
+import { readServingStatus } from '../serving/status.ts';
 import type { Overview, Upcoming } from '../../protocol/status.ts';
 import { sayDuration, sayNumber } from '../../protocol/words.ts';
 

@@ -3,8 +3,8 @@ import { HttpError, quote } from '../../protocol/errors.ts';
 import type { Explanation } from '../../protocol/explain.ts';
 import { defineCommand, type LocalNode } from '../cluster/commands.ts';
 import { runOnOwner } from '../cluster/routing.ts';
-import { explain as explainRow } from '../stats/explain.ts';
-import { readAnySpelling } from './find.ts';
+import { explain as explainRow } from './explain.ts';
+import { readAnySpelling } from '../schedule/find-anywhere.ts';
 
 const EXPLAIN = defineCommand({ name: 'explain', run: ({ context }, key: string) => explainRow(context, [key]) });
 

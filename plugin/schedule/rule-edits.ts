@@ -6,7 +6,7 @@ import { editedPatterns, followRuleEdit, type RuleEdit } from '../domain/rule-ed
 import type { Context } from '../sync/context.ts';
 import type { Writer } from '../sync/writer.ts';
 import { ownersOf } from '../sync/owners.ts';
-import { walkRows, type RowEdit } from './walk-rows.ts';
+import { walkRows, type RowEdit } from '../sync/walk-rows.ts';
 
 /** Reading a row costs far less than writing it, so a first walk moves only the rows that will be due `soon`. */
 type EditStage = 'soon' | 'rest' | 'applied';

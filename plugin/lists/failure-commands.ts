@@ -3,8 +3,8 @@ import type { FailingHosts, FailurePage, Retried } from '../../protocol/failures
 import { defineCommand, type LocalNode } from '../cluster/commands.ts';
 import { scatter, sumOf } from '../cluster/routing.ts';
 import { INDEX_BOTTOM, type IndexPosition } from '../ports/store.ts';
-import { countByHost } from '../stats/failing-hosts.ts';
-import { describeFailures, findFailing, retryFailing } from '../stats/failures.ts';
+import { countByHost } from './failing-hosts.ts';
+import { describeFailures, findFailing, retryFailing } from './failures.ts';
 
 /** Among this node's own rows. */
 export interface Scope {

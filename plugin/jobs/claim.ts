@@ -5,9 +5,9 @@ import type { LocalNode } from '../cluster/commands.ts';
 import { toJobId } from '../domain/job-id.ts';
 import { renderSettingsOf, ruleForKey } from '../domain/rules.ts';
 import type { Grant } from '../memory/index.ts';
-import type { Claim, Claims } from '../queue/claims.ts';
-import { checksFor } from '../queue/job-checks.ts';
-import { releaseLeases } from '../queue/leases.ts';
+import type { Claim, Claims } from './waiting-claims.ts';
+import { checksFor } from '../checks/job-checks.ts';
+import { releaseLeases } from './leases.ts';
 
 /** Leases this node's most urgent due pages. `callbackOrigin` is where their results are to be sent. */
 export async function claim(

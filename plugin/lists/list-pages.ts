@@ -10,7 +10,7 @@ import {
 import { defineCommand, runOn, type LocalNode } from '../cluster/commands.ts';
 import { settledOwners } from '../cluster/routing.ts';
 import { inTableOrder } from '../domain/key-ranges.ts';
-import type { KeyRange } from '../stats/find-pages.ts';
+import type { KeyRange } from './find-pages.ts';
 import {
 	comparerOf,
 	countStretch,
@@ -19,7 +19,7 @@ import {
 	type Entry,
 	type ListOrder,
 	type StretchQuery,
-} from '../stats/list-pages.ts';
+} from './stretch.ts';
 
 export interface ListQuery extends PageFilter, ListOrder {
 	after?: ListPosition;

@@ -5,7 +5,7 @@ import { HttpError, quote } from '../../protocol/errors.ts';
 import type { Found } from '../../protocol/schedule.ts';
 import { defineCommand, runOn, type LocalNode } from '../cluster/commands.ts';
 import { normalFormOf } from '../domain/rules.ts';
-import { findAllRows, findNearMiss, findRow } from '../queue/find.ts';
+import { findAllRows, findNearMiss, findRow } from './find.ts';
 
 const FIND = defineCommand({ name: 'find', run: find });
 

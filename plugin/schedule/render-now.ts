@@ -4,8 +4,8 @@ import type { Queued } from '../../protocol/schedule.ts';
 import { defineCommand, type LocalNode } from '../cluster/commands.ts';
 import { scatter } from '../cluster/routing.ts';
 import { refuseIfExcluded } from '../domain/rules.ts';
-import { renderNow as requestRenders } from '../queue/schedule.ts';
-import { resolveSpelling, withHint } from './find.ts';
+import { renderNow as requestRenders } from './schedule.ts';
+import { resolveSpelling, withHint } from './find-anywhere.ts';
 
 const RENDER_NOW = defineCommand({
 	name: 'renderNow',

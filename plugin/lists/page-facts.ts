@@ -8,7 +8,7 @@ import { isWaitingForHit, snapshotOf } from '../domain/row-snapshot.ts';
 import { intervalFieldsOf, normalizeRow, toInterval, toWhole, type StoredRow } from '../domain/row.ts';
 import { configuredInterval, ruleForKey } from '../domain/rules.ts';
 import type { Context } from '../sync/context.ts';
-import { isInvalidated } from '../sync/invalidations.ts';
+import { isInvalidated } from '../invalidation/in-force.ts';
 
 type RowTest = (context: Context, key: string, stored: StoredRow, now: number) => boolean;
 

@@ -5,7 +5,7 @@ import type { LocalNode } from '../cluster/commands.ts';
 import { invalidationId } from '../domain/invalidation.ts';
 import { drawToken, secureRandom } from '../domain/job-id.ts';
 import type { Clock } from '../ports/clock.ts';
-import { readProgress, withProgress } from '../queue/invalidation-progress.ts';
+import { readProgress, withProgress } from './progress.ts';
 import { ownersOf } from '../sync/owners.ts';
 import type { Context } from '../sync/context.ts';
 

@@ -5,12 +5,12 @@ import { InvalidationSet } from '../domain/invalidation-set.ts';
 import { dueForRetirement, invalidateRow } from '../domain/invalidation.ts';
 import { isSameList } from '../domain/ownership.ts';
 import { normalizeRow, type Row, type StoredRow } from '../domain/row.ts';
-import { markStalePages } from '../pages/retire-invalidations.ts';
+import { markStalePages } from './retire.ts';
 import type { Context } from '../sync/context.ts';
 import type { Writer } from '../sync/writer.ts';
-import { checkpointName, readProgress, stagesOf, type Progress, type Stage } from './invalidation-progress.ts';
+import { checkpointName, readProgress, stagesOf, type Progress, type Stage } from './progress.ts';
 import { ownersOf } from '../sync/owners.ts';
-import { STEP_MS, walkRows, type RowEdit } from './walk-rows.ts';
+import { STEP_MS, walkRows, type RowEdit } from '../sync/walk-rows.ts';
 
 const IDLE_MS = 100;
 /** Walks take turns, so a short one does not wait for a long one. Any more wait, and then share one walk. */

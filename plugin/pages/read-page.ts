@@ -5,8 +5,8 @@ import { defineCommand, type LocalNode } from '../cluster/commands.ts';
 import { runOnOwner } from '../cluster/routing.ts';
 import { grantTimeOfPage } from '../domain/invalidation-set.ts';
 import { refuseIfExcluded } from '../domain/rules.ts';
-import { negotiate, type Conditions, type NegotiatedPage } from '../pages/negotiate.ts';
-import { readAnySpelling } from './find.ts';
+import { negotiate, type Conditions, type NegotiatedPage } from './negotiate.ts';
+import { readAnySpelling } from '../schedule/find-anywhere.ts';
 
 const READ_PAGE = defineCommand({
 	name: 'readPage',

@@ -2,7 +2,7 @@ import { keyOfPage } from '../../protocol/page-request.ts';
 import { defineCommand, runOn, type LocalNode } from '../cluster/commands.ts';
 import { settledOwners } from '../cluster/routing.ts';
 import { inTableOrder } from '../domain/key-ranges.ts';
-import { exportPage } from '../queue/export.ts';
+import { exportPage } from './export-page.ts';
 import type { ExportPage } from '../../protocol/schedule.ts';
 
 export interface ExportQuery {

@@ -2,9 +2,9 @@
 import { hostOfKey } from '../../protocol/cache-key.ts';
 import type { Row, StoredRow } from '../domain/row.ts';
 import { pacer } from '../ports/clock.ts';
-import type { Context } from '../sync/context.ts';
-import { scanMatching } from '../sync/scan-matching.ts';
-import type { Write, Writer } from '../sync/writer.ts';
+import type { Context } from './context.ts';
+import { scanMatching } from './scan-matching.ts';
+import type { Write, Writer } from './writer.ts';
 
 /** Gives the row to store, or undefined to leave it. It is asked once during the scan, and again under the key's lock. */
 export type RowEdit = (key: string, stored: StoredRow) => Row | undefined;

@@ -9,7 +9,7 @@ import { ruleForKey } from '../domain/rules.ts';
 import type { PageHead } from '../ports/page-store.ts';
 import type { Context } from '../sync/context.ts';
 import { loadRecords, saveRecord } from './input-records.ts';
-import { isPurged, validityOfPage } from './validity.ts';
+import { isPurged, validityOfPage } from '../pages/validity.ts';
 
 export type RenderReason = UncheckableReason | 'no-record' | 'requested' | 'invalidated' | 'troubled' | 'too-old';
 

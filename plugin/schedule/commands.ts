@@ -3,7 +3,7 @@ import { keyOfPage } from '../../protocol/page-request.ts';
 import { messageOf } from '../../protocol/errors.ts';
 import { defineCommand, type LocalNode } from '../cluster/commands.ts';
 import { scatter, sumOf } from '../cluster/routing.ts';
-import { removePages, schedulePages, unlistPages, type PagePlan, type ScheduleCounts } from '../queue/schedule.ts';
+import { removePages, schedulePages, unlistPages, type PagePlan, type ScheduleCounts } from './schedule.ts';
 import type { Removed } from '../../protocol/schedule.ts';
 
 export interface ScheduleOutcome extends ScheduleCounts {

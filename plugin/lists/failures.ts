@@ -3,7 +3,7 @@ import { hostOfKey, splitCacheKey } from '../../protocol/cache-key.ts';
 import { isSameRow, requestRender } from '../domain/plan.ts';
 import { normalizeRow } from '../domain/row.ts';
 import { maskPasswords } from '../../protocol/secrets.ts';
-import { readOwnEntries } from './indexed-counts.ts';
+import { readOwnEntries } from '../status/indexed-counts.ts';
 import type { IndexPosition } from '../ports/store.ts';
 import type { Context } from '../sync/context.ts';
 import type { Writer } from '../sync/writer.ts';

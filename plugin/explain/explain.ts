@@ -11,10 +11,10 @@ import type { Context } from '../sync/context.ts';
 import type { Block } from '../../protocol/hosts.ts';
 import type { Explanation } from '../../protocol/explain.ts';
 import { cadencesLate } from '../memory/index.ts';
-import { explainServing, type ServingFacts } from './serving.ts';
-import { measureFlow } from './capacity.ts';
-import { explainInterval, KEEPS_CADENCE } from './explain-interval.ts';
-import { explainChecks } from './explain-checks.ts';
+import { explainServing, type ServingFacts } from '../serving/status.ts';
+import { measureFlow } from '../status/capacity.ts';
+import { explainInterval, KEEPS_CADENCE } from '../cadence/explain.ts';
+import { explainChecks } from '../checks/explain.ts';
 import { SECOND_MS } from '../../protocol/limits.ts';
 import { rounded, sayCount, sayDuration, sayNumber } from '../../protocol/words.ts';
 

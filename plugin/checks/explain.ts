@@ -1,7 +1,7 @@
 import type { CheckExplanation } from '../../protocol/checks.ts';
 import type { SlottedRow } from '../domain/row.ts';
-import { maxRenderAgeOf, reasonToRender, type RenderReason } from '../pages/checks.ts';
-import { countInputs } from '../pages/input-records.ts';
+import { maxRenderAgeOf, reasonToRender, type RenderReason } from './records.ts';
+import { countInputs } from './input-records.ts';
 import type { PageHead } from '../ports/page-store.ts';
 import type { Context } from '../sync/context.ts';
 

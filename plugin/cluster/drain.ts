@@ -1,6 +1,6 @@
 import { HttpError, quote } from '../../protocol/errors.ts';
 import type { Draining } from '../../protocol/cluster.ts';
-import { defineCommand, runOn, type LocalNode } from '../cluster/commands.ts';
+import { defineCommand, runOn, type LocalNode } from './commands.ts';
 
 const DRAIN = defineCommand({
 	name: 'drain',

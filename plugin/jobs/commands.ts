@@ -3,8 +3,8 @@ import { defineCommand, type LocalNode } from '../cluster/commands.ts';
 import { mapOnOwners, runOnOwner } from '../cluster/routing.ts';
 import type { RenderResult, ResultStatus } from '../../protocol/results.ts';
 import { parseJobId } from '../domain/job-id.ts';
-import { completeJobs, type JobReport } from '../queue/complete-jobs.ts';
-import { extendLeases, releaseLeases } from '../queue/leases.ts';
+import { completeJobs, type JobReport } from './complete-jobs.ts';
+import { extendLeases, releaseLeases } from './leases.ts';
 import type { LeaseAnswer } from '../../protocol/jobs.ts';
 
 const COMPLETE = defineCommand({

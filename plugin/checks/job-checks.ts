@@ -2,8 +2,8 @@
 import { messageOf } from '../../protocol/errors.ts';
 import { MAX_RECORD_BYTES_PER_CLAIM, type JobCheck } from '../../protocol/inputs.ts';
 import { normalizeRow } from '../domain/row.ts';
-import { hasChecks, maxRenderAgeOf, reasonToRender } from '../pages/checks.ts';
-import { loadRecords } from '../pages/input-records.ts';
+import { hasChecks, maxRenderAgeOf, reasonToRender } from './records.ts';
+import { loadRecords } from './input-records.ts';
 import type { PageHead } from '../ports/page-store.ts';
 import type { Context } from '../sync/context.ts';
 
