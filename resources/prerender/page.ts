@@ -67,7 +67,7 @@ async function withPage({ headers: asked }: HarperRequest, result: ServingResult
 		'x-render-sweep': result,
 		age: String(Math.floor(ageMs / SECOND_MS)),
 		// A CDN in front of the site must not give a crawler's page to a visitor.
-		vary: 'User-Agent',
+		vary: 'User-Agent, Accept-Encoding',
 		'cache-control': 'private',
 	};
 	if (page.statusCode < 300 && isUnmodified(page, asked.get('if-none-match'), asked.get('if-modified-since'))) {

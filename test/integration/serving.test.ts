@@ -70,7 +70,7 @@ describe('a stored page', () => {
 		for (const [name, value] of Object.entries({
 			'content-type': 'text/html;charset=UTF-8',
 			'content-language': 'de',
-			vary: 'User-Agent',
+			vary: 'User-Agent, Accept-Encoding',
 			'cache-control': 'private',
 			'x-prerender-requestid': 'id-1',
 			'x-prerender-user-id': '1',
