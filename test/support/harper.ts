@@ -8,6 +8,7 @@ import { componentDirectory, HarperProcess } from '../../cli/serve/harper-proces
 import { stageOptions, stagePlugin } from '../../cli/serve/stage.ts';
 import { parseOptions } from '../../protocol/options.ts';
 import { isDeepStrictEqual } from 'node:util';
+import { copyInstalledRoot } from './installed-root.ts';
 import { reservePorts } from './ports.ts';
 import { until } from './wait.ts';
 
@@ -52,6 +53,8 @@ export class TestHarper {
 	/** Starts Harper, on the same ports as before if it has run already. */
 	async spawn() {
 		this.ports ??= await reservePorts(this.host);
+		// A node of a cluster needs keys and an address of its own.
+		if (this.host === '127.0.0.1' && !this.extras?.replicationUrl) await copyInstalledRoot(this.setup);
 		this.process = await HarperProcess.spawn(this.setup);
 		this.url = this.process.url;
 	}

@@ -1,0 +1,44 @@
+import { createHash } from 'node:crypto';
+import { cpSync, existsSync, mkdirSync, mkdtempSync, renameSync, rmSync, statSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { PACKAGE_DIRECTORY } from '../../cli/package-directory.ts';
+import { findHarper } from '../../cli/serve/find-harper.ts';
+import { HarperProcess } from '../../cli/serve/harper-process.ts';
+import { relocateRoot } from '../../cli/serve/relocate.ts';
+
+/** Harper writes the settings that it inherits into its root, so each set of them gets a root of its own. */
+const HARPER_SETTING = /^(ANALYTICS|APPLICATIONS|AUTHENTICATION|HTTP|LOGGING|MQTT|REPLICATION|STORAGE|THREADS)_/;
+
+/**
+ * Fills a new root from one where the same Harper has installed itself, and has run no component. That saves the third of
+ * a first start that goes into making keys.
+ */
+export async function copyInstalledRoot(setup) {
+	if (existsSync(join(setup.root, 'home'))) return;
+	const folder = join(PACKAGE_DIRECTORY, '.local/installed', nameOf(setup));
+	if (!existsSync(folder)) await install(setup, folder);
+	cpSync(folder, setup.root, { recursive: true, force: false });
+	relocateRoot(setup.root);
+}
+
+function nameOf({ host, credentials }) {
+	const { command, args } = findHarper();
+	const program = args[0] ?? command;
+	const settings = Object.entries(process.env).filter(([name]) => HARPER_SETTING.test(name));
+	const facts = [program, statSync(program, { throwIfNoEntry: false })?.mtimeMs, host, credentials, settings];
+	return createHash('sha256').update(JSON.stringify(facts)).digest('hex').slice(0, 16);
+}
+
+async function install({ host, port, operationsPort, mqttPort, credentials }, folder) {
+	mkdirSync(dirname(folder), { recursive: true });
+	const root = mkdtempSync(`${folder}-`);
+	const harper = await HarperProcess.spawn({ root, host, port, operationsPort, mqttPort, credentials, threads: 1 });
+	await harper.whenStarted().finally(() => harper.stop());
+	try {
+		renameSync(root, folder);
+	} catch (error) {
+		// Another test's process may have been quicker.
+		if (!existsSync(folder)) throw error;
+		rmSync(root, { recursive: true });
+	}
+}
