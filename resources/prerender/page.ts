@@ -6,7 +6,8 @@ import { SECOND_MS } from '../../protocol/limits.ts';
 import type { Options } from '../../protocol/options.ts';
 import type { ServingResult } from '../../protocol/serving.ts';
 import type { HarperRequest, HttpResponse } from '../http.ts';
-import { embeddedUrl, identify, rejection, requestIdOf, unavailable, withRetryAfter } from './protocol.ts';
+import { embeddedUrl, passableHeaders } from './integrations.ts';
+import { identify, rejection, requestIdOf, unavailable, withRetryAfter } from './protocol.ts';
 
 interface Answer {
 	response: HttpResponse;
@@ -23,7 +24,7 @@ const agents = new LRUCache<string, { crawler: Crawler; isMobile: boolean }>({
 
 export async function answerCrawler(request: HarperRequest, tail: string, options: Options): Promise<HttpResponse> {
 	const startedAt = Date.now();
-	const url = embeddedUrl(tail);
+	const url = embeddedUrl(tail, request.headers);
 	const userAgent = request.headers.get('user-agent') ?? '';
 	const { crawler, isMobile } = agents.get(userAgent) ?? agents.memo(userAgent);
 	const deviceType = isMobile && options.deviceTypes.includes('mobile') ? 'mobile' : options.deviceTypes[0];
@@ -61,9 +62,11 @@ function withoutPage(result: ServingResult, response: HttpResponse): Answer {
 }
 
 async function withPage({ headers: asked }: HarperRequest, result: ServingResult, page: Servable): Promise<Answer> {
+	const passable = passableHeaders(page.headers, asked);
+	if (!passable) return withoutPage('ignored', rejection('ignored-domain'));
 	const ageMs = Math.max(0, Date.now() - page.renderedAt);
 	const headers: HttpResponse['headers'] = {
-		...page.headers,
+		...passable,
 		'x-render-sweep': result,
 		age: String(Math.floor(ageMs / SECOND_MS)),
 		// A CDN in front of the site must not give a crawler's page to a visitor.

@@ -1,8 +1,6 @@
 /** The provider's side of the Prerender protocol: its tokens, refusals and ids. */
 import { randomUUID } from 'node:crypto';
-import { unescape } from 'node:querystring';
 import { SECOND_MS } from '../../protocol/limits.ts';
-import { escapeHighBytes } from '../../protocol/location.ts';
 import type { ServingOptions } from '../../protocol/serving-options.ts';
 import type { HarperRequest, HttpResponse } from '../http.ts';
 
@@ -49,11 +47,4 @@ export function unavailable(waitMs: number): HttpResponse {
 
 export function withRetryAfter({ status, headers }: HttpResponse, waitMs: number): HttpResponse {
 	return { status, headers: { ...headers, 'retry-after': String(Math.max(1, Math.ceil(waitMs / SECOND_MS))) } };
-}
-
-/** The URL that follows the service's path. It undoes what proxies do to one: merged slashes, and escapes of the whole. */
-export function embeddedUrl(tail: string): string {
-	if (/^https?:\/\/[!-~]*$/.test(tail)) return tail;
-	const url = escapeHighBytes(tail).replace(/^\/+/, '');
-	return (/^https?%3a/i.test(url) ? unescape(url) : url).replace(/^(https?:)\/+/i, '$1//');
 }

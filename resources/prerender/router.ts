@@ -8,13 +8,17 @@ import { unavailable } from './protocol.ts';
 import { answerRecache } from './recache.ts';
 
 const DEFAULT_PATH = '/prerender';
+const URL_AT_ROOT = /^\/+https?(:|%3a)/i;
 
 /** Harper's middleware for everything under `serving.path`. It runs before Harper's authentication: a token is all it asks for. */
 export function routeCrawler(request: HarperRequest, next: (request: HarperRequest) => unknown): unknown {
 	const serving = servingOptions();
 	// A crawler would take Harper's 404 at its word, so a plugin that could not start answers with its 503.
-	const isMeant = serving === undefined ? request.headers.get('x-prerender-token') !== undefined : serving !== null;
-	const tail = isMeant ? tailOf(request.url, serving?.path ?? DEFAULT_PATH) : undefined;
+	const hasToken = request.headers.get('x-prerender-token') !== undefined;
+	const isMeant = serving === undefined ? hasToken : serving !== null;
+	// Prerender's nginx recipes can name another host, but no path on it.
+	const path = hasToken && URL_AT_ROOT.test(request.url) ? '/' : (serving?.path ?? DEFAULT_PATH);
+	const tail = isMeant ? tailOf(request.url, path) : undefined;
 	if (tail === undefined) return next(request);
 	return answer(request, tail).then(forHarper, (error: unknown) => {
 		const response = toErrorResponse(error);
