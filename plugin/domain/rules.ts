@@ -3,7 +3,7 @@ import { splitCacheKey } from '../../protocol/cache-key.ts';
 import { HttpError, quote } from '../../protocol/errors.ts';
 import { hashText } from '../../protocol/hash.ts';
 import { isListedUrl } from '../../protocol/host-list.ts';
-import { hashOfNormalUrl, normalUrl } from '../../protocol/normal-url.ts';
+import { hashOfNormalUrl, hashRouteOf, normalUrl } from '../../protocol/normal-url.ts';
 import type { Options } from '../../protocol/options.ts';
 import type { RenderSettings, Rule } from '../../protocol/rules.ts';
 import { PatternIndex } from './pattern-index.ts';
@@ -75,14 +75,14 @@ export function renderSettingsOf(options: Pick<Options, 'rules' | 'serving'>, ur
 	return { ...settings, forCrawlers: true, allowedHosts: isListedUrl(url, serving.hosts) ? serving.hosts : undefined };
 }
 
-/** The normal form of a URL, with the parameters that its rule keeps. Undefined if the text is no URL. */
+/** The normal form of a URL, with the parameters that its rule keeps and its hash route. Undefined if the text is no URL. */
 export function normalFormOf(options: RuleOptions, url: string): string | undefined {
-	return normalUrl(url, ruleFor(options, url)?.keepQuery);
+	return normalUrl(url, ruleFor(options, url)?.keepQuery)?.concat(hashRouteOf(url));
 }
 
 /** The `normalHash` of a row. Undefined if its URL is in normal form, since its key then finds it. */
 export function normalHashOf(options: RuleOptions, cacheKey: string): number | undefined {
 	const { url } = splitCacheKey(cacheKey);
-	const normal = (url.includes('?') ? normalFormOf(options, url) : normalUrl(url)) ?? url;
+	const normal = (/[?#]/.test(url) ? normalFormOf(options, url) : normalUrl(url)) ?? url;
 	return normal === url ? undefined : hashOfNormalUrl(normal);
 }

@@ -1,7 +1,8 @@
 /** Finds this node's rows of a page from any spelling of its URL. */
 import { pageProblem, splitCacheKey, toCacheKey, type PageKey } from '../../protocol/cache-key.ts';
-import { hashOfNormalUrl } from '../../protocol/normal-url.ts';
-import { normalFormOf } from '../domain/rules.ts';
+import { hashOfNormalUrl, normalUrl } from '../../protocol/normal-url.ts';
+import { wasTracking } from '../../protocol/tracking-parameters.ts';
+import { normalFormOf, ruleFor } from '../domain/rules.ts';
 import type { Context } from '../sync/context.ts';
 
 type Tables = Pick<Context, 'store' | 'options'>;
@@ -13,20 +14,22 @@ const MAX_DEVICES = 32;
 export async function findRow(context: Tables, { url, deviceType }: PageKey): Promise<PageKey | undefined> {
 	const normal = normalFormOf(context.options(), url);
 	if (normal === undefined) return undefined;
-	const urls = [...new Set([url, normal])].filter((spelling) => pageProblem(spelling, deviceType) === undefined);
+	const forms = storedFormsOf(context, url, normal);
+	const urls = [...new Set([url, ...forms])].filter((spelling) => pageProblem(spelling, deviceType) === undefined);
 	const rows = await context.store.schedule.read(urls.map((spelling) => toCacheKey(spelling, deviceType)));
-	const found = urls.find((_, index) => rows[index] !== undefined);
+	const found = urls.find((spelling, index) => rows[index] !== undefined && hasForm(context, spelling, normal));
 	if (found !== undefined) return { url: found, deviceType };
-	return (await otherSpellings(context, normal)).find((page) => page.deviceType === deviceType);
+	return (await otherSpellings(context, forms)).find((page) => page.deviceType === deviceType);
 }
 
 /** The recurring rows of every spelling, on every device. */
 export async function findAllRows(context: Context, url: string): Promise<PageKey[]> {
 	const normal = normalFormOf(context.options(), url);
 	if (normal === undefined) return [];
-	const exact = url === normal ? [] : await rowsOfUrl(context, url);
-	const others = await otherSpellings(context, normal);
-	return [...exact, ...(await rowsOfUrl(context, normal)), ...others.filter((page) => page.url !== url)];
+	const forms = storedFormsOf(context, url, normal);
+	const urls = [...new Set([url, ...forms])].filter((spelling) => hasForm(context, spelling, normal));
+	const byKey = await Promise.all(urls.map((spelling) => rowsOfUrl(context, spelling)));
+	return [...byKey.flat(), ...(await otherSpellings(context, forms)).filter((page) => !urls.includes(page.url))];
 }
 
 /** The URL of a row that differs from this only as typed URLs often do: in its scheme, `www.`, last slash, case or query. */
@@ -38,9 +41,26 @@ export async function findNearMiss(context: Context, url: string): Promise<strin
 	return undefined;
 }
 
-async function otherSpellings({ store, options }: Tables, normal: string): Promise<PageKey[]> {
-	const keys = await store.schedule.keysWithNormalHash(hashOfNormalUrl(normal));
-	return keys.map(splitCacheKey).filter(({ url }) => normalFormOf(options(), url) === normal);
+/**
+ * The normal form, and then those of release c354927, which kept most click ids and no hash route. Its rows are keyed
+ * or hashed by those until the census gives them a new hash.
+ */
+function storedFormsOf({ options }: Tables, url: string, normal: string): string[] {
+	const keepQuery = ruleFor(options(), url)?.keepQuery;
+	return [...new Set([normal, ...[url, normal].map((spelling) => normalUrl(spelling, keepQuery, wasTracking)!)])];
+}
+
+function hasForm({ options }: Tables, url: string, normal: string): boolean {
+	return url === normal || normalFormOf(options(), url) === normal;
+}
+
+/** The first of `forms` is the normal one. */
+async function otherSpellings(context: Tables, forms: readonly string[]): Promise<PageKey[]> {
+	const keys = await Promise.all(forms.map((form) => context.store.schedule.keysWithNormalHash(hashOfNormalUrl(form))));
+	return keys
+		.flat()
+		.map(splitCacheKey)
+		.filter(({ url }) => hasForm(context, url, forms[0]));
 }
 
 /** The keys of one URL lie side by side in the table. */

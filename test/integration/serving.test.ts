@@ -2,8 +2,10 @@ import assert from 'node:assert/strict';
 import { afterEach, describe, test } from 'node:test';
 import { gunzipSync } from 'node:zlib';
 import { splitCacheKey } from '../../protocol/cache-key.ts';
+import { hashOfNormalUrl } from '../../protocol/normal-url.ts';
 import { crawl, GOOGLEBOT, htmlOf, postPage, TOKEN } from '../support/crawler.ts';
 import { useHarper } from '../support/harper.ts';
+import { APACHE, NGINX, PUBLISHED_REQUESTS } from '../support/published-requests.ts';
 import { DAY, HOUR, keyOf, MINUTE, range, SECOND, urlOf } from '../support/rig.ts';
 import { until } from '../support/wait.ts';
 
@@ -113,6 +115,59 @@ describe('a stored page', () => {
 		]) {
 			assert.equal((await crawl(harper, url)).text, htmlOf(text), url);
 		}
+	});
+
+	test('is found by a click id, and a hash route only by its escaped fragment', async () => {
+		for (const name of ['k', 'x#!/kettles', 'x#!/teapots']) await store(urlOf(name), name);
+		assert.deepEqual(outcomeOf(await get('k?srsltid=abc')), [200, 'hit']);
+		for (const route of ['kettles', 'teapots']) {
+			assert.equal((await get(`x?_escaped_fragment_=/${route}`)).text, htmlOf(`x#!/${route}`));
+		}
+		for (const [asked, rendered] of [
+			['x', 'x'],
+			['x?_escaped_fragment_=/cups', 'x#!/cups'],
+		]) {
+			const answer = await missWith(asked, (job) => postPage(harper, job, htmlOf(job.url)));
+			assert.equal(answer.text, htmlOf(urlOf(rendered)));
+		}
+	});
+
+	test('is found under the key and the hash that an earlier normal form gave it', async () => {
+		await store(urlOf('k?srsltid=abc'), 'kettle');
+		await store(urlOf('x#!/cups'), 'cups');
+		const records = [
+			{ cacheKey: keyOf('k?srsltid=abc'), normalHash: null },
+			{ cacheKey: keyOf('x#!/cups'), normalHash: hashOfNormalUrl(urlOf('x')) },
+		];
+		await harper.operation({ operation: 'update', database: 'render_schedule', table: 'RenderSchedule', records });
+		assert.equal((await get('k?utm_source=x&srsltid=abc')).text, htmlOf('kettle'));
+		assert.equal((await get('x?_escaped_fragment_=/cups')).text, htmlOf('cups'));
+	});
+
+	test("is found by the requests of Prerender's nginx and Apache recipes", async () => {
+		for (const page of new Set(PUBLISHED_REQUESTS.map(({ page }) => page))) await store(page, page);
+		for (const { page, path, headers } of PUBLISHED_REQUESTS) {
+			assert.equal((await crawl(harper, '', { path, headers })).text, htmlOf(page), path);
+		}
+		const withoutToken = await crawl(harper, '', { path: '/http://a.test/', headers: { 'x-prerender-token': '' } });
+		assert.equal(withoutToken.source, undefined);
+	});
+
+	test('goes without what its caller would choke on or corrupt', async () => {
+		const link = range(100)
+			.map((index) => `<https://a.test/chunk-${index}.js>; rel=modulepreload`)
+			.join();
+		await store(urlOf('linked'), 'linked', {}, { headers: { link } });
+		const [nginx, apache] = await Promise.all([NGINX, APACHE].map((headers) => get('linked', { headers })));
+		assert.deepEqual([nginx.text, nginx.headers.link, apache.headers.link], [htmlOf('linked'), undefined, link]);
+
+		await store(urlOf('a.avif'), 'bytes', {}, { headers: { 'content-type': 'image/avif' } });
+		const headers = { 'x-prerender-int-type': 'Node' };
+		const answers = await Promise.all([get('a.avif'), get('a.avif', { headers }), get('linked', { headers })]);
+		assert.deepEqual(
+			answers.map(({ status }) => status),
+			[200, 504, 200],
+		);
 	});
 
 	test('is stale once invalidated or an interval late, and a miss once purged or maxStale late', async () => {
