@@ -21,6 +21,7 @@ const PLUGIN_PACKAGES = [
 	'fastest-levenshtein',
 	'fresh',
 	'htmlparser2',
+	'isbot',
 	'ipaddr.js',
 	'lru-cache',
 	'luxon',
