@@ -1,4 +1,5 @@
 const ETERNAL = { isAlive: true, stalledUntil: 0 };
+const settled = Promise.resolve();
 
 const comesFirst = (one, other) => one.at < other.at || (one.at === other.at && one.order < other.order);
 
@@ -38,11 +39,13 @@ export class VirtualTime {
 					afterStep();
 					if (isDone()) return resolve(true);
 					if (!this.#runNext(deadline)) return resolve(false);
-					setImmediate(step);
+					settled.then(stepOnceSettled);
 				} catch (error) {
 					reject(error);
 				}
 			};
+			// A tick that is queued from a promise's callback runs after all of those, and costs no turn of the event loop.
+			const stepOnceSettled = () => process.nextTick(step);
 			setImmediate(step);
 		});
 	}

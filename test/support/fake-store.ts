@@ -8,6 +8,16 @@ const byIndexOrder = (one, other) =>
 const entriesAfter = (index, after) =>
 	index.filter((entry) => (after.key === undefined ? entry.time > after.time : byIndexOrder(entry, after) > 0));
 
+/** A `structuredClone` that is many times quicker for plain data. */
+function copyOf(value) {
+	if (typeof value !== 'object' || value === null) return value;
+	if (Array.isArray(value)) return value.map(copyOf);
+	if (value.constructor !== Object) return structuredClone(value);
+	const copy = { ...value };
+	for (const name in copy) if (typeof copy[name] === 'object') copy[name] = copyOf(copy[name]);
+	return copy;
+}
+
 const keyedStore = (values) => ({
 	read: async (keys) => keys.map((key) => values.get(key)),
 	write: async (entries) => entries.forEach(([key, value]) => values.set(key, value)),
@@ -146,7 +156,7 @@ export class FakeStore {
 		const journal = {
 			read: async (node) => {
 				await pause('journal');
-				return structuredClone(this.journals.get(node) ?? []);
+				return copyOf(this.journals.get(node) ?? []);
 			},
 			write: async (node, records, dropped) => {
 				await pause('journal');
@@ -154,7 +164,7 @@ export class FakeStore {
 				const kept = (this.journals.get(node) ?? []).filter(({ sequence }) => !replaced.has(sequence));
 				this.journals.set(
 					node,
-					[...kept, ...structuredClone(records)].toSorted((a, b) => a.sequence - b.sequence),
+					[...kept, ...copyOf(records)].toSorted((a, b) => a.sequence - b.sequence),
 				);
 			},
 		};
@@ -186,7 +196,7 @@ export class FakeStore {
 				const { head, content } = page;
 				const amend = async (fields) => {
 					await pause('before page write');
-					page.head = structuredClone({ ...head, ...fields });
+					page.head = copyOf({ ...head, ...fields });
 					await pause('after page write');
 				};
 				return {
@@ -199,7 +209,7 @@ export class FakeStore {
 			},
 			write: async (key, head, content) => {
 				await pause('before page write');
-				this.pagesByKey.set(key, { head: structuredClone(head), content: Buffer.from(content) });
+				this.pagesByKey.set(key, { head: copyOf(head), content: Buffer.from(content) });
 				await pause('after page write');
 			},
 			drop: async (keys) => {

@@ -1,6 +1,23 @@
 import assert from 'node:assert/strict';
 import { createHash } from 'node:crypto';
 
+const NO_BYTES = new ArrayBuffer(0);
+const VALUES = Symbol('values');
+const accessors: PropertyDescriptor[] = [];
+
+/** Cells share their accessors, because objects with closures of their own share no shape, and are slow to read. */
+function accessorOf(index: number): PropertyDescriptor {
+	return (accessors[index] ??= {
+		enumerable: true,
+		get(this: { [VALUES]: Float64Array }): number {
+			return this[VALUES][index];
+		},
+		set(this: { [VALUES]: Float64Array }, value: number): void {
+			this[VALUES][index] = value;
+		},
+	});
+}
+
 /**
  * Hands out consecutive typed arrays of one buffer. Every structure takes its columns from a Layout in its constructor,
  * so constructing the same structures in the same order attaches to the same bytes. Without a buffer it only measures.
@@ -43,18 +60,9 @@ export class Layout {
 
 	/** Named numbers that read and write like properties. For state off the hot path. */
 	cells<Name extends string>(names: readonly Name[]): Record<Name, number> {
-		const values = this.f64(names.length);
+		const cells = Object.defineProperty({} as Record<Name, number>, VALUES, { value: this.f64(names.length) });
 		this.#columns.push(...names);
-		const cells = {} as Record<Name, number>;
-		for (const [index, name] of names.entries()) {
-			Object.defineProperty(cells, name, {
-				enumerable: true,
-				get: (): number => values[index],
-				set(value: number): void {
-					values[index] = value;
-				},
-			});
-		}
+		for (const [index, name] of names.entries()) Object.defineProperty(cells, name, accessorOf(index));
 		return cells;
 	}
 
@@ -62,7 +70,7 @@ export class Layout {
 		this.#columns.push(`${type}[${length}]`);
 		const offset = this.byteLength;
 		this.byteLength += Math.ceil((length * itemBytes) / 8) * 8;
-		return this.buffer ? [this.buffer, offset, length] : [new ArrayBuffer(0), 0, 0];
+		return this.buffer ? [this.buffer, offset, length] : [NO_BYTES, 0, 0];
 	}
 }
 
