@@ -26,6 +26,7 @@ renderSweep:
   operatorRoles: [] # Harper roles that may do everything
   metricsRoles: [] # Harper roles that may read the Prometheus metrics, and nothing else
   callbackOrigin: null # where renderers reach this node, if a proxy hides that
+  diskReserve: null # bytes to keep free; null is a tenth of the disk, and at most 2 GB
   indexAccess: auto # `search` reads the table through Harper's documented calls only, and is slower
   replicas: all # in a cluster, how many nodes store each row and page
   nodeTimeout: 10s # how long a node may be silent before its peers take its rows

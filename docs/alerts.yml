@@ -32,6 +32,24 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: An origin is down. status.hosts names it.
+      - alert: RenderQueueDiskLow
+        expr: render_sweep_disk_low == 1
+        for: 5m
+        labels: { severity: warning }
+        annotations:
+          summary: The disk is low. status.disk names the volume.
+      - alert: RenderQueueDiskFull
+        expr: render_sweep_disk_stopped == 1 or render_sweep_writes_stopped == 1
+        for: 1m
+        labels: { severity: critical }
+        annotations:
+          summary: The disk has stopped rendering, and perhaps writes. Free some space.
+      - alert: RenderQueueFeedDown
+        expr: render_sweep_feed_down == 1
+        for: 2m
+        labels: { severity: critical }
+        annotations:
+          summary: The change feed is down, so no new due pages are found.
       - alert: RenderQueueAuditRepairs
         expr: increase(render_sweep_audit_repairs_total[2h]) > 0
         labels: { severity: info }

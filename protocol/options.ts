@@ -106,6 +106,8 @@ const optionsSchema = closedObject({
 		.transform((url) => new URL(url).origin)
 		.nullable()
 		.default(null),
+	/** In bytes. Null follows the size of the disk. */
+	diskReserve: wholeNumber(1_000_000, 1e15).nullable().default(null),
 	indexAccess: z.enum(['auto', 'search']).default('auto'),
 	replicas: z
 		.union([z.literal('all').transform(() => null), z.null(), wholeNumber(1, 1000)], {

@@ -4,6 +4,7 @@ import type { Capacity } from './capacity.ts';
 import type { CheckTotals } from './checks.ts';
 import type { ServingStatus } from './serving.ts';
 import type { FleetNode } from './cluster.ts';
+import type { DiskStatus } from './disk.ts';
 import type { HostLoad } from './hosts.ts';
 import type { Options } from './options.ts';
 import type { PageCount } from './pages.ts';
@@ -19,6 +20,8 @@ export interface QueueStatus {
 	ranked: boolean;
 	/** Whether due rows are waiting in the table for room in memory. */
 	spilled: boolean;
+	/** While the change feed is down, rows that others write go unseen. */
+	feed: 'up' | 'down';
 	due: number;
 	leased: number;
 	retrying: number;
@@ -39,6 +42,7 @@ export interface NodeStatus extends QueueStatus {
 	hostname: string;
 	/** Every node, this one included. Absent on a single node. */
 	fleet?: FleetNode[];
+	disk?: DiskStatus;
 	options: Options;
 }
 

@@ -1,4 +1,5 @@
 /** The part of Harper that the store uses, typed so that it fits both 4.7 and 5. */
+import type { WriteGuard, WriteKind } from '../ports/disk.ts';
 
 export type HarperContext = Record<string, unknown>;
 export type HarperRecord = Record<string, unknown>;
@@ -56,6 +57,7 @@ export interface RawPrimaryStore {
 }
 
 export interface HarperTable {
+	databaseName: string;
 	indices?: Record<string, RawIndex | undefined>;
 	primaryStore?: RawPrimaryStore;
 	get(key: string, context: HarperContext): Promise<HarperRecord | null | undefined> | HarperRecord | null | undefined;
@@ -93,11 +95,27 @@ export function withoutLoading(table: HarperTable): HarperTable {
 	} as unknown as HarperTable;
 }
 
+let guard: WriteGuard | undefined;
+
+export function guardWrites(writeGuard: WriteGuard): void {
+	guard = writeGuard;
+}
+
+/** Every write of the plugin goes through here, and is refused if the disk could not keep it. */
+export function inTransaction<Result>(
+	table: HarperTable,
+	work: (context: HarperContext) => Promise<Result>,
+	{ kind = 'change', ...settings }: { kind?: WriteKind; timestamp?: number } = {},
+): Promise<Result> {
+	const commit = (): Promise<Result> => unguarded(table, work, settings);
+	return guard ? guard.write(table.databaseName, kind, commit) : commit();
+}
+
 /**
  * Runs `work` in a transaction of its own that sees every finished commit, and resolves once it is committed. A fresh
  * context keeps it out of any request's transaction, and keeps a read from waiting on a peer.
  */
-export async function inTransaction<Result>(
+export async function unguarded<Result>(
 	table: HarperTable,
 	work: (context: HarperContext) => Promise<Result>,
 	settings?: HarperContext,
@@ -121,7 +139,7 @@ export async function whenOpenWritesEnd({ primaryStore }: HarperTable): Promise<
 }
 
 export function searchAll(table: HarperTable, query: HarperQuery): Promise<HarperRecord[]> {
-	return inTransaction(table, async (context) => {
+	return unguarded(table, async (context) => {
 		const records: HarperRecord[] = [];
 		for await (const record of table.search(query, context)) records.push(record);
 		return records;

@@ -45,17 +45,26 @@ function keyedStore<Value>(table: HarperTable, mayUseRawStores: () => boolean, c
 			return (await records.read(keys)).map(({ value }) => (value ? codec.fromRecord(value) : undefined));
 		},
 		write: (entries) =>
-			inTransaction(table, async (context) => {
-				for (const [key, value] of entries) await table.put(key, { cacheKey: key, ...codec.toRecord(value) }, context);
-			}),
+			inTransaction(
+				table,
+				async (context) => {
+					for (const [key, value] of entries)
+						await table.put(key, { cacheKey: key, ...codec.toRecord(value) }, context);
+				},
+				{ kind: 'add' },
+			),
 		async drop(keys) {
 			for (const batch of batchesOf(keys, DROPS_PER_TRANSACTION)) {
 				const entries = await records.read(batch);
 				const stored = batch.filter((_, index) => entries[index].value);
 				if (stored.length === 0) continue;
-				await inTransaction(table, async (context) => {
-					for (const key of stored) await table.delete(key, context);
-				});
+				await inTransaction(
+					table,
+					async (context) => {
+						for (const key of stored) await table.delete(key, context);
+					},
+					{ kind: 'remove' },
+				);
 			}
 		},
 		async *scan(pageSize) {

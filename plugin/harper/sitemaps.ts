@@ -1,4 +1,4 @@
-import { harperTable, inTransaction } from './api.ts';
+import { harperTable, inTransaction, unguarded } from './api.ts';
 import type { SitemapPart, SitemapStore } from '../ports/store.ts';
 
 const TABLE_NAMES: Record<SitemapPart, string> = { outcome: 'SitemapOutcome', files: 'SitemapFiles' };
@@ -6,7 +6,7 @@ const TABLE_NAMES: Record<SitemapPart, string> = { outcome: 'SitemapOutcome', fi
 export const harperSitemaps: SitemapStore = {
 	async read(part: SitemapPart, url: string): Promise<unknown> {
 		const table = harperTable('render_sweep', TABLE_NAMES[part]);
-		const record = await inTransaction(table, async (context) => table.get(url, context));
+		const record = await unguarded(table, async (context) => table.get(url, context));
 		return typeof record?.json === 'string' ? JSON.parse(record.json) : undefined;
 	},
 	async write(part: SitemapPart, url: string, value: object): Promise<void> {

@@ -1,4 +1,5 @@
-import { HttpError } from '../../protocol/errors.ts';
+import { stopsRendering } from '../../protocol/disk.ts';
+import { HttpError, Unavailable } from '../../protocol/errors.ts';
 import { MAX_WAITING_CLAIMS_PER_THREAD } from '../../protocol/limits.ts';
 import type { Grant, GrantRequest } from '../memory/index.ts';
 import type { Context } from '../sync/context.ts';
@@ -52,7 +53,8 @@ export class Claims {
 	}
 
 	#grant({ limit, worker }: Claim, askedAt?: number): Grant[] {
-		const { memory, options, random } = this.#context;
+		const { memory, disk, options, random } = this.#context;
+		if (disk && stopsRendering(disk.status)) throw new Unavailable(disk.status.problem!);
 		return memory.leases.grant({ limit, worker, askedAt }, options(), random);
 	}
 
@@ -65,7 +67,7 @@ export class Claims {
 			if (this.#waiters.length === 0) return;
 			this.#timer = setTimeout(() => this.#serveWaiters(), Math.max(1, Math.ceil(sleepMs)));
 		} catch {
-			// Memory is being replaced, and the next claim will find the new one.
+			// Memory is being replaced, or the disk is full. The next claim will find out.
 			return this.dismissWaiters();
 		}
 		if (this.#isListening) return;

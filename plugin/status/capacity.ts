@@ -1,9 +1,11 @@
+import { stopsRendering } from '../../protocol/disk.ts';
 import { MINUTE_MS, SECOND_MS } from '../../protocol/limits.ts';
 import type { Context } from '../sync/context.ts';
 import type { Flow, Sample } from '../memory/index.ts';
 import type { Capacity } from '../../protocol/capacity.ts';
 import { rounded, sayCount, sayDuration, sayNumber } from '../../protocol/words.ts';
 import { recentRate } from './recent-rate.ts';
+import { readStatus } from './status.ts';
 
 const WINDOW_MS = MINUTE_MS;
 /** A fleet that keeps up still has this much work waiting between its claims. */
@@ -42,7 +44,7 @@ export function countGrantable(memory: Context['memory'], due: number, blocked: 
 export function assessCapacity(context: Context): Capacity {
 	const { memory, options, clock } = context;
 	const { recent, total, windowMs, hasRunEmpty, samples } = measureFlow(context);
-	const { due, leased, retrying } = memory.stats.status();
+	const { due, leased, retrying, feed, disk } = readStatus(context);
 	const isSwept = memory.sweeps.isComplete;
 	const perSecond = (count: number): number => (count * SECOND_MS) / Math.max(windowMs, SECOND_MS);
 	const demand = memory.stats.tableCount()?.demandPerSecond ?? null;
@@ -68,6 +70,9 @@ export function assessCapacity(context: Context): Capacity {
 	const tolerated = Math.max(throughput * TOLERATED_WAIT_MS, toleratedAfterSleep) / SECOND_MS;
 	if (isSwept && due <= Math.ceil(tolerated)) verdict = 'keeping-up';
 	else if (demand === null || !isSwept || (rate === null && !isStopped)) verdict = 'unknown';
+	let outage = feed === 'down' ? 'The change feed is down, so no new due pages are found.' : null;
+	if (disk && stopsRendering(disk)) outage = disk.problem;
+	if (outage) verdict = 'falling-behind';
 
 	const figures = {
 		verdict,
@@ -85,7 +90,8 @@ export function assessCapacity(context: Context): Capacity {
 		slotMsPerRender: slotMs && rounded(slotMs),
 	};
 	const blockage = blocked > 0 ? ` A paused, held or down host blocks ${sayCount(blocked, 'page')}.` : '';
-	return { ...figures, summary: summarize(figures, isStopped) + blockage };
+	const warning = disk?.state === 'low' ? ` ${disk.problem}` : '';
+	return { ...figures, summary: (outage ?? summarize(figures, isStopped)) + blockage + warning };
 }
 
 /** It errs on the long side, since slots that pass while a row waits collapse into one render. */

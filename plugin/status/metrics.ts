@@ -1,5 +1,6 @@
 /** Prometheus text. Every label value comes from a fixed list: no host, URL or renderer's name is ever one. */
 import client from 'prom-client';
+import { stopsRendering } from '../../protocol/disk.ts';
 import { SECOND_MS } from '../../protocol/limits.ts';
 import type { Context } from '../sync/context.ts';
 import type { CrawlerReading, HistogramReading, Memory, MeterReadings } from '../memory/index.ts';
@@ -42,7 +43,7 @@ export function toPrometheusText(
 }
 
 function ofStatus(status: Overview): Family[] {
-	const { due, leased, retrying, parked, invalid, capacity, lateness, upcoming, lastSweep } = status;
+	const { due, leased, retrying, parked, invalid, capacity, lateness, upcoming, lastSweep, disk } = status;
 	const seconds = (durationMs: number | null | undefined): number | null =>
 		typeof durationMs === 'number' ? durationMs / SECOND_MS : null;
 	const { known: _known, ...troubledHosts } = status.hostCounts;
@@ -52,6 +53,11 @@ function ofStatus(status: Overview): Family[] {
 		gauge('failing_rows', 'Rows whose last attempt failed.', status.failing),
 		gauge('paused', '1 while this node is paused.', Number(status.status === 'paused')),
 		gauge('ranked', '1 while memory holds every due row.', Number(status.ranked)),
+		gauge('feed_down', '1 while the change feed is down.', Number(status.feed === 'down')),
+		gauge('disk_free_bytes', 'Free space on the tightest volume of the data.', disk?.freeBytes ?? null),
+		gauge('disk_low', '1 while the disk is low, or worse.', disk ? Number(disk.state !== 'ok') : null),
+		gauge('disk_stopped', '1 while the disk stops rendering.', disk ? Number(stopsRendering(disk)) : null),
+		gauge('writes_stopped', '1 while the disk stops writes too.', disk ? Number(disk.writesStopped) : null),
 		gauge('backlog_lateness_cadences', 'How late the due rows are.', byLabel('statistic', { ...lateness })),
 		gauge('demand_per_second', 'Renders a second that the schedule asks for.', capacity.demandPerSecond),
 		gauge('slots_needed', 'Renders at once that it takes to keep up.', capacity.slotsNeeded),

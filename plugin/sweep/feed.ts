@@ -40,20 +40,25 @@ export class Feed {
 
 	/** Subscribes unless it has. What was written before is left to a full sweep that starts afterwards. */
 	async open(): Promise<void> {
+		const { store, memory, log } = this.#context;
+		// This also overrules a former leader that has only now heard of its own feed's break.
+		memory.leader.setFeedDown(!this.#subscription);
 		if (this.#subscription) return;
 		let isBroken = false;
-		const subscription = await this.#context.store.schedule.subscribe({
+		const subscription = await store.schedule.subscribe({
 			onChange: (key, wholeRow) => this.#note(key, wholeRow),
 			onBroken: (cause) => {
 				if (isBroken) return;
 				isBroken = true;
-				this.#context.log.warn('the change feed broke and is being reopened', messageOf(cause));
+				memory.leader.setFeedDown(true);
+				log.warn('the change feed broke and is being reopened', messageOf(cause));
 				this.close();
 				this.#wake();
 			},
 		});
 		if (isBroken) return subscription.close();
 		this.#subscription = subscription;
+		memory.leader.setFeedDown(false);
 		this.#sweeper.resync();
 	}
 

@@ -1,4 +1,5 @@
 import type { Clock } from '../ports/clock.ts';
+import type { WriteGuard } from '../ports/disk.ts';
 import type { Log } from '../ports/log.ts';
 import type { Options } from '../../protocol/options.ts';
 import type { Row } from '../domain/row.ts';
@@ -36,6 +37,8 @@ export interface Context {
 	/** Absent where no crawler can be served, as in a simulation. */
 	readonly servingMemory?: ServingMemory;
 	readonly store: Store;
+	/** Absent if the store has no disk. */
+	readonly disk?: WriteGuard;
 	readonly invalidations: Invalidations;
 	readonly scanWorkers?: ScanWorkers;
 	readonly peers?: Peers;

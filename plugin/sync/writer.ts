@@ -143,6 +143,12 @@ export class Writer {
 			this.#context.log.warn('could not read back a commit', messageOf(error));
 		});
 		await this.#dropPages(committed, failures);
+		try {
+			// A write that is sent again finds nothing to change, and must not vouch for a commit that a crash would undo.
+			this.#context.disk?.assertDurable();
+		} catch (error) {
+			for (const write of group) failures.set(write, error);
+		}
 		return failures;
 	}
 

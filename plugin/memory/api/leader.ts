@@ -25,6 +25,10 @@ export class LeaderApi {
 		});
 	}
 
+	setFeedDown(isDown: boolean): void {
+		this.#shm.state.sweep.feedDown = Number(isDown);
+	}
+
 	isHeld(epoch: number): boolean {
 		return this.#shm.state.leader.epoch === epoch && !this.#shm.lock.isAbandoned;
 	}

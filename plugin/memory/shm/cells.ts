@@ -29,6 +29,8 @@ const GRANT_CELLS = [
 const SWEEP_CELLS = [
 	/** 1 once memory has been compared with the whole due range. */
 	'swept',
+	/** 1 from the change feed's break until it is open again. */
+	'feedDown',
 	'refilling',
 	/** Rows due by this time belong in memory. */
 	'horizon',

@@ -16,6 +16,7 @@ export function readQueueStatus(shm: SharedMemory, { now, monotonic }: Moment): 
 		earliestUpcomingMinute: minuteOf(Math.min(state.sweep.upcomingAt, retryAt)),
 		ranked: state.sweep.swept === 1 && !spilled,
 		spilled,
+		feed: state.sweep.feedDown === 1 ? 'down' : 'up',
 		due: set.counts[READY],
 		leased: set.counts[LEASED],
 		retrying: set.counts[RETRYING],
@@ -32,5 +33,5 @@ function statusOf(shm: SharedMemory, isSpilled: boolean): QueueStatus['status'] 
 	if (!isRestored(shm) || !shm.cluster.isOwner) return 'unready';
 	if (state.grants.paused === 1) return 'paused';
 	if (set.counts[READY] + set.counts[LEASED] > 0 || isSpilled) return 'queued';
-	return state.sweep.swept === 1 ? 'empty' : 'unready';
+	return state.sweep.swept === 1 && state.sweep.feedDown === 0 ? 'empty' : 'unready';
 }
