@@ -1,28 +1,52 @@
 // Runs the test files under the given folders or files, or all of them.
-import { spawnSync } from 'node:child_process';
-import { join } from 'node:path';
+import { availableParallelism } from 'node:os';
+import { run } from 'node:test';
+import { spec } from 'node:test/reporters';
 import { parseArgs } from 'node:util';
 import { testFiles } from './test-files.js';
 
-/** These two load the tests that need no Harper, browser or other server. */
-const FAST = ['test/fast/proofs.ts', 'test/fast/unit.ts'];
+/** Each of these loads, in one process, tests that need no Harper, browser or other server. */
+const [PROOFS, UNIT] = ['test/fast/proofs.ts', 'test/fast/unit.ts'];
+/** The longest files start first, so that none runs alone at the end. */
+const FIRST = [
+	'test/cluster/cluster',
+	'test/package/install',
+	'test/renderer/',
+	'test/cluster/',
+	'test/package/',
+	'test/bench/command',
+	'test/integration/dashboard',
+	'test/integration/crashes',
+	'test/integration/loading',
+	'test/integration/interruptions',
+	'test/integration/serving',
+	'test/rendering/',
+	'test/simulator/',
+	UNIT,
+];
+/** A file spends about half of its time waiting for a Harper's timers. */
+const CONCURRENCY = Math.min(2 * availableParallelism(), 8);
+
+/** @param {string[]} targets */
+function filesOf(targets) {
+	const [asked, units] = [testFiles(targets), testFiles(['test/unit'])];
+	return units.every((path) => asked.includes(path)) ? [UNIT, ...asked.filter((path) => !units.includes(path))] : asked;
+}
+
+/** @param {string} path */
+function placeOf(path) {
+	const place = FIRST.findIndex((start) => path.startsWith(start));
+	return place === -1 ? FIRST.length : place;
+}
 
 const { values, positionals } = parseArgs({ options: { fast: { type: 'boolean' } }, allowPositionals: true });
 if (values.fast) process.env.QUICK_PROOF = '1';
-const files = positionals.length > 0 ? testFiles(positionals) : values.fast ? FAST : testFiles(['test']);
+const files = positionals.length > 0 ? filesOf(positionals) : values.fast ? [PROOFS, UNIT] : filesOf(['test']);
+if (files.length === 0) throw new Error(`There is no test file in ${positionals.join(', ')}`);
 
-/**
- * @param {string[]} group
- * @param {number} concurrency
- */
-function passes(group, concurrency) {
-	const flags = ['--import=tsx', '--test', `--test-concurrency=${concurrency}`, '--test-reporter=spec'];
-	return group.length === 0 || spawnSync(process.execPath, [...flags, ...group], { stdio: 'inherit' }).status === 0;
-}
-
-// Most files start a Harper and then mostly wait, so two at a time suit even a small machine. A cluster gets the machine
-// to itself, since a node that is starved of processor time looks dead to its peers.
-const clusters = files.filter((path) => path.startsWith(join('test', 'cluster')));
-const others = files.filter((path) => !clusters.includes(path));
-// Stopping at a failed group keeps its report at the end of the output.
-process.exit(passes(others, 2) && passes(clusters, 1) ? 0 : 1);
+// `node --test` would sort the files by name. Each file's process gets the flags of this one.
+process.execArgv.push('--import=tsx');
+run({ files: files.toSorted((one, other) => placeOf(one) - placeOf(other)), concurrency: CONCURRENCY })
+	.on('test:fail', ({ todo }) => todo || (process.exitCode = 1))
+	.compose(new spec())
+	.pipe(process.stdout);
