@@ -66,10 +66,10 @@ async function plan(flags: PlanFlags): Promise<void> {
 	for (const [label, text] of Object.entries(lines)) console.log(`${label.padEnd(width)}  ${text}`);
 }
 
-/** None while the node makes no checks. A node of an earlier release has none of these fields. */
-function checkLines({ checks, pages }: Partial<Pick<Status, 'checks' | 'pages'>>): Record<string, string> {
+/** None while the node makes no checks. */
+function checkLines({ checks, pages }: Pick<Status, 'checks' | 'pages'>): Record<string, string> {
 	const reasons = Object.entries(pages?.uncheckable ?? {}).filter(([, count]) => count > 0);
-	if (!checks || checks.checked + reasons.length + (pages?.checkable ?? 0) === 0) return {};
+	if (checks.checked + reasons.length + (pages?.checkable ?? 0) === 0) return {};
 	return {
 		Checks: `${sayNumber(checks.checked)}, of which ${sayNumber(checks.changed)} found a change`,
 		'Renders avoided': sayNumber(checks.rendersAvoided),

@@ -27,9 +27,8 @@ export class NotOwner extends Unavailable {
 	}
 }
 
-/** Release 0.1 reads `keyHashes` from every call before it refuses one that it does not know. */
 interface CallHead {
-	command?: string;
+	command: string;
 	keyHashes: number[];
 	value?: unknown;
 }
@@ -60,7 +59,6 @@ export async function runOn<Input, Output>(
 	const head = answer.head as ReplyHead;
 	if (head.result === 'done') return decodeValue(answer) as Output;
 	if (head.result === 'notOwner') throw new NotOwner();
-	if (head.result !== 'refused') throw otherRelease(node);
 	throw head.status === 503 ? new Unavailable(head.message) : new HttpError(head.status, head.message);
 }
 
@@ -71,20 +69,17 @@ export async function serveCommand(
 	whenReady: () => Promise<LocalNode>,
 ): Promise<RpcPayload> {
 	const { command: name, keyHashes } = call.head as CallHead;
-	if (name === undefined) return refuseForwardedRequest(node);
 	try {
 		const command = commands.get(name);
-		if (!command) throw otherRelease(node);
+		if (!command)
+			throw new Unavailable(`the node ${node} runs another release; try again, or once the upgrade is over`);
 		const output = await runIfOwner(await whenReady(), command, decodeValue(call) as never, keyHashes);
 		return encode({ result: 'done' }, output);
 	} catch (error) {
 		if (error instanceof NotOwner) return encode({ result: 'notOwner' });
 		if (!(error instanceof HttpError)) log.warn(`the ${name} command of a peer failed`, messageOf(error));
-		return encode({
-			result: 'refused',
-			status: error instanceof HttpError ? error.status : 503,
-			message: messageOf(error),
-		});
+		const status = error instanceof HttpError ? error.status : 503;
+		return encode({ result: 'refused', status, message: messageOf(error) });
 	}
 }
 
@@ -96,18 +91,6 @@ function runIfOwner<Input, Output>(
 ): Output | Promise<Output> {
 	if (!local.context.memory.cluster.ownsAll(keyHashes)) throw new NotOwner();
 	return command.run(local, input);
-}
-
-function otherRelease(node: string): Unavailable {
-	return new Unavailable(`the node ${node} runs another release; try again, or once the upgrade is over`);
-}
-
-/** Release 0.1 forwards whole HTTP requests, and passes the reply on to its caller as an HTTP response. */
-function refuseForwardedRequest(node: string): RpcPayload {
-	return {
-		head: { status: 503, headers: { 'content-type': 'application/json', 'retry-after': '1' } },
-		body: Buffer.from(JSON.stringify({ error: otherRelease(node).message })),
-	};
 }
 
 function encode(head: CallHead | ReplyHead, value?: unknown): RpcPayload {

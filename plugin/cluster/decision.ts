@@ -1,6 +1,6 @@
 /** The rules of membership, as a function of what a node has heard. */
 import { isSamePlacement, type ClusterView, type Placement } from '../domain/ownership.ts';
-import type { NodeState } from '../../protocol/cluster.ts';
+import type { FleetNode, NodeState } from '../../protocol/cluster.ts';
 import type { Peer } from './peer-list.ts';
 
 export interface Membership {
@@ -25,7 +25,7 @@ export interface Decision {
 	yieldsTo: Record<string, number>;
 }
 
-export function isOwning(state: NodeState | undefined): boolean {
+export function isOwning(state: FleetNode['state'] | undefined): boolean {
 	return state === 'live' || state === 'draining';
 }
 

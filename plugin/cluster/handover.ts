@@ -1,3 +1,4 @@
+import { groupBy } from '../../protocol/batches.ts';
 import { Unavailable } from '../../protocol/errors.ts';
 import {
 	areEverywhere,
@@ -75,7 +76,7 @@ export class Handover {
 			return this.#walk('shed', owners, target, (page) => this.#shed(page, target));
 		// A shed that waits keeps its place. A copy that was called off must start again, for its rows may change meanwhile.
 		if (!this.progress.mayHoldSurplus || this.progress.cursor?.job !== jobOf('shed', owners, target))
-			this.#dropCursor();
+			this.progress = { ...this.progress, cursor: undefined };
 		return undefined;
 	}
 
@@ -98,15 +99,9 @@ export class Handover {
 	}
 
 	#finish(stage: Stage, target: Placement): number {
-		this.#dropCursor();
 		const mayHoldSurplus = stage === 'copied' && !areEverywhere(this.progress.shed, target);
-		this.progress = { ...this.progress, [stage]: target, mayHoldSurplus };
+		this.progress = { ...this.progress, [stage]: target, mayHoldSurplus, cursor: undefined };
 		return 0;
-	}
-
-	#dropCursor(): void {
-		const { cursor: _cursor, ...progress } = this.progress;
-		this.progress = progress;
 	}
 
 	/**
@@ -127,7 +122,11 @@ export class Handover {
 		const timeoutMs = areEverywhere(this.progress.copied, target) ? CONFIRM_TIMEOUT_MS : 0;
 		const lacking = await this.#lackingAfter(timeoutMs, wanted, target);
 		const keys = [...lacking.keys()];
-		await this.#sendRows(keys, target);
+		await this.#withHolders(keys, target, (peer, held) => {
+			// Rows keep their versions. A fresh write would undo a later one from the other side of a partition.
+			const records = held.flatMap((key) => this.#cluster.versionedRow(key) ?? []);
+			return this.#context.peers!.mergeRowsAt(peer, records);
+		});
 		const copyPage = (key: string): Write => ({
 			key,
 			prepare: () => this.#cluster.copyPage(key),
@@ -139,62 +138,47 @@ export class Handover {
 		return lacking.size;
 	}
 
-	/** Rows keep their versions. A fresh write would undo a later one from the other side of a partition. */
-	async #sendRows(keys: string[], target: Placement): Promise<void> {
-		const { node, peers } = this.#context;
-		const records = keys.flatMap((key) => this.#cluster.versionedRow(key) ?? []);
-		const send = async (peer: string): Promise<void> => {
-			const theirs = records.filter(({ key }) => holdersOf(key, target).includes(peer));
-			if (peer !== node && theirs.length > 0) await peers!.mergeRowsAt(peer, theirs);
-		};
-		await Promise.all(nodesToFill(this.progress.copied, target).map(send));
-	}
-
+	/** Those of which some holder still has neither our copy nor one that wins over it. */
 	async #lackingAfter(timeoutMs: number, wanted: VersionsByKey, target: Placement): Promise<VersionsByKey> {
-		const { clock } = this.#context;
-		const deadline = clock.monotonic() + timeoutMs;
-		let lacking = await this.#stillLacking(wanted, target);
-		while (lacking.size > 0 && clock.monotonic() < deadline) {
-			await clock.sleep(CONFIRM_GAP_MS);
-			lacking = await this.#stillLacking(lacking, target);
-		}
-		return lacking;
-	}
-
-	/** Those of which some holder has neither our copy nor one that wins over it. */
-	async #stillLacking(wanted: VersionsByKey, target: Placement): Promise<VersionsByKey> {
-		const { node, peers } = this.#context;
-		const holders = new Map([...wanted.keys()].map((key) => [key, holdersOf(key, target)]));
+		const { clock, peers } = this.#context;
+		const startedAt = clock.monotonic();
 		const lacking: VersionsByKey = new Map();
-		const ask = async (peer: string): Promise<void> => {
-			const keys = [...wanted.keys()].filter((key) => holders.get(key)!.includes(peer));
-			if (peer === node || keys.length === 0) return;
+		await this.#withHolders([...wanted.keys()], target, async (peer, keys) => {
 			for (const [index, theirs] of (await peers!.versionsAt(peer, keys)).entries()) {
 				const ours = wanted.get(keys[index])!;
 				if (isBehind(theirs, ours)) lacking.set(keys[index], ours);
 			}
+		});
+		if (lacking.size === 0 || clock.monotonic() - startedAt >= timeoutMs) return lacking;
+		await clock.sleep(CONFIRM_GAP_MS);
+		return this.#lackingAfter(startedAt + timeoutMs - clock.monotonic(), lacking, target);
+	}
+
+	/** Calls `work` for each peer that is to be filled, with those of the keys that it holds. */
+	async #withHolders(
+		keys: string[],
+		target: Placement,
+		work: (peer: string, held: string[]) => Promise<unknown>,
+	): Promise<void> {
+		const holders = keys.map((key) => holdersOf(key, target));
+		const visit = (peer: string): unknown => {
+			const held = keys.filter((_, index) => holders[index].includes(peer));
+			return peer !== this.#context.node && held.length > 0 && work(peer, held);
 		};
-		await Promise.all(nodesToFill(this.progress.copied, target).map(ask));
-		return lacking;
+		await Promise.all(nodesToFill(this.progress.copied, target).map(visit));
 	}
 
 	/** A row's owner is offered it first, so that no row is lost that only this node had. */
 	async #shed(page: Page, target: Placement): Promise<number> {
 		const { node } = this.#context;
-		const offers = new Map<string, Row[]>();
-		const surplus: string[] = [];
-		for (const [key, stored] of page) {
-			const row = normalizeRow(key, stored);
-			const holders = holdersOf(key, target);
-			const [owner] = holders;
-			if (row === undefined || owner === node) continue;
-			if (!holders.includes(node)) surplus.push(key);
-			else if (holdersOf(key, this.progress.shed).includes(owner)) continue;
-			if (!offers.get(owner)?.push(row)) offers.set(owner, [row]);
-		}
-		await Promise.all([...offers].map(([owner, rows]) => this.#context.peers!.offerRows(owner, rows)));
-		await this.#cluster.spread.evict(surplus);
-		return [...offers.values()].flat().length;
+		const rows = page.flatMap((entry) => normalizeRow(...entry) ?? []);
+		const ownerOf = ({ cacheKey }: Row): string => holdersOf(cacheKey, target)[0];
+		const isSurplus = ({ cacheKey }: Row): boolean => !holdersOf(cacheKey, target).includes(node);
+		const hasNewOwner = (row: Row): boolean => !holdersOf(row.cacheKey, this.progress.shed).includes(ownerOf(row));
+		const offered = rows.filter((row) => ownerOf(row) !== node && (isSurplus(row) || hasNewOwner(row)));
+		await Promise.all([...groupBy(offered, ownerOf)].map(([owner, own]) => this.#context.peers!.offerRows(owner, own)));
+		await this.#cluster.spread.evict(offered.filter(isSurplus).map(({ cacheKey }) => cacheKey));
+		return offered.length;
 	}
 
 	/** Replication can bring back a page that was shed, but not its row. No later render would replace that page. */

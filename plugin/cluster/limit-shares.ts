@@ -35,13 +35,9 @@ export class LimitShares {
 		const { memory, clock, node } = this.#context;
 		this.#takeTurns(peers);
 		const echoed = Math.min(...peers.map(({ heard }) => heard[node] ?? -1));
-		this.#announced = this.#announced.slice(
-			Math.max(
-				0,
-				this.#announced.findLastIndex(({ sequence }) => sequence <= echoed),
-			),
-		);
-		const isEchoed = this.#announced.length > 0 && this.#announced[0].sequence <= echoed;
+		const lastEchoed = this.#announced.findLastIndex(({ sequence }) => sequence <= echoed);
+		const isEchoed = lastEchoed !== -1;
+		if (isEchoed) this.#announced = this.#announced.slice(lastEchoed);
 
 		this.#applyHolds(peers);
 		const claims: [string, HostClaim][] = [];

@@ -2,16 +2,16 @@ import { isDeepStrictEqual } from 'node:util';
 import { drawToken } from '../domain/job-id.ts';
 import { isSameList, isSamePlacement, type ClusterView } from '../domain/ownership.ts';
 import type { FleetNode } from '../../protocol/cluster.ts';
+import { pacer } from '../ports/clock.ts';
 import type { Announcement, ClusterStore, Heartbeat } from '../ports/cluster-store.ts';
 import type { Context } from '../sync/context.ts';
-import { replayJournal } from '../sync/journal.ts';
 import type { Writer } from '../sync/writer.ts';
 import { CatchUp } from './catch-up.ts';
 import { decide, isOwning, type Decision } from './decision.ts';
 import { Handover, type Goal } from './handover.ts';
 import { PeerList, type Peer } from './peer-list.ts';
 import { LimitShares } from './limit-shares.ts';
-import { adoptLeases, dropPeersRows, endOvertakenLeases } from './takeover.ts';
+import { adoptLeases, endOvertakenLeases } from './takeover.ts';
 
 const TICK_MS = 100;
 const HEARTBEATS_PER_TIMEOUT = 10;
@@ -143,7 +143,7 @@ export class Member {
 		if (!isDeepStrictEqual({ ...announcement, revision: this.#announcement?.revision }, this.#announcement)) {
 			await this.#announce({ ...announcement, revision: drawToken(random) }, signal);
 		} else if (this.#hasUnownedRows && isAgreed) {
-			await dropPeersRows(this.#context, true);
+			await memory.rows.dropUnowned(true, pacer(clock));
 			this.#hasUnownedRows = false;
 		} else if (clock.monotonic() - this.#barrierWrittenAt >= nodeTimeout / BARRIERS_PER_TIMEOUT) {
 			await this.#writeBarrier(this.#announcement!);
@@ -171,20 +171,16 @@ export class Member {
 	}
 
 	async #gainRows(before: ClusterView, { state, owners }: Decision): Promise<void> {
-		const { store, node } = this.#context;
 		if (!isOwning(state)) return;
-		if (!isOwning(before.state)) await endOvertakenLeases(this.#context, replayJournal(await store.journal.read(node)));
-		await adoptLeases(
-			this.#context,
-			this.#peers.all.map(({ name }) => name),
-			owners,
-		);
+		if (!isOwning(before.state)) await endOvertakenLeases(this.#context);
+		await adoptLeases(this.#context, this.#peers.all, owners);
 	}
 
 	/** A peer that reads this announcement has our leases in the journal, and, once it has the barrier, our results too. */
 	async #announce(announcement: Announcement, signal?: AbortSignal): Promise<void> {
 		const { memory, clock } = this.#context;
-		await dropPeersRows(this.#context, false);
+		// Leases stay, and so stay in the journal, until their new owner has had its chance to adopt them.
+		await memory.rows.dropUnowned(false, pacer(clock));
 		// A peer that has just started may have skipped the journal's older records, so every lease is saved again.
 		memory.leases.markAllUnsaved();
 		// The flush that is under way may have begun before the last grant.

@@ -1,11 +1,9 @@
 import { randomUUID } from 'node:crypto';
+import { LRUCache } from 'lru-cache';
 import type { Clock } from '../ports/clock.ts';
 import { messageOf, Unavailable } from '../../protocol/errors.ts';
 import type { Log } from '../ports/log.ts';
 import type { ClusterStore, RpcMessage, RpcPayload } from '../ports/cluster-store.ts';
-import { ServedCalls } from './served-calls.ts';
-
-export type CallHandler = (call: RpcPayload) => Promise<RpcPayload>;
 
 export interface PeerRpcSetup {
 	node: string;
@@ -15,7 +13,7 @@ export interface PeerRpcSetup {
 	/** Whether a peer's heartbeats are coming in. */
 	isHeard(peer: string): boolean;
 	/** Answers a peer's call. Undefined on every thread but the leader. */
-	handler(): CallHandler | undefined;
+	handler(): ((call: RpcPayload) => Promise<RpcPayload>) | undefined;
 }
 
 /** The peer did not answer. It may or may not have acted. */
@@ -26,12 +24,19 @@ const RECHECK_MS = 100;
 /** A message that arrives in a base copy raises no event. The gap doubles, to spare a peer that is only slow. */
 const FIRST_RESEND_GAP_MS = 1000;
 const LONGEST_RESEND_GAP_MS = 4000;
+/** Answers can hold whole pages. A lost one is asked for again after a second, so the newest are those to keep. */
+export const MAX_KEPT_BYTES = 64 * 2 ** 20;
 
 /** Calls to peers, as rows that Harper replicates to the one node they are for. So calls need no port and no credentials. */
 export class PeerRpc {
 	readonly #setup: PeerRpcSetup;
 	readonly #waiting = new Map<string, (answer: RpcPayload) => void>();
-	readonly #served = new ServedCalls();
+	/** When each call that has come expires. A repeated call gets the same answer, and is not run twice. */
+	readonly #received = new Map<string, number>();
+	readonly #answers = new LRUCache<string, RpcMessage>({
+		maxSize: MAX_KEPT_BYTES,
+		sizeCalculation: ({ head, body }): number => JSON.stringify(head).length + body.byteLength,
+	});
 	#subscribed: Promise<void> | undefined;
 
 	constructor(setup: PeerRpcSetup) {
@@ -102,12 +107,22 @@ export class PeerRpc {
 		const serve = handler();
 		const now = clock.now();
 		if (!serve || expiresAt < now) return;
-		const isNew = this.#served.register(call, now);
-		const answer = isNew
-			? { id, to: from, from: node, isAnswer: true, expiresAt, ...(await serve(call)) }
-			: this.#served.answerTo(id);
-		if (!answer) return;
-		if (isNew) this.#served.keep(answer);
+		if (this.#received.has(id)) {
+			const kept = this.#answers.peek(id);
+			return kept && cluster.send(kept);
+		}
+		this.#forgetExpired(now);
+		this.#received.set(id, expiresAt);
+		const answer = { id, to: from, from: node, isAnswer: true, expiresAt, ...(await serve(call)) };
+		if (this.#received.has(id)) this.#answers.set(id, answer);
 		await cluster.send(answer);
+	}
+
+	#forgetExpired(now: number): void {
+		for (const [id, expiresAt] of this.#received) {
+			if (expiresAt >= now) return;
+			this.#received.delete(id);
+			this.#answers.delete(id);
+		}
 	}
 }

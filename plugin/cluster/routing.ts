@@ -1,9 +1,10 @@
 /** Takes each row's part of a command to the row's owner, so that every write of a row is made under one node's lock. */
-import { batchesOf } from '../../protocol/batches.ts';
+import { batchesOf, groupBy } from '../../protocol/batches.ts';
 import { Unavailable } from '../../protocol/errors.ts';
 import { MAX_BATCH_ITEMS } from '../../protocol/limits.ts';
 import { holdersOf, rankNodes, type ClusterView } from '../domain/ownership.ts';
 import { NotOwner, runOn, type Command, type LocalNode } from './commands.ts';
+import { isOwning } from './decision.ts';
 import { PeerUnreachable } from './peer-rpc.ts';
 
 /** A change of owner takes a second or two, during which neither node will answer for the row. */
@@ -36,12 +37,7 @@ export async function scatter<Item, Input, Output>(
 	type Send = (node: string, indexes: number[]) => Promise<Part<Output>[]>;
 
 	async function byNode(indexes: number[], nodeOf: (key: string) => string | undefined, send: Send): ReturnType<Send> {
-		const groups = new Map<string, number[]>();
-		for (const index of indexes) {
-			const key = keys[index];
-			const node = (key === undefined ? undefined : nodeOf(key)) ?? self;
-			if (!groups.get(node)?.push(index)) groups.set(node, [index]);
-		}
+		const groups = groupBy(indexes, (index) => (keys[index] === undefined ? self : (nodeOf(keys[index]) ?? self)));
 		const sent = [...groups].flatMap(([node, group]) =>
 			[...batchesOf(group, MAX_BATCH_ITEMS)].map((batch) => send(node, batch)),
 		);
@@ -99,9 +95,7 @@ export function runOnOwner<Input, Output>(
 /** The nodes that between them own every row. Throws a 503 while that is changing. */
 export function settledOwners({ context: { memory, node } }: LocalNode): string[] {
 	const { owners = [node], fleet = [] } = memory.cluster.view ?? {};
-	const isChanging = fleet.some(
-		({ hostname, state }) => owners.includes(hostname) !== (state === 'live' || state === 'draining'),
-	);
+	const isChanging = fleet.some(({ hostname, state }) => owners.includes(hostname) !== isOwning(state));
 	if (isChanging || owners.length === 0) throw new Unavailable('rows are changing owner; try again');
 	return owners;
 }

@@ -1,33 +1,24 @@
 /** What memory does when rows change owner. */
 import { batchesOf } from '../../protocol/batches.ts';
-import { pacer } from '../ports/clock.ts';
 import type { SavedLease } from '../domain/job-id.ts';
 import { rankNodes } from '../domain/ownership.ts';
 import { normalizeRow, type StoredRow } from '../domain/row.ts';
 import type { Context } from '../sync/context.ts';
 import { replayJournal } from '../sync/journal.ts';
 import { reconcile } from '../sync/reconcile.ts';
-
-/** Leases stay, and so stay in the journal, until their new owner has had its chance to adopt them. */
-export function dropPeersRows({ memory, clock }: Context, alsoLeased: boolean): Promise<void> {
-	return memory.rows.dropUnowned(alsoLeased, pacer(clock));
-}
+import type { Peer } from './peer-list.ts';
 
 /**
  * Takes on the leases that peers have out on the rows that are about to be ours, with their tokens, so that those rows
  * are not granted again and their results count here. A journal can say that a lease has ended before its result has
  * reached us. That row is only reserved for a while, since the result may have died with its node.
  */
-export async function adoptLeases(
-	context: Context,
-	peers: readonly string[],
-	owners: readonly string[],
-): Promise<void> {
+export async function adoptLeases(context: Context, peers: readonly Peer[], owners: readonly string[]): Promise<void> {
 	const { memory, store, clock, node, options } = context;
 	const latest = new Map<string, SavedLease>();
 	const live = new Set<number>();
-	for (const peer of peers) {
-		const records = await store.journal.read(peer);
+	for (const { name } of peers) {
+		const records = await store.journal.read(name);
 		for (const { token } of replayJournal(records)) live.add(token);
 		for (const lease of records.flatMap(({ opened }) => opened)) {
 			const isWanted = lease.expiresAt > clock.now() && rankNodes(lease.key, owners)[0] === node;
@@ -49,7 +40,8 @@ export async function adoptLeases(
 }
 
 /** Ends the leases that this node restored from before an absence, and whose rows its peers have dealt with since. */
-export async function endOvertakenLeases(context: Context, leases: readonly SavedLease[]): Promise<void> {
+export async function endOvertakenLeases(context: Context): Promise<void> {
+	const leases = replayJournal(await context.store.journal.read(context.node));
 	const rows = await context.store.schedule.read(leases.map(({ key }) => key));
 	const overtaken = leases.filter((lease, index) => !isStillOut(lease, rows[index]));
 	const ends = new Map(overtaken.map(({ key, token }) => [key, token]));

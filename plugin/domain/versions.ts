@@ -8,8 +8,8 @@ export interface Copy {
 	value?: object | null;
 }
 
-/** When a node's copies were last written or deleted, or 0 if it has never had one. Earlier releases give no digest. */
-export type Versions = [row: number, page: number, rowDigest?: number];
+/** When a node's copies were last written or deleted, or 0 if it has never had one. */
+export type Versions = [row: number, page: number, rowDigest: number];
 
 /** A few of the smallest steps that a time in milliseconds can take. Each write of ours adds at least this to a version. */
 export const VERSION_STEP_MS = 0.001;
@@ -25,10 +25,7 @@ export function digestOf(value: Copy['value']): number {
 }
 
 /** The two sides of a partition can write a row under the same version. The higher digest then wins. */
-export function isBehind(
-	[row, page, digest = Infinity]: Versions,
-	[ourRow, ourPage, ourDigest = 0]: Versions,
-): boolean {
+export function isBehind([row, page, digest]: Versions, [ourRow, ourPage, ourDigest]: Versions): boolean {
 	return row < ourRow || page < ourPage || (row === ourRow && digest < ourDigest);
 }
 

@@ -1,4 +1,5 @@
 /** Adopts the rows of the stock prerender plugin from 0.66 on, which have one key, the bare URL, for all devices. */
+import { groupBy } from '../../protocol/batches.ts';
 import { toCacheKey } from '../../protocol/cache-key.ts';
 import { rankNodes } from '../domain/ownership.ts';
 import { normalizeRow, type Row, type StoredRow } from '../domain/row.ts';
@@ -25,13 +26,7 @@ function deviceRow(options: RuleOptions, key: string, bare: StoredRow | undefine
 
 async function storeAtOwners({ memory, node, peers }: Context, writer: Writer, rows: readonly Row[]): Promise<void> {
 	const owners = memory.cluster.view?.owners ?? [];
-	const byOwner = new Map<string, Row[]>();
-	for (const row of rows) {
-		const [owner = node] = rankNodes(row.cacheKey, owners);
-		if (!byOwner.has(owner)) byOwner.set(owner, []);
-		byOwner.get(owner)!.push(row);
-	}
-	for (const [owner, owned] of byOwner) {
+	for (const [owner, owned] of groupBy(rows, ({ cacheKey }) => rankNodes(cacheKey, owners)[0] ?? node)) {
 		await (peers && owner !== node ? peers.offerRows(owner, owned) : writer.write(owned.map(createOrAdvance)));
 	}
 }

@@ -61,16 +61,4 @@ describe('between releases', () => {
 	test('a command that the owner does not know is a 503', async () => {
 		await assert.rejects(byKey(nodeOf('a'), { ...WHO, name: 'newer' }), isRetryable(/runs another release/));
 	});
-
-	test('a command sent to release 0.1 is a 503, and has no stand-in', async () => {
-		const answer = () => ({ head: { status: 503, headers: {} }, body: Buffer.from('{"error":"no such route"}') });
-		await assert.rejects(byKey(nodeOf('a', { answer }), WHO), isRetryable(/runs another release/));
-	});
-
-	test('a request forwarded by release 0.1 gets a 503 in the form that it passes on', async () => {
-		const forwarded = { head: { route: 'schedule', query: '', headers: {}, keyHashes: [1] }, body: Buffer.from('{}') };
-		const { head, body } = await serveCommand(forwarded, nodeOf('b').context, assert.fail);
-		assert.deepEqual([head.status, head.headers['retry-after']], [503, '1']);
-		assert.match(JSON.parse(body).error, /the node b runs another release/);
-	});
 });

@@ -1,7 +1,6 @@
 import assert from 'node:assert/strict';
 import { describe, test } from 'node:test';
-import { PeerUnreachable, PeerRpc } from '../../plugin/cluster/peer-rpc.ts';
-import { MAX_KEPT_BYTES } from '../../plugin/cluster/served-calls.ts';
+import { MAX_KEPT_BYTES, PeerUnreachable, PeerRpc } from '../../plugin/cluster/peer-rpc.ts';
 import { VirtualClock } from '../simulator/virtual-clock.ts';
 import { VirtualTime } from '../simulator/virtual-time.ts';
 import { MIDNIGHT, MINUTE } from '../support/rig.ts';

@@ -16,7 +16,7 @@ test("a peer's live lease is adopted, and one whose result never arrives holds i
 		{ sequence: 2, opened: [], endedTokens: [2] },
 	]);
 	await rig.settle();
-	await adoptLeases(rig.context, ['peer'], [rig.context.node]);
+	await adoptLeases(rig.context, [{ name: 'peer' }], [rig.context.node]);
 	assert.deepEqual(rig.claim(), []);
 
 	await rig.advance(5 * SECOND);
