@@ -1,11 +1,6 @@
 /** Digests that say whether a page, or something that it was made from, has changed. */
 import { createHash } from 'node:crypto';
-
-/** Values that a server makes anew for each response, and that mean nothing to a reader. */
-const ONE_TIME_VALUES = [
-	/\snonce=(?:"[^"<>]{0,200}"|'[^'<>]{0,200}'|[\w+/=-]{1,200})/gi,
-	/<(?:meta|input)\s[^<>]{0,200}?(?:csrf|xsrf|csp-nonce|authenticity_token|verificationtoken|"_token")[^<>]{0,500}>/gi,
-];
+import { withoutTokens } from './one-time-values.ts';
 
 /** 132 bits, as 22 characters. */
 export function digestOf(...parts: readonly (string | Uint8Array)[]): string {
@@ -16,6 +11,5 @@ export function digestOf(...parts: readonly (string | Uint8Array)[]): string {
 
 /** Takes content that is not compressed. In HTML, nonces and anti-forgery tokens do not count. */
 export function contentDigest(content: Buffer, contentType = 'text/html'): string {
-	if (!/html/i.test(contentType)) return digestOf(content);
-	return digestOf(ONE_TIME_VALUES.reduce((text, pattern) => text.replace(pattern, ''), content.toString('latin1')));
+	return digestOf(/html/i.test(contentType) ? withoutTokens(content.toString('latin1')) : content);
 }

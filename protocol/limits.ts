@@ -44,6 +44,8 @@ export const MAX_METADATA_BYTES = MIB;
 export const MAX_CONTENT_BYTES = 32 * MIB;
 export const MAX_DECODED_BYTES = 64 * MIB;
 export const MAX_DECODES_AT_ONCE = 2;
+/** A larger page is streamed. This much decodes in about a millisecond. */
+export const MAX_WHOLE_ANSWER_BYTES = MIB / 2;
 export const MAX_WAITING_CONTENT_BYTES = 256 * MIB;
 /** In characters. Well above the longest job id, and the longest URL that can be scheduled. */
 export const MAX_RESULT_TEXT_LENGTH = 4096;

@@ -5,26 +5,42 @@ import { defineCommand, type LocalNode } from '../cluster/commands.ts';
 import { runOnOwner } from '../cluster/routing.ts';
 import { grantTimeOfPage } from '../domain/invalidation-set.ts';
 import { refuseIfExcluded } from '../domain/rules.ts';
-import { negotiate, type Conditions, type NegotiatedPage } from './negotiate.ts';
+import type { PageHead } from '../ports/page-store.ts';
 import { readAnySpelling } from '../schedule/find-anywhere.ts';
+import { readSharedContent } from './content.ts';
+import { isUnmodified } from './validators.ts';
+
+/** The request headers of these names. */
+interface Conditions {
+	ifNoneMatch?: string;
+	ifModifiedSince?: string;
+}
+
+/** It has no content if the caller's copy is current. */
+type ReadPage = Pick<PageHead, 'statusCode' | 'headers' | 'encoding' | 'etag' | 'modifiedAt' | 'renderedAt'> & {
+	content?: Buffer;
+};
 
 const READ_PAGE = defineCommand({
-	name: 'readPage',
+	name: 'readStoredPage',
 	async run(
 		{ context },
 		{ url, deviceType, conditions, purgedAt }: PageKey & { conditions: Conditions; purgedAt?: number },
-	): Promise<NegotiatedPage> {
+	): Promise<ReadPage> {
 		const stored = await context.store.pages.read(keyOfPage({ url, deviceType }));
 		if (!stored) throw new HttpError(404, `url: no page is stored for ${quote(url)} on ${quote(deviceType)}`);
 		if (grantTimeOfPage(stored) <= (purgedAt ?? -Infinity)) {
 			throw new HttpError(404, `url: the page of ${quote(url)} was purged, and has not been rendered again yet`);
 		}
-		return negotiate(stored, conditions);
+		const { statusCode, headers, encoding, etag, modifiedAt, renderedAt } = stored;
+		const head = { statusCode, headers, encoding, etag, modifiedAt, renderedAt };
+		const isCurrent = statusCode < 300 && isUnmodified(stored, conditions.ifNoneMatch, conditions.ifModifiedSince);
+		return isCurrent ? head : { ...head, content: await readSharedContent(stored) };
 	},
 });
 
 /** The last good render, on the first device that is meant. */
-export function page(local: LocalNode, asked: PageRequest, conditions: Conditions): Promise<NegotiatedPage> {
+export function page(local: LocalNode, asked: PageRequest, conditions: Conditions): Promise<ReadPage> {
 	return readAnySpelling(local, asked, async (spelling) => {
 		const { options, invalidations } = local.context;
 		const [first] = pagesOf(spelling, options());

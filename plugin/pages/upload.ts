@@ -1,18 +1,17 @@
-import { contentDigest, digestOf } from '../../protocol/content-digest.ts';
+import { parseEncoding } from '../../protocol/content-coding.ts';
+import { digestOf } from '../../protocol/content-digest.ts';
+import type { PageFacts } from '../../protocol/examine-page.ts';
+import { REPLAYED_HEADERS } from '../../protocol/replayed-headers.ts';
 import type { RenderResult } from '../../protocol/results.ts';
 import type { PageHead } from '../ports/page-store.ts';
-import { queueDecode } from './decode-queue.ts';
-import { decode, parseEncoding } from './encoding.ts';
-import { summarize } from './fingerprint.ts';
-import { REPLAYED_HEADERS, replayableHeaders } from './headers.ts';
+import { examine } from './examine.ts';
 
-export type InspectedPage = Pick<
-	PageHead,
-	'statusCode' | 'headers' | 'digest' | 'uploadDigest' | 'stableDigest' | 'summary'
->;
+export type InspectedPage = PageFacts & Pick<PageHead, 'statusCode' | 'uploadDigest'>;
 
 /** No whole page can be sent under these. A browser reports 304 for one that it had in its cache. */
 const BODILESS_CODES: ReadonlySet<number> = new Set([204, 205, 206, 304]);
+/** Hashing more than this would hold up the thread. */
+const MAX_HASHED_BYTES = 2 ** 20;
 
 /** The content that came with a result, still in the renderer's encoding. */
 export class PageUpload {
@@ -38,31 +37,24 @@ export class PageUpload {
 	}
 
 	async #inspect(stored: PageHead | undefined): Promise<InspectedPage | undefined> {
-		const { statusCode: reported = 200, headers: given = {}, record, inputsUnchanged } = this.result;
+		const { content, encoding } = this;
+		const { statusCode: reported = 200, headers = {}, record, inputsUnchanged } = this.result;
 		const statusCode = reported < 200 || BODILESS_CODES.has(reported) ? 200 : reported;
-		const sent = [statusCode, this.encoding, ...REPLAYED_HEADERS.map((name) => given[name])];
-		const uploadDigest = digestOf(JSON.stringify(sent), this.content);
+		const sent = JSON.stringify([statusCode, encoding, ...REPLAYED_HEADERS.map((name) => headers[name])]);
+		const uploadDigest = content.length <= MAX_HASHED_BYTES ? digestOf(sent, content) : undefined;
+		const needsSummary = this.#needsSummary;
 		const needsStableDigest = record !== undefined || inputsUnchanged === true;
-		if (
-			stored?.uploadDigest === uploadDigest &&
-			(stored.summary || !this.#needsSummary) &&
-			(stored.stableDigest || !needsStableDigest)
-		) {
-			const { headers, digest, stableDigest, summary } = stored;
-			return { statusCode, headers, digest, uploadDigest, stableDigest, summary };
-		}
-
-		return queueDecode(this.content, async () => {
-			const decoded = await decode(this.content, this.encoding);
-			if (decoded.length === 0) return undefined;
-			const headers = replayableHeaders(given, decoded);
-			const type = headers['content-type'];
-			const digest = digestOf(String(statusCode), decoded);
-			const isSame = stored?.digest === digest && stored.headers['content-type'] === type;
-			let { stableDigest, summary } = isSame ? stored : ({} as Partial<PageHead>);
-			if (needsStableDigest) stableDigest ??= contentDigest(decoded, type);
-			if (this.#needsSummary) summary ??= summarize(statusCode, type, decoded);
-			return { statusCode, headers, digest, uploadDigest, stableDigest, summary };
-		});
+		const known = stored && {
+			headers: stored.headers,
+			digest: stored.digest,
+			summary: stored.summary,
+			stableDigest: stored.stableDigest,
+		};
+		const isRepeat = uploadDigest !== undefined && stored?.uploadDigest === uploadDigest;
+		const facts =
+			isRepeat && (known!.summary || !needsSummary) && (known!.stableDigest || !needsStableDigest)
+				? known
+				: await examine({ content, encoding, statusCode, headers, needsSummary, needsStableDigest, known });
+		return facts && { ...facts, statusCode, uploadDigest };
 	}
 }

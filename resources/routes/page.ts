@@ -1,6 +1,7 @@
 import { dropOrphansRequest } from '../../protocol/pages.ts';
-import { api } from '../../plugin/api.ts';
+import { api, weakTag } from '../../plugin/api.ts';
 import { readQuery, type HttpResponse } from '../http.ts';
+import { acceptsEncoding, bodyFor } from '../page-content.ts';
 import { jsonRoute, validate, type Route } from '../route.ts';
 import { pageSchema } from '../../protocol/page-request.ts';
 
@@ -14,23 +15,22 @@ export const page: Route = {
 	input: pageSchema,
 	async answer({ request }): Promise<HttpResponse> {
 		const stored = await api.page(validate(pageSchema, readQuery(request)), {
-			acceptEncoding: request.headers.get('accept-encoding'),
 			ifNoneMatch: request.headers.get('if-none-match'),
 			ifModifiedSince: request.headers.get('if-modified-since'),
 		});
+		const { statusCode: status, content, encoding } = stored;
 		const headers: HttpResponse['headers'] = {
 			// Without it a browser would guess at a lifetime from last-modified.
 			'cache-control': 'no-cache',
 			...stored.headers,
-			etag: stored.etag,
+			etag: acceptsEncoding(request.headers.get('accept-encoding'), encoding) ? stored.etag : weakTag(stored.etag),
 			'last-modified': new Date(stored.modifiedAt).toUTCString(),
 			vary: 'accept-encoding',
 			'content-security-policy': SANDBOX,
 			'x-content-type-options': 'nosniff',
 			'x-rendered-at': String(stored.renderedAt),
 		};
-		if (stored.contentEncoding) headers['content-encoding'] = stored.contentEncoding;
-		return stored.content ? { status: stored.statusCode, headers, body: stored.content } : { status: 304, headers };
+		return content ? { status, headers, body: bodyFor(request, headers, content, encoding) } : { status: 304, headers };
 	},
 };
 

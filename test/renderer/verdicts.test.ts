@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { describe, test } from 'node:test';
 import { fetchPage } from '../../renderer/fetch-page.ts';
-import { replayableHeaders } from '../../plugin/pages/headers.ts';
+import { replayableHeaders } from '../../protocol/replayed-headers.ts';
 import { download } from '../../importer/download.ts';
 import { serve, serveSite } from '../rendering/support.ts';
 import { filledText, FOR_CRAWLERS, NEEDS_CHROMIUM, serveFiles, shell, useRenderer } from './support.ts';

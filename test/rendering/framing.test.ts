@@ -1,12 +1,14 @@
 import assert from 'node:assert/strict';
 import { validateHeaderValue } from 'node:http';
+import { buffer } from 'node:stream/consumers';
 import { describe, test } from 'node:test';
 import { brotliCompressSync, deflateSync, gzipSync } from 'node:zlib';
 import * as fc from 'fast-check';
 import { HttpError } from '../../protocol/errors.ts';
-import { acceptsEncoding, decode } from '../../plugin/pages/encoding.ts';
-import { replayableHeaders } from '../../plugin/pages/headers.ts';
+import { decode, decodeAsRead } from '../../protocol/content-coding.ts';
+import { replayableHeaders } from '../../protocol/replayed-headers.ts';
 import { parseFrame } from '../../resources/framing.ts';
+import { acceptsEncoding } from '../../resources/page-content.ts';
 
 const SEEDED = { seed: 5, numRuns: 1000 };
 const anyText = fc.string({ unit: 'binary' });
@@ -74,16 +76,17 @@ describe('the framing of job_result', () => {
 		for (const [encoding, encode] of Object.entries({ gzip: gzipSync, br: brotliCompressSync, deflate: deflateSync })) {
 			for (const page of [1, 512 * 1024, 512 * 1024 + 1, 1_500_000].map((size) => Buffer.alloc(size, 'page'))) {
 				const encoded = encode(page);
-				assert.ok(page.equals(await decode(encoded, encoding)));
-				await assert.rejects(decode(encoded.subarray(0, -1), encoding), { status: 400 });
+				assert.ok(page.equals(decode(encoded, encoding)));
+				assert.ok(page.equals(await buffer(decodeAsRead(encoded, encoding))));
+				assert.throws(() => decode(encoded.subarray(0, -1), encoding), { status: 400 });
 			}
 		}
 	});
 
 	test('bytes that are not gzip are a 400', () =>
 		fc.assert(
-			fc.asyncProperty(bytes, (noise) =>
-				assert.rejects(decode(Buffer.concat([Buffer.of(1), noise]), 'gzip'), isRefusal),
+			fc.property(bytes, (noise) =>
+				assert.throws(() => decode(Buffer.concat([Buffer.of(1), noise]), 'gzip'), isRefusal),
 			),
 			{ ...SEEDED, numRuns: 100 },
 		));

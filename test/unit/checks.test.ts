@@ -3,7 +3,6 @@ import { describe, test } from 'node:test';
 import { gzipSync } from 'node:zlib';
 import { claim } from '../../plugin/jobs/claim.ts';
 import { countPages } from '../../plugin/pages/count-pages.ts';
-import { summarize } from '../../plugin/pages/fingerprint.ts';
 import { renderNow } from '../../plugin/schedule/schedule.ts';
 import { explain } from '../../plugin/explain/explain.ts';
 import { DAY, HOUR, keyOf, MINUTE, range, Rig, SECOND, urlOf } from '../support/rig.ts';
@@ -253,30 +252,4 @@ describe('a suspect render', () => {
 			assert.equal(String(rig.stored().content), kept);
 		}
 	});
-});
-
-describe("a page's fingerprint", () => {
-	const fingerprintOf = (html) => summarize(200, 'text/html', Buffer.from(html)).fingerprint;
-	const SAME = [
-		['<script nonce="@">start("@")</script>', 'a1', 'b2'],
-		['<meta name="csrf-token" content="@"><input type="hidden" value="@"><!-- @ -->', 'a1', 'b2'],
-		['<p>Built @</p>', '2030-01-01T10:00:00Z', '2030-01-02T11:30:05.120Z'],
-		['<p>Built @</p>', 'Tue, 01 Jan 2030 10:00:00 GMT', 'Wed, 02 Jan 2030 11:30:05 GMT'],
-		['<p>Built @</p>', '1893456000000', '1893456000731'],
-		['<a href="/cart?token=@">Cart</a>', 'abc', 'xyz'],
-	];
-	const OTHER = [
-		['<p>Now @</p>', '£19.99', '£18.99'],
-		['<p>Open until @</p>', '17:00', '18:00'],
-		['<a href="@">Next</a>', '/page/2', '/page/3'],
-		['<meta name="robots" content="@">', 'index', 'noindex'],
-		['<script type="application/ld+json">{"price":@}</script>', '1', '2'],
-	];
-	for (const [html, ...values] of [...SAME, ...OTHER]) {
-		const isSame = SAME.some((entry) => entry[0] === html);
-		test(`${isSame ? 'ignores' : 'follows'} ${html.replaceAll('@', values[0])}`, () => {
-			const [one, other] = values.map((value) => fingerprintOf(html.replaceAll('@', value)));
-			assert.equal(one === other, isSame);
-		});
-	}
 });

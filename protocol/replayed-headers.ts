@@ -1,5 +1,5 @@
 import { isAscii, isUtf8 } from 'node:buffer';
-import { MAX_REPLAYED_HEADER_BYTES } from '../../protocol/limits.ts';
+import { MAX_REPLAYED_HEADER_BYTES } from './limits.ts';
 
 /** None of these sets a cookie, redirects or loosens the sandbox. `link` is last, as it may not fit. */
 export const REPLAYED_HEADERS = [
