@@ -11,13 +11,13 @@ import { readSharedContent } from './content.ts';
 import { isUnmodified } from './validators.ts';
 
 /** The request headers of these names. */
-interface Conditions {
+export interface Conditions {
 	ifNoneMatch?: string;
 	ifModifiedSince?: string;
 }
 
 /** It has no content if the caller's copy is current. */
-type ReadPage = Pick<PageHead, 'statusCode' | 'headers' | 'encoding' | 'etag' | 'modifiedAt' | 'renderedAt'> & {
+export type ReadPage = Pick<PageHead, 'statusCode' | 'headers' | 'encoding' | 'etag' | 'modifiedAt' | 'renderedAt'> & {
 	content?: Buffer;
 };
 

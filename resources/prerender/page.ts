@@ -1,11 +1,12 @@
 /** `GET /prerender/<url>`. */
 import { LRUCache } from 'lru-cache';
-import { api, isUnmodified, toAcceptedEncoding, type Servable } from '../../plugin/api.ts';
+import { api, isUnmodified, type Servable } from '../../plugin/api.ts';
 import { crawlerOf, isPhone, type Crawler } from '../../protocol/crawlers.ts';
 import { SECOND_MS } from '../../protocol/limits.ts';
 import type { Options } from '../../protocol/options.ts';
 import type { ServingResult } from '../../protocol/serving.ts';
 import type { HarperRequest, HttpResponse } from '../http.ts';
+import { bodyFor } from '../page-content.ts';
 import { embeddedUrl, passableHeaders } from './integrations.ts';
 import { identify, rejection, requestIdOf, unavailable, withRetryAfter } from './protocol.ts';
 
@@ -61,7 +62,8 @@ function withoutPage(result: ServingResult, response: HttpResponse): Answer {
 	return { response, result, ageMs: null };
 }
 
-async function withPage({ headers: asked }: HarperRequest, result: ServingResult, page: Servable): Promise<Answer> {
+function withPage(request: HarperRequest, result: ServingResult, page: Servable): Answer {
+	const asked = request.headers;
 	const passable = passableHeaders(page.headers, asked);
 	if (!passable) return withoutPage('ignored', rejection('ignored-domain'));
 	const ageMs = Math.max(0, Date.now() - page.renderedAt);
@@ -76,7 +78,6 @@ async function withPage({ headers: asked }: HarperRequest, result: ServingResult
 	if (page.statusCode < 300 && isUnmodified(page, asked.get('if-none-match'), asked.get('if-modified-since'))) {
 		return { response: { status: 304, headers }, result, ageMs };
 	}
-	const accepted = await toAcceptedEncoding(page.content, page.encoding, asked.get('accept-encoding'));
-	if (accepted.contentEncoding) headers['content-encoding'] = accepted.contentEncoding;
-	return { response: { status: page.statusCode, headers, body: accepted.content }, result, ageMs };
+	const body = bodyFor(request, headers, page.content, page.encoding);
+	return { response: { status: page.statusCode, headers, body }, result, ageMs };
 }

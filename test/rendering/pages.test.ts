@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { get } from 'node:http';
@@ -7,12 +8,14 @@ import { before, beforeEach, describe, test } from 'node:test';
 import { brotliCompressSync, deflateSync, gunzipSync, gzipSync } from 'node:zlib';
 import { basicAuthorization } from '../../cli/serve/credentials.ts';
 import { MAX_CONTENT_BYTES, MAX_DECODED_BYTES, MAX_METADATA_BYTES } from '../../protocol/limits.ts';
+import { crawl, TOKEN } from '../support/crawler.ts';
 import { ADMIN, useHarper } from '../support/harper.ts';
 import { keyOf, range, urlOf } from '../support/rig.ts';
 import { until } from '../support/wait.ts';
 import { serveProxy, startWorker } from './support.ts';
 
 const GZIP = { 'content-encoding': 'gzip' };
+const SERVING = { hosts: ['a.test'], tokens: [TOKEN], cacheMegabytes: 1 };
 
 describe('stored pages on a real Harper', () => {
 	const harper = useHarper({ options: { deviceTypes: ['desktop', 'mobile'] } });
@@ -174,6 +177,39 @@ describe('stored pages on a real Harper', () => {
 		assert.equal((await page('framed')).text, 'good');
 		assert.equal(await report(job, {}, Buffer.alloc(MAX_CONTENT_BYTES)), 'accepted');
 		assert.equal((await page('framed')).body.length, MAX_CONTENT_BYTES);
+	});
+
+	test('deeply nested pages are read to their end, and an empty one is told from them', async () => {
+		await harper.setOptions({ guardPages: true });
+		const text = 'A kettle that boils a litre of water in a minute. '.repeat(5);
+		for (const [index, unit] of ['<div>', '<div><span></b>'].entries()) {
+			const markup = unit.repeat(2e6 / unit.length);
+			await render(`deep-${index}`, { headers: GZIP }, gzipSync(markup + text));
+			await render(`deep-${index}`, { headers: GZIP }, gzipSync(markup));
+			assert.ok((await page(`deep-${index}`)).text.endsWith(text));
+		}
+	});
+
+	test('callers who read a large page slowly cost little memory, and each gets all of it', async () => {
+		await harper.setOptions({ serving: SERVING });
+		const html = Buffer.alloc(29e6, '<p>A kettle</p>');
+		const rssMb = () => Number(execFileSync('ps', ['-o', 'rss=', '-p', String(harper.process.pid)])) / 1024;
+		const headers = { authorization: basicAuthorization(ADMIN), 'x-prerender-token': TOKEN };
+		const stall = async (path) => (await once(get(harper.url + path, { agent: false, headers }), 'response'))[0];
+		await render('packed', { headers: { ...GZIP, 'content-type': 'text/html' } }, gzipSync(html));
+		await render('plain', {}, html);
+		for (const url of ['packed', 'plain'].map((name) => urlOf(name))) {
+			for (const path of [`/render_queue/page?url=${url}`]) {
+				const before = rssMb();
+				const [whole, ...others] = await Promise.all(range(30).map(() => stall(path)));
+				assert.ok(html.equals(await buffer(whole)), path);
+				const grownMb = rssMb() - before;
+				for (const answer of others) answer.destroy();
+				assert.ok(grownMb < 250, `${path} took ${grownMb} MB`);
+			}
+			const head = await crawl(harper, url, { method: 'HEAD' });
+			assert.deepEqual([head.status, head.headers['content-encoding'], head.text], [200, undefined, '']);
+		}
 	});
 
 	test('only an operator reads pages, and a bad query is named', async () => {

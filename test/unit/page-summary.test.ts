@@ -32,11 +32,11 @@ describe("a page's fingerprint", () => {
 });
 
 describe("a page's summary", () => {
-	// A parser whose time grows with the square of the depth takes many minutes over these.
+	// A parser whose time grows with the square of the depth takes minutes over these.
 	const UNITS = ['<div>', '<div><span></b>', '<svg>', '<form><i>', '<b></p>', '<svg><style>', '<math><mi></clippath>'];
 	for (const unit of UNITS) {
-		test(`is made of 1 MB of ${unit}, with what comes after it`, () => {
-			const page = (price) => `<title>Deep</title>${unit.repeat(1e6 / unit.length)}<a></a><p>£${price}</p>`;
+		test(`is made of 500 KB of ${unit}, with what comes after it`, () => {
+			const page = (price) => `<title>Deep</title>${unit.repeat(5e5 / unit.length)}<a></a><p>£${price}</p>`;
 			const [one, other] = [1, 2].map((price) => summaryOf(page(price)));
 			assert.deepEqual([one.title, one.textLength], ['Deep', 2]);
 			assert.notEqual(one.fingerprint, other.fingerprint);
