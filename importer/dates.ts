@@ -1,18 +1,31 @@
+import { DateTime, FixedOffsetZone, type Zone } from 'luxon';
 import { quote } from '../protocol/errors.ts';
-import { DAY_MS, MAX_TIME_MS } from '../protocol/limits.ts';
+import { MAX_TIME_MS } from '../protocol/limits.ts';
 import { toDueTime } from '../protocol/time.ts';
 
-const YEAR_FIRST = /^(\d{4})(?:[-/.](\d\d?)(?:[-/.](\d\d?))?)?(?:[T ]\s*(\d.*))?$/i;
-const YEAR_LAST = /^(\d\d?)([-/.])(\d\d?)\2(\d{4})(?:[T, ]\s*(\d.*))?$/i;
-const TIME_OF_DAY = /^(\d\d?):(\d\d)(?::(\d\d)([.,]\d+)?)?\s*([ap]m)?\s*(Z|UTC|GMT|[+-]\d\d(?::?\d\d)?)?$/i;
-const MONTH_NAME = /\b(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\b.*\b\d\d/i;
-const NAMED_ZONE = /(\b(Z|UTC?|GMT|[ECMP][SD]T)|\s[+-]\d\d:?\d\d|GMT[+-]\d{4}.*)$/i;
 /** Shorter runs of digits are years, or a spreadsheet's day numbers. */
 const EPOCH = /^(0|\d{10,15})$/;
-const SHORT_YEAR = /^\d\d?([-/.])\d\d?\1\d\d(?!\d)/;
+const ISO = /^\d{4}-?\d\d-?\d\d(T[\d:.,]+(?<zone>Z|[+-][\d:]+)?)?$/i;
+const TIME_OF_DAY =
+	/(?:(?<=\d)T|\bat |\b)(?<clock>\d\d?:\d\d(?::\d\d)?)(?<fraction>[.,]\d+)? ?(?<half>[ap]m)? ?(?<zone>(?:Z|UTC?|GMT)?[+-]\d\d?(?::?\d\d)?|Z|UTC?|GMT|[ECMP][SD]T)?(?: \(.*\))?/i;
+const WEEKDAY = /^(sun|mon|tue|wed|thu|fri|sat)(s|r|rs|day|sday|nesday|rsday|urday)?\b/i;
+const WITH_MONTH_NAME = [
+	'd MMM yyyy',
+	'd MMMM yyyy',
+	'MMM d yyyy',
+	'MMMM d yyyy',
+	'yyyy MMM d',
+	'MMM yyyy',
+	'MMMM yyyy',
+];
+const LANGUAGES = ['en', 'en-GB', 'de', 'fr', 'es', 'it', 'pt', 'nl'];
+const SHORT_YEAR = /^\d\d?([-/. ])(\d\d?|\p{L}+)\1\d\d(?![\d:])/u;
 const DAY_NUMBER = /^(\d{5})([.,]\d+)?$/;
 /** Day 0 of most spreadsheets. Some count from 1904 instead, which is why a day number is not read. */
-const SPREADSHEET_EPOCH = Date.UTC(1899, 11, 30);
+const SPREADSHEET_EPOCH = '1899-12-30';
+const UTC = { zone: 'utc', locale: 'en' };
+
+const parsers = new Map<string, ReturnType<typeof DateTime.buildFormatParser>>();
 
 /**
  * Epoch milliseconds, or undefined if the value is no date or could be two, as 01/02/2030 could. A time of day without a
@@ -22,7 +35,8 @@ export function parseTime(value: unknown, needsZone: boolean): number | undefine
 	if (typeof value === 'number') return value >= 0 ? toDueTime(value) : undefined;
 	if (typeof value !== 'string' || value.length > 100) return undefined;
 	if (EPOCH.test(value)) return toDueTime(Number(value));
-	const time = parseText(value, needsZone);
+	const readings = readingsOf(value, needsZone);
+	const time = readings.length === 1 ? readings[0].toMillis() : NaN;
 	if (!(time <= MAX_TIME_MS)) return undefined;
 	// A date before 1973 must not be taken for seconds. It is long ago either way.
 	return toDueTime(time) === time ? time : 0;
@@ -30,60 +44,69 @@ export function parseTime(value: unknown, needsZone: boolean): number | undefine
 
 /** Why `parseTime` gave nothing for this value, and what to write instead. */
 export function describeBadTime(value: unknown, needsZone: boolean): string {
-	const ambiguity = typeof value === 'string' ? ambiguityOf(value) : undefined;
+	const ambiguity = typeof value === 'string' && value.length <= 100 ? ambiguityOf(value) : undefined;
 	if (ambiguity !== undefined) return `${quote(value)} is ambiguous: ${ambiguity}`;
 	return `${quote(value)} is not a time such as 2030-01-31 or 2030-01-31T09:00:00Z${needsZone ? ', with its zone' : ''}`;
 }
 
 function ambiguityOf(text: string): string | undefined {
-	const [, first, separator, second, year] = YEAR_LAST.exec(text) ?? [];
-	const readings = [midnightOf(+year, +second, +first), midnightOf(+year, +first, +second)];
-	if (separator !== '.' && +first !== +second && readings.every(Number.isFinite)) {
-		return `the day or the month may come first; write ${readings.map(toIsoDate).join(' or ')}`;
-	}
+	const days = daysOf(text.replace(TIME_OF_DAY, '')).map((day) => day.toISODate());
+	if (days.length > 1) return `the day or the month may come first; write ${days.join(' or ')}`;
 	if (SHORT_YEAR.test(text)) return 'its year has two digits; write the date as YYYY-MM-DD';
 	const dayNumber = DAY_NUMBER.exec(text)?.[1];
 	if (dayNumber === undefined) return undefined;
-	const likely = toIsoDate(SPREADSHEET_EPOCH + +dayNumber * DAY_MS);
-	return `it looks like a spreadsheet's serial date; write it as YYYY-MM-DD, probably ${likely}`;
+	const likely = DateTime.fromISO(SPREADSHEET_EPOCH, UTC).plus({ days: +dayNumber });
+	return `it looks like a spreadsheet's serial date; write it as YYYY-MM-DD, probably ${likely.toISODate()}`;
 }
 
-function toIsoDate(time: number): string {
-	return new Date(time).toISOString().split('T')[0];
+function readingsOf(text: string, needsZone: boolean): DateTime[] {
+	const iso = ISO.exec(text);
+	if (iso) return needsZone && iso[1] && !iso.groups!.zone ? [] : [DateTime.fromISO(text.toUpperCase(), UTC)];
+	// Feeds use the format of mail, where a zone may have a name. Their days of the week are often wrong.
+	const mail = DateTime.fromRFC2822(text.replace(/^\w+, /, ''), UTC);
+	if (mail.isValid) return [mail];
+	const days = daysOf(text.replace(TIME_OF_DAY, ' '));
+	const { clock, fraction = '.0', half, zone } = TIME_OF_DAY.exec(text)?.groups ?? {};
+	if (clock === undefined) return days;
+	const offset = zoneOf(zone ?? '');
+	if (!offset || (needsZone && zone === undefined)) return [];
+	const format = `${half ? 'h' : 'H'}:mm${clock.length > 5 ? ':ss' : ''}${half ? 'a' : ''}`;
+	const time = read(clock + (half ?? ''), format, 'en');
+	if (!time.isValid) return [];
+	const { hour, minute, second } = time;
+	const millisecond = Math.floor(Number(fraction.replace(',', '.')) * 1000);
+	return days.map((day) => day.setZone(offset, { keepLocalTime: true }).set({ hour, minute, second, millisecond }));
 }
 
-function parseText(text: string, needsZone: boolean): number {
-	const yearFirst = YEAR_FIRST.exec(text);
-	if (yearFirst) {
-		const [, year, month = '1', day = '1', time] = yearFirst;
-		return midnightOf(+year, +month, +day) + sinceMidnight(time, needsZone);
+function zoneOf(text: string): Zone | null {
+	if (/^[ECMP]/i.test(text))
+		return DateTime.fromRFC2822(`1 Jan 2000 00:00 ${text.toUpperCase()}`, { setZone: true }).zone;
+	return FixedOffsetZone.parseSpecifier(`UTC${text.replace(/^[a-z]+/i, '').replace(/(\d\d)(\d\d)$/, '$1:$2')}`);
+}
+
+/** Each day that a date could mean. With dots, the day comes first. */
+function daysOf(date: string): DateTime[] {
+	const plain = date.replace(WEEKDAY, '').replace(/(?<=\d)(st|nd|rd|th)\b|\bde\b|[年月日년월일]/gi, ' ');
+	const words = plain
+		.split(/[\s,./-]+/)
+		.filter(Boolean)
+		.join(' ');
+	if (!/\b\d{4}\b/.test(words)) return [];
+	const yearLast = date.includes('.') ? ['d M yyyy'] : ['d M yyyy', 'M d yyyy'];
+	const formats = /\p{L}/u.test(words)
+		? WITH_MONTH_NAME
+		: /^\d{4}/.test(words)
+			? ['yyyy M d', 'yyyy M', 'yyyy']
+			: yearLast;
+	for (const language of formats === WITH_MONTH_NAME ? LANGUAGES : ['en']) {
+		const days = formats.map((format) => read(words, format, language)).filter((day) => day.isValid);
+		if (days.length > 0) return days.filter((day, index) => index === 0 || !day.equals(days[0]));
 	}
-	const yearLast = YEAR_LAST.exec(text);
-	if (yearLast) {
-		const [, first, separator, second, year, time] = yearLast;
-		const isDayFirst = separator === '.' || +first > 12 || +first === +second;
-		if (!isDayFirst && +second <= 12) return NaN;
-		const [day, month] = isDayFirst ? [first, second] : [second, first];
-		return midnightOf(+year, +month, +day) + sinceMidnight(time, needsZone);
-	}
-	if (!MONTH_NAME.test(text)) return NaN;
-	if (NAMED_ZONE.test(text)) return Date.parse(text);
-	return needsZone && text.includes(':') ? NaN : Date.parse(`${text} UTC`);
+	return [];
 }
 
-function midnightOf(year: number, month: number, day: number): number {
-	const date = new Date(Date.UTC(year, month - 1, day));
-	return date.getUTCMonth() === month - 1 ? date.getTime() : NaN;
-}
-
-function sinceMidnight(text: string | undefined, needsZone: boolean): number {
-	if (text === undefined) return 0;
-	const parts = TIME_OF_DAY.exec(text);
-	if (!parts || (needsZone && parts[6] === undefined)) return NaN;
-	const [, hourText, minutes, seconds = '0', fraction = '.0', half, zone = 'Z'] = parts;
-	if (+hourText > 24 || +minutes > 59 || +seconds > 60) return NaN;
-	const hours = half === undefined ? +hourText : (+hourText % 12) + (half.toLowerCase() === 'pm' ? 12 : 0);
-	const digits = zone.replace(/\D/g, '').padEnd(4, '0');
-	const zoneMinutes = (zone[0] === '-' ? -1 : 1) * (+digits.slice(0, 2) * 60 + +digits.slice(2));
-	return Math.round(((hours * 60 + +minutes - zoneMinutes) * 60 + +`${seconds}.${fraction.slice(1)}`) * 1000);
+function read(text: string, format: string, locale: string): DateTime {
+	const key = `${locale} ${format}`;
+	if (!parsers.has(key)) parsers.set(key, DateTime.buildFormatParser(format, { locale }));
+	return DateTime.fromFormatParser(text, parsers.get(key)!, { zone: 'utc', locale });
 }

@@ -4,25 +4,10 @@ import { pageProblem } from '../protocol/cache-key.ts';
 import { quote } from '../protocol/errors.ts';
 import { describeIssues, deviceType, duration, interval } from '../protocol/fields.ts';
 import { DAY_MS, HOUR_MS, MAX_TIME_MS } from '../protocol/limits.ts';
+import { isAddress, MEDIA_TYPE, STATUS_CODE, type Field, type Fields } from './columns.ts';
 import { describeBadTime, parseTime } from './dates.ts';
 import type { Finding, ListedRow } from './finding.ts';
 import { MAX_SITEMAP_INTERVAL_MS, MIN_SITEMAP_INTERVAL_MS } from './limits.ts';
-
-/** The names that people give each field, best first, in lower case and without punctuation. */
-const FIELD_NAMES = {
-	url: ['url', 'loc', 'pageurl', 'urls', 'uri', 'address', 'link', 'links', 'href', 'location', 'page', 'pages'],
-	deviceType: ['devicetype', 'device'],
-	interval: ['interval', 'intervalms', 'effectiveinterval', 'cadence'],
-	changefreq: ['changefreq', 'changefrequency', 'frequency'],
-	lastmod: ['lastmod', 'lastmodified', 'modified', 'updated'],
-	nextRenderTime: ['nextrendertime'],
-	offset: ['offset'],
-	fromSitemap: ['fromsitemap'],
-	state: ['state'],
-};
-
-export type Field = keyof typeof FIELD_NAMES;
-export type Fields = { [Name in Field]?: unknown };
 
 const CHANGE_FREQUENCIES: ReadonlyMap<string, number> = new Map([
 	['always', MIN_SITEMAP_INTERVAL_MS],
@@ -39,21 +24,6 @@ const GROUPED_NUMBER = /^\d{1,3}([,.' ])\d{3}(\1\d{3})*$/;
 const SCIENTIFIC_NUMBER = /^\d([.,]\d+)?e\+?\d+$/i;
 const USUAL_DEVICE = /^(desktop|mobile|tablet)\.?$/i;
 
-/** Where each field is among the names of a header or an object. */
-export function locateFields(names: readonly string[]): [Field, number][] {
-	const plain = names.map((name) => name.toLowerCase().replace(/[^\p{L}\d]/gu, ''));
-	return Object.entries(FIELD_NAMES).flatMap(([field, known]): [Field, number][] => {
-		const name = known.find((candidate) => plain.includes(candidate));
-		return name === undefined ? [] : [[field as Field, plain.indexOf(name)]];
-	});
-}
-
-/** A misspelt name would otherwise lose its values silently. */
-export function warnOfUnused(names: readonly string[], used: [Field, number][], line: number): Finding[] {
-	const unused = names.filter((name, index) => name !== '' && !used.some(([, place]) => place === index));
-	return unused.length === 0 ? [] : [{ kind: 'warning', line, reason: `not used: ${quote(unused.join(', '))}` }];
-}
-
 export function intervalOfFrequency(changefreq: unknown): number | undefined {
 	return typeof changefreq === 'string' ? CHANGE_FREQUENCIES.get(changefreq.toLowerCase()) : undefined;
 }
@@ -63,12 +33,14 @@ export function tidy(text: string): string {
 	return (text.includes('\u200b') ? text.replaceAll('\u200b', '') : text).trim();
 }
 
-/** Adds the entry to `findings`, as a page or as a rejection. */
-export function addEntry(findings: Finding[], fields: Fields, line: number): void {
+/** Adds the entry to `findings`, as a page, a skip or a rejection. A path is taken to be on `baseUrl`. */
+export function addEntry(findings: Finding[], fields: Fields, line: number, baseUrl?: string): void {
 	const state = typeof fields.state === 'object' && fields.state !== null ? fields.state : undefined;
 	let url: string | undefined;
 	try {
-		url = readUrl(fields.url, state !== undefined);
+		const skip = skipOf(fields);
+		if (skip) return void findings.push({ ...skip, line });
+		url = readUrl(fields.url, state !== undefined, baseUrl);
 		const row = readRow(url, fields, state);
 		const lastmod = valueOf(fields.lastmod);
 		row.lastModified = parseTime(lastmod, false);
@@ -91,9 +63,25 @@ export function addEntry(findings: Finding[], fields: Fields, line: number): voi
 	}
 }
 
-function readUrl(value: unknown, isExported: boolean): string {
+/** A site crawler lists all that it met: images and scripts, redirects and broken links. */
+function skipOf({ url, statusCode, contentType, resourceType }: Fields): Finding | undefined {
+	const status = STATUS_CODE.exec(String(statusCode ?? ''))?.[0];
+	if (status !== undefined && !/^(2..|304)$/.test(status)) {
+		// The crawler may have been unlucky or blocked, which is no reason to prune the page.
+		const isGone = /^(3..|404|410)$/.test(status);
+		return { kind: 'skip', reason: `status ${status}`, url: isGone ? undefined : tidy(String(url)) };
+	}
+	const type = MEDIA_TYPE.exec(String(contentType ?? ''))?.[0] ?? valueOf(resourceType);
+	return typeof type !== 'string' || /html/i.test(type) ? undefined : { kind: 'skip', reason: type.slice(0, 50) };
+}
+
+function readUrl(value: unknown, isExported: boolean, baseUrl: string | undefined): string {
 	if (typeof value !== 'string' || value.trim() === '') throw new Error('the entry has no URL');
-	const url = isExported ? value : tidy(value);
+	let url = isExported ? value : tidy(value);
+	if (url[0] === '/' && isAddress(url)) {
+		if (baseUrl !== undefined) url = baseUrl + url;
+		else throw new Error(`url: ${quote(url)} is not an absolute URL, but a path; give its site in --base-url`);
+	}
 	// Only the server knows the devices, so it checks the key's length again.
 	const problem = pageProblem(url, '-');
 	if (problem !== undefined) throw new Error(problem);

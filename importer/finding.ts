@@ -11,8 +11,20 @@ export type Finding = { line?: number } & (
 	| { kind: 'child'; url: string }
 	/** `url` is the page that the entry still lists. `isGarbled` means that it may list one, and we cannot tell which. */
 	| { kind: 'rejection'; reason: string; url?: string; isGarbled?: boolean }
+	/** An entry that is no page, by its own account. `url` is set if it may be one another time. */
+	| { kind: 'skip'; reason: string; url?: string }
 	| { kind: 'warning'; reason: string }
 );
+
+/** What the operator says of a source, where its files cannot. */
+export interface ReadSettings {
+	/** Of files that are not Unicode. */
+	encoding?: string;
+	/** The name of the column that holds the pages. */
+	column?: string;
+	/** Goes before each path. It does not end in a slash. */
+	baseUrl?: string;
+}
 
 /** Reads one format from text whose lines all end in a line feed. */
 export type Format = (text: AsyncIterable<string>) => AsyncIterable<Finding[]>;

@@ -13,6 +13,7 @@ import type { Step, Walk } from './walk.ts';
 const URLS = 0;
 const PAGES = 1;
 const FIRST_SOURCE = 2;
+const MAX_SKIP_REASONS = 20;
 
 export interface ImportRules {
 	/** The cadence of a page that states none. */
@@ -34,6 +35,8 @@ export class Importer {
 	readonly #rules: ImportRules;
 	readonly #seen = new FingerprintSets();
 	readonly #listings = new Map<string | undefined, { set: number; created: number }>();
+	/** Of the source being read, by reason. */
+	readonly #skips = new Map<string, number>();
 	#pages = 0;
 	#isGarbled = false;
 
@@ -81,6 +84,7 @@ export class Importer {
 			await repeated.sendFull();
 			await this.#rules.pace?.();
 		}
+		this.#warnOfSkips(walk.label);
 		await fresh.finish();
 		await repeated.finish();
 	}
@@ -116,11 +120,22 @@ export class Importer {
 	#note(finding: Finding, source: string, set: number): void {
 		const { line } = finding;
 		if (finding.kind === 'warning') warn(this.report, { source, line, reason: finding.reason });
-		if (finding.kind !== 'rejection') return;
-		reject(this.report, { source, line, reason: finding.reason });
-		this.#isGarbled ||= finding.isGarbled === true;
+		if (finding.kind === 'rejection') {
+			reject(this.report, { source, line, reason: finding.reason });
+			this.#isGarbled ||= finding.isGarbled === true;
+		} else if (finding.kind === 'skip') {
+			const reason = this.#skips.has(finding.reason) || this.#skips.size < MAX_SKIP_REASONS ? finding.reason : 'others';
+			this.#skips.set(reason, (this.#skips.get(reason) ?? 0) + 1);
+			this.report.skipped = (this.report.skipped ?? 0) + 1;
+		} else return;
 		// A bad cell is no reason to prune its page.
 		if (finding.url !== undefined) this.#seen.add(-set, finding.url);
+	}
+
+	#warnOfSkips(source: string): void {
+		const counts = [...this.#skips].map(([reason, count]) => `${reason} (${count})`);
+		if (counts.length > 0) warn(this.report, { source, reason: `skipped what is no page: ${counts.join(', ')}` });
+		this.#skips.clear();
 	}
 
 	#count({ created, updated, unchanged, excluded, rejected }: Scheduled, { files, lines }: RowLocations): void {

@@ -1,7 +1,8 @@
 /** The formats that give a line to each entry: plain lists, JSON Lines and robots.txt. */
 import { messageOf, quote } from '../protocol/errors.ts';
-import { addEntry, intervalOfFrequency, locateFields, tidy, warnOfUnused, type Field, type Fields } from './entry.ts';
-import { UnreadableFile, type Finding, type Format } from './finding.ts';
+import { fieldsOf, locateFields, warnOfUnused, type Places } from './columns.ts';
+import { addEntry, intervalOfFrequency, tidy } from './entry.ts';
+import { UnreadableFile, type Finding, type Format, type ReadSettings } from './finding.ts';
 import { MAX_PIECE_LENGTH } from './limits.ts';
 
 type LineReader = (findings: Finding[], text: string, line: number) => void;
@@ -38,14 +39,14 @@ function byLine(read: LineReader): Format {
 	};
 }
 
-/** Everything down to `headerLine` is a title. */
-export function listFormat(headerLine = 0): Format {
+/** Everything down to `headerLine` is a title. `isTable` means that the lines have columns, which nothing names. */
+export function listFormat(headerLine: number, isTable: boolean, { baseUrl }: ReadSettings): Format {
 	return byLine((findings, text, line) => {
 		if (line <= headerLine || /^[\s,;"]*$/.test(text)) return;
 		const url = unwrap(text);
-		if (!hasColumns(url)) return addEntry(findings, { url }, line);
-		const reason = `${quote(url)} has several columns; name them in a header line, such as "url,interval"`;
-		findings.push({ kind: 'rejection', line, reason, isGarbled: true });
+		if (!isTable && !hasColumns(url, headerLine > 0)) return addEntry(findings, { url }, line, baseUrl);
+		const advice = 'name them in a header line, such as "url,interval", or write "url" above whole URLs';
+		findings.push({ kind: 'rejection', line, reason: `${quote(url)} has several columns; ${advice}`, isGarbled: true });
 	});
 }
 
@@ -57,15 +58,15 @@ function unwrap(text: string): string {
 	return wrapped ? (wrapped[1]?.replaceAll('""', '"') ?? wrapped[2] ?? wrapped[3] ?? wrapped[4]) : bare;
 }
 
-function hasColumns(text: string): boolean {
+function hasColumns(text: string, isNamed: boolean): boolean {
 	if (text.includes('\t')) return true;
-	const cell = TRAILING_CELL.exec(text.slice(-50))?.[1];
+	const cell = isNamed ? undefined : TRAILING_CELL.exec(text.slice(-50))?.[1];
 	if (cell === undefined) return false;
 	return /^(\d|desktop$|mobile$)/i.test(cell) || intervalOfFrequency(cell) !== undefined;
 }
 
-export function jsonLinesFormat(): Format {
-	const shapes = new Map<string, [Field, number][]>();
+export function jsonLinesFormat({ column, baseUrl }: ReadSettings): Format {
+	const shapes = new Map<string, Places>();
 	return byLine((findings, text, line) => {
 		// An array that has a line for each item is read too.
 		if (text === '[' || text === ']' || text.startsWith('//')) return;
@@ -81,20 +82,19 @@ export function jsonLinesFormat(): Format {
 		}
 		for (const item of Array.isArray(value) ? (value as unknown[]) : [value]) {
 			if (typeof item !== 'object' || item === null) {
-				addEntry(findings, { url: item }, line);
+				addEntry(findings, { url: item }, line, baseUrl);
 				continue;
 			}
 			const names = Object.keys(item);
+			const values: unknown[] = Object.values(item);
 			const shape = names.join('\n');
 			let places = shapes.get(shape);
 			if (places === undefined) {
-				places = locateFields(names);
+				places = locateFields(names, [values.map((one) => (typeof one === 'object' ? '' : String(one)))], column);
 				if (shapes.size < MAX_REMEMBERED_SHAPES && shape.length < 1000) shapes.set(shape, places);
 				findings.push(...warnOfUnused(names, places, line));
 			}
-			const fields: Fields = {};
-			for (const [field, place] of places) fields[field] = (item as Record<string, unknown>)[names[place]];
-			addEntry(findings, fields, line);
+			addEntry(findings, fieldsOf(values, places), line, baseUrl);
 		}
 	});
 }

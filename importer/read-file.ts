@@ -1,8 +1,9 @@
-import { decode } from './decode.ts';
-import { UnreadableFile, type Finding, type Format } from './finding.ts';
+import { decode, withLineFeeds } from './decode.ts';
+import { UnreadableFile, type Finding, type Format, type ReadSettings } from './finding.ts';
+import { findHeader, isHeadless } from './header.ts';
 import { jsonLinesFormat, listFormat, robotsFormat } from './lines.ts';
 import { peek } from './streams.ts';
-import { findHeader, tableFormat } from './table.ts';
+import { tableFormat } from './table.ts';
 import { checkSize, unpack } from './unpack.ts';
 import { readXml } from './xml.ts';
 
@@ -22,29 +23,27 @@ export interface OpenFile {
 	close(): void;
 }
 
-export interface ReadSettings {
-	/** Of files that are not Unicode. */
-	encoding?: string;
-	onRead?(rawBytes: number): void;
-}
-
 /** What a file lists, in whichever format, encoding and compression. It is closed afterwards. */
-export async function* readFile(file: OpenFile, { encoding, onRead }: ReadSettings): AsyncIterable<Finding[]> {
+export async function* readFile(
+	file: OpenFile,
+	settings: ReadSettings,
+	onRead?: (rawBytes: number) => void,
+): AsyncIterable<Finding[]> {
 	const warnings: Finding[] = [];
 	const onWarning = (reason: string): void => void warnings.push({ kind: 'warning', reason });
-	const onGuess = (guessed: string): void => onWarning(`is not UTF-8, and was read as ${guessed}`);
 	try {
 		checkSize(file.byteLength);
 		const bytes = unpack(file.bytes, { onRead, onWarning });
-		const { head, whole } = await peek(decode(bytes, { encoding, charset: file.charset, onGuess }), HEAD_LENGTH);
-		yield* formatOf(head.join('').slice(0, HEAD_LENGTH), file.url)(whole);
+		const text = decode(bytes, { encoding: settings.encoding, charset: file.charset, onWarning });
+		const { head, whole } = await peek(withLineFeeds(text), HEAD_LENGTH);
+		yield* formatOf(head.join('').slice(0, HEAD_LENGTH), file.url, settings)(whole);
 		yield warnings;
 	} finally {
 		file.close();
 	}
 }
 
-function formatOf(head: string, url: string | undefined): Format {
+function formatOf(head: string, url: string | undefined, settings: ReadSettings): Format {
 	const start = head.trimStart();
 	if (start === '' && head.length < HEAD_LENGTH) throw new UnreadableFile('is empty');
 	if (start.startsWith('PK\u0003\u0004')) {
@@ -54,10 +53,13 @@ function formatOf(head: string, url: string | undefined): Format {
 	if (HTML.test(start)) throw new UnreadableFile('is an HTML page, not a sitemap or a list; it may be an error page');
 	if (/^<(?!https?:)/i.test(start)) return (text) => readXml(text, url);
 
-	const lines = head.split('\n', HEAD_LINES).map((line) => line.trim());
-	const has = (pattern: RegExp): boolean => lines.some((line) => pattern.test(line));
+	const lines = head.split('\n', HEAD_LINES);
+	// The head may end in the middle of a line.
+	if (head.length === HEAD_LENGTH && lines.length > 2) lines.pop();
+	const has = (pattern: RegExp): boolean => lines.some((line) => pattern.test(line.trim()));
 	if (has(/^user-agent\s*:/i) || (has(/^(sitemap|disallow)\s*:/i) && !has(/^"?https?:/i))) return robotsFormat();
-	if (has(/^\[?\s*\{\s*("|$)|^\[\s*("|$)/)) return jsonLinesFormat();
+	if (has(/^\[?\s*\{\s*("|$)|^\[\s*("|$)/)) return jsonLinesFormat(settings);
 	const header = findHeader(lines);
-	return header && header.width > 1 ? tableFormat(header) : listFormat(header?.line);
+	if (header && header.names.length > 1) return tableFormat(header, settings);
+	return listFormat(header?.line ?? 0, !header && isHeadless(lines), settings);
 }

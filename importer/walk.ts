@@ -1,6 +1,6 @@
 import { messageOf, quote } from '../protocol/errors.ts';
 import { download, withoutCredentials, type DownloadRules, type Validators } from './download.ts';
-import { UnreadableFile, type Finding } from './finding.ts';
+import { UnreadableFile, type Finding, type ReadSettings } from './finding.ts';
 import { MAX_FILES_PER_SOURCE, MAX_INDEX_DEPTH } from './limits.ts';
 import { readFile, type OpenFile } from './read-file.ts';
 
@@ -12,8 +12,7 @@ export interface KnownFile extends Validators {
 	children: string[];
 }
 
-export interface WalkSettings extends Omit<DownloadRules, 'root'> {
-	encoding?: string;
+export interface WalkSettings extends Omit<DownloadRules, 'root' | 'isFromPublic'>, ReadSettings {
 	/** By URL, from an earlier walk. */
 	known?: ReadonlyMap<string, KnownFile>;
 	/** Once one file has changed, read the others too, so as to see all that the source lists. */
@@ -31,9 +30,13 @@ export interface Step {
 	failure?: { reason: string; line?: number };
 }
 
-interface Visit {
-	file: string;
+interface Place {
 	depth: number;
+	isFromPublic: boolean;
+}
+
+interface Visit extends Place {
+	file: string;
 	isConditional: boolean;
 }
 
@@ -41,6 +44,7 @@ interface Visit {
 export class Walk {
 	/** The URLs that were read to their end, or have not changed. */
 	readonly known = new Map<string, KnownFile>();
+	readonly label: string;
 	filesRead = 0;
 	readonly #root: Root;
 	readonly #settings: WalkSettings;
@@ -51,7 +55,8 @@ export class Walk {
 	constructor(root: Root, settings: WalkSettings) {
 		this.#root = root;
 		this.#settings = settings;
-		this.#enqueue(root instanceof URL ? withoutCredentials(root) : root.label, 0);
+		this.label = root instanceof URL ? withoutCredentials(root) : root.label;
+		this.#enqueue(this.label, { depth: 0, isFromPublic: false });
 	}
 
 	/** Whether a file was passed over because it has not changed. */
@@ -76,17 +81,19 @@ export class Walk {
 	}
 
 	async *#read(visit: Visit, index: number): AsyncIterable<Finding[]> {
-		const { encoding, onProgress } = this.#settings;
+		const { onProgress } = this.#settings;
 		const root = this.#root;
 		const before = visit.isConditional ? this.#settings.known?.get(visit.file) : undefined;
-		const file: (OpenFile & { validators?: Validators }) | undefined =
+		const rules = { ...this.#settings, root: root instanceof URL ? root : undefined, isFromPublic: visit.isFromPublic };
+		const file =
 			root instanceof URL || visit.depth > 0
-				? await download(visit.file, before, { ...this.#settings, root: root instanceof URL ? root : undefined })
-				: await root.open();
-		if (file === undefined) {
+				? await download(visit.file, before, rules)
+				: { ...(await root.open()), isPublic: false, validators: undefined };
+		const below = { depth: visit.depth + 1, isFromPublic: file.isPublic };
+		if (file.bytes === undefined) {
 			this.#unchanged.push(visit);
 			this.known.set(visit.file, before!);
-			for (const child of before!.children) this.#enqueue(child, visit.depth + 1);
+			for (const child of before!.children) this.#enqueue(child, below);
 			return;
 		}
 		const children = new Set<string>();
@@ -94,11 +101,11 @@ export class Walk {
 			onProgress?.((index + rawBytes / (file.byteLength ?? Infinity)) / this.#visits.length);
 		let hasEntries = false;
 		let hasRejections = false;
-		for await (const findings of readFile(file, { encoding, onRead })) {
+		for await (const findings of readFile(file, this.#settings, onRead)) {
 			for (const [place, finding] of findings.entries()) {
-				if (finding.kind === 'child') findings[place] = this.#follow(finding, file.url, visit.depth + 1, children);
+				if (finding.kind === 'child') findings[place] = this.#follow(finding, file.url, below, children);
 				hasEntries ||= finding.kind === 'page' || finding.kind === 'child';
-				hasRejections ||= finding.kind === 'rejection';
+				hasRejections ||= finding.kind === 'rejection' || finding.kind === 'skip';
 			}
 			yield findings;
 		}
@@ -107,18 +114,18 @@ export class Walk {
 		if (file.validators) this.known.set(visit.file, { ...file.validators, children: [...children] });
 	}
 
-	#follow(child: Finding & { kind: 'child' }, base: string | undefined, depth: number, children: Set<string>): Finding {
+	#follow(child: Finding & { kind: 'child' }, base: string | undefined, place: Place, children: Set<string>): Finding {
 		const { url, line } = child;
 		if (url === '' || url.length > 8000 || !URL.canParse(url, base)) {
 			return { kind: 'rejection', line, reason: `${quote(url)} is not the URL of a sitemap`, isGarbled: true };
 		}
 		const file = withoutCredentials(new URL(url, base));
-		this.#enqueue(file, depth, line);
+		this.#enqueue(file, place, line);
 		children.add(file);
 		return child;
 	}
 
-	#enqueue(file: string, depth: number, line?: number): void {
+	#enqueue(file: string, { depth, isFromPublic }: Place, line?: number): void {
 		if (this.#queued.has(file)) return;
 		if (depth > MAX_INDEX_DEPTH)
 			throw new UnreadableFile(`nests indexes deeper than the limit of ${MAX_INDEX_DEPTH}`, line);
@@ -126,6 +133,6 @@ export class Walk {
 			throw new UnreadableFile(`leads to more than the limit of ${MAX_FILES_PER_SOURCE} files`, line);
 		}
 		this.#queued.add(file);
-		this.#visits.push({ file, depth, isConditional: true });
+		this.#visits.push({ file, depth, isFromPublic, isConditional: true });
 	}
 }

@@ -1,8 +1,9 @@
 /** Reads options from YAML files, for the plugin and for `render-sweep serve`. */
-import { readFileSync } from 'node:fs';
-import { parse } from 'yaml';
+import { ZodError } from 'zod';
 import { messageOf } from './errors.ts';
 import { OPTION_NAMES, parseOptions, type Options } from './options.ts';
+import { describeSlip, parseYaml, retype } from './pasted-yaml.ts';
+import { readTextFile } from './text-file.ts';
 
 /** Keys that Harper itself reads from a component's block. */
 const HARPER_KEYS: ReadonlySet<string> = new Set([
@@ -22,6 +23,9 @@ const HARPER_KEYS: ReadonlySet<string> = new Set([
 	'after',
 ]);
 
+/** The manual shows options inside these blocks, and they are pasted so into a file of options alone. */
+const BLOCKS = ['renderSweep', 'harper-render-sweep'];
+
 /** A block of a YAML file or, without `block`, a whole file of options. */
 export interface OptionsSource {
 	path: string;
@@ -30,7 +34,7 @@ export interface OptionsSource {
 
 /** Throws if the file cannot be read, or an option sits outside the block. */
 export function readOptionsBlock(path: string, block = 'renderSweep'): object {
-	return parseSource({ path, block }, readFileSync(path, 'utf8')) ?? {};
+	return parseSource({ path, block }, readTextFile(path)) ?? {};
 }
 
 /** Throws an error that names what is wrong with the files, or with their options. */
@@ -39,35 +43,38 @@ export function readOptions(sources: readonly OptionsSource[]): Options {
 }
 
 export function readTexts(sources: readonly OptionsSource[]): string[] {
-	return sources.map(({ path }) => readFileSync(path, 'utf8'));
+	return sources.map(({ path }) => readTextFile(path));
 }
 
 export function mergeOptions(sources: readonly OptionsSource[], texts: readonly string[]): Options {
-	const entries = sources.flatMap((source, index) => {
-		const own = Object.entries(parseSource(source, texts[index]) ?? {});
-		return source.block === undefined ? own : own.filter(([name]) => !HARPER_KEYS.has(name));
-	});
-	return parseOptions(Object.fromEntries(entries));
+	try {
+		return parseTyped(Object.assign({}, ...sources.map((source, index) => parseSource(source, texts[index]))));
+	} catch (error) {
+		const slip = describeSlip(texts.at(-1) ?? '');
+		throw slip === undefined ? error : new Error(`${messageOf(error)} (see ${slip})`, { cause: error });
+	}
+}
+
+function parseTyped(given: object): Options {
+	try {
+		return parseOptions(given);
+	} catch (error) {
+		const { cause } = error as Error;
+		if (cause instanceof ZodError) retype(given, cause.issues);
+		return parseOptions(given);
+	}
 }
 
 /** Undefined if the file is blank, or lacks the block. */
-function parseSource({ path, block }: OptionsSource, text: string): object | undefined {
+function parseSource({ path, block: named }: OptionsSource, text: string): object | undefined {
 	if (text.trim() === '') return undefined;
 	const config = asMapping(parseYaml(text, path), path);
+	const block = named ?? BLOCKS.find((name) => name in config);
 	if (block === undefined) return config;
 	const stray = OPTION_NAMES.find((name) => name in config);
 	if (stray) throw new Error(`${stray} belongs inside the ${block} block of ${path}`);
-	return block in config ? asMapping(config[block], block) : undefined;
-}
-
-function parseYaml(text: string, path: string): unknown {
-	try {
-		return parse(text);
-	} catch (error) {
-		// The lines after the first quote the file, which may hold secrets, and renderers can read `optionsProblem`.
-		const cause = messageOf(error).split('\n')[0].replace(/:$/, '');
-		throw new Error(`${path} is not valid YAML: ${cause}`, { cause: error });
-	}
+	if (!(block in config)) return undefined;
+	return Object.fromEntries(Object.entries(asMapping(config[block], block)).filter(([name]) => !HARPER_KEYS.has(name)));
 }
 
 function asMapping(value: unknown, name: string): Record<string, unknown> {

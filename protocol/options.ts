@@ -127,7 +127,7 @@ export const OPTION_NAMES: readonly string[] = Object.keys(optionsSchema.shape);
 export function parseOptions(raw: unknown): Options {
 	const parsed = optionsSchema.safeParse(raw ?? {});
 	if (parsed.success) return parsed.data;
-	throw new Error(`Bad harper-render-sweep options: ${describeIssues(parsed.error)}`);
+	throw new Error(`Bad harper-render-sweep options: ${describeIssues(parsed.error)}`, { cause: parsed.error });
 }
 
 export function limitOfHost({ hostLimits: limits }: Pick<Options, 'hostLimits'>, host: string): HostLimit {

@@ -16,6 +16,8 @@ export interface ImportReport {
 	/** Absent unless a rule excluded some. */
 	excluded?: number;
 	removed: number;
+	/** Entries whose own content type or status says that they are no pages. Absent if there were none. */
+	skipped?: number;
 	/** Files that could not be read come first, then entries. */
 	rejected: Diagnostic[];
 	rejectedCount: number;

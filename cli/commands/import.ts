@@ -1,4 +1,6 @@
 import { setFlagsFromString } from 'node:v8';
+import { InvalidArgumentError } from 'commander';
+import { hostOfUrl } from '../../protocol/cache-key.ts';
 import { messageOf } from '../../protocol/errors.ts';
 import { hostName, interval } from '../../protocol/fields.ts';
 import type { HostHeader } from '../../protocol/host-headers.ts';
@@ -8,14 +10,14 @@ import { describeDiagnostic, fail, warn } from '../../importer/report.ts';
 import type { ImportReport } from '../../protocol/sitemaps.ts';
 import { Walk } from '../../importer/walk.ts';
 import { parserOf } from '../arguments.ts';
-import { headerOption, readHeaders } from '../header-flag.ts';
+import { headerFileOption, headerOption, readHeaders, type HeaderFlags } from '../header-flag.ts';
 import { DryRun } from '../import/forecast.ts';
 import { printReport, startProgressBar } from '../import/print.ts';
 import { remoteTarget } from '../import/remote-target.ts';
 import { toRoot, type NamedRoot } from '../import/roots.ts';
 import { connect, remoteCommand, type RemoteFlags } from '../remote.ts';
 
-interface ImportFlags extends RemoteFlags {
+interface ImportFlags extends RemoteFlags, HeaderFlags {
 	dryRun?: boolean;
 	interval?: number;
 	ignoreChangefreq?: boolean;
@@ -23,8 +25,9 @@ interface ImportFlags extends RemoteFlags {
 	force?: boolean;
 	name?: string;
 	encoding?: string;
+	column?: string;
+	baseUrl?: string;
 	allowHost?: string[];
-	header?: string[];
 	strict?: boolean;
 }
 
@@ -38,13 +41,25 @@ export const command = remoteCommand('import')
 	.option('--force', 'let --prune remove more than a fifth of a source')
 	.option('--name <name>', 'what --prune knows these sources by (default: the URL or full path of each)')
 	.option('--encoding <name>', 'encoding of files that are not Unicode (default: windows-1252)')
-	.option('--allow-host <host>', "follow links only to a source's own host and this one; may be repeated", addHost)
+	.option('--column <name>', 'the column that holds the pages, where several hold URLs')
+	.option('--base-url <url>', 'the site of entries that are only paths, as in an analytics export', toBaseUrl)
+	.option(
+		'--allow-host <host>',
+		"follow links only to a source's own host and this one, even if it is private; '*' is any public host; may be repeated",
+		addHost,
+	)
 	.addOption(headerOption())
+	.addOption(headerFileOption())
 	.option('--strict', 'fail if any entry is rejected')
 	.action(runImport);
 
 function addHost(text: string, hosts: string[] = []): string[] {
-	return [...hosts, parserOf(hostName)(text)];
+	return [...hosts, text === '*' ? text : parserOf(hostName)(text)];
+}
+
+function toBaseUrl(text: string): string {
+	if (hostOfUrl(text) !== undefined && !/[?#]/.test(text)) return text.replace(/\/+$/, '');
+	throw new InvalidArgumentError('It must be an http or https URL with no query, such as https://shop.example.com.');
 }
 
 async function runImport(sources: string[], flags: ImportFlags): Promise<void> {
@@ -55,7 +70,7 @@ async function runImport(sources: string[], flags: ImportFlags): Promise<void> {
 		throw new Error('--prune needs --name for standard input, to know which pages it listed before');
 	}
 	if (flags.encoding !== undefined) decoderFor(flags.encoding);
-	const hostHeaders = readHeaders(flags.header);
+	const hostHeaders = readHeaders(flags);
 	const roots = [...new Set(sources)].map(toRoot);
 	const server = remoteTarget(connect(flags));
 	const dryRun = flags.dryRun ? new DryRun(server) : undefined;
@@ -85,12 +100,13 @@ async function readAll(
 	flags: ImportFlags,
 	hostHeaders: readonly HostHeader[],
 ): Promise<void> {
-	const { encoding, allowHost: allowHosts = ['*'] } = flags;
+	const { encoding, column, baseUrl, allowHost: allowHosts = ['*'] } = flags;
 	const bar = startProgressBar(importer.report);
 	try {
 		for (const [index, { root, name }] of roots.entries()) {
 			const onProgress = (share: number): void => bar.update((index + share) / roots.length);
-			await importer.read(new Walk(root, { encoding, allowHosts, hostHeaders, onProgress }), flags.name || name);
+			const walk = new Walk(root, { encoding, column, baseUrl, allowHosts, hostHeaders, onProgress });
+			await importer.read(walk, flags.name || name);
 		}
 	} finally {
 		bar.stop();

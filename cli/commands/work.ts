@@ -4,15 +4,14 @@ import { DEFAULTS, MAX_CONCURRENCY, MAX_DURATION_MS } from '../../client/worker/
 import { OPTIONAL_RESOURCES } from '../../renderer/browser/options.ts';
 import { openRenderer, type RendererOptions } from '../../renderer/open-renderer.ts';
 import { durationMs, repeatable, wholeNumber } from '../arguments.ts';
-import { headerOption, readHeaders } from '../header-flag.ts';
+import { headerFileOption, headerOption, readHeaders, type HeaderFlags } from '../header-flag.ts';
 import { printAnswer } from '../print.ts';
 import { connect, remoteCommand, type RemoteFlags } from '../remote.ts';
 import { credentialsFromEnvironment } from '../serve/credentials.ts';
 import { stopSignal } from '../signals.ts';
 import { printEvent } from '../work/progress.ts';
 
-interface Flags extends RemoteFlags, Omit<RendererOptions, 'hostHeaders' | 'timeoutMs'> {
-	header?: string[];
+interface Flags extends RemoteFlags, HeaderFlags, Omit<RendererOptions, 'hostHeaders' | 'timeoutMs'> {
 	node?: string[];
 	mqtt?: string;
 	timeout?: number;
@@ -37,11 +36,13 @@ export const command = remoteCommand('work')
 		wholeNumber(1, 2 ** 20),
 	)
 	.addOption(headerOption())
+	.addOption(headerFileOption())
 	.addOption(
 		new Option('--handler <file>', 'a module that exports render(job, signal)').conflicts([
 			'browser',
 			'chromium',
 			'header',
+			'headerFile',
 		]),
 	)
 	.option('--node <url>', 'another node to claim from; may be repeated', repeatable)
@@ -57,7 +58,7 @@ async function work(flags: Flags): Promise<void> {
 	const signal = stopSignal();
 	const timeoutMs = flags.timeout ?? DEFAULTS.timeoutMs;
 	try {
-		const renderer = await openRenderer({ ...flags, hostHeaders: readHeaders(flags.header), timeoutMs });
+		const renderer = await openRenderer({ ...flags, hostHeaders: readHeaders(flags), timeoutMs });
 		console.error(`Waiting for jobs from ${flags.mqtt ? 'the nodes announced over MQTT' : url}. Ctrl-C stops.`);
 		const summary = await runWorker({
 			...credentialsFromEnvironment(),

@@ -23,11 +23,11 @@ export function startProgressBar(report: ImportReport): SingleBar {
 }
 
 export function printReport(report: ImportReport, forecast: Forecast | undefined): void {
-	const { found, created, updated, unchanged, excluded = 0, removed, rejectedCount } = report;
+	const { found, created, updated, unchanged, excluded = 0, removed, skipped = 0, rejectedCount } = report;
 	printDiagnostics('warning', report.warnings, report.warnings.length);
 	printDiagnostics('rejected', report.rejected, rejectedCount);
 	const totals = forecast ? { 'to prune': removed } : { created, updated, unchanged, excluded, removed };
-	const parts = Object.entries({ ...totals, rejected: rejectedCount })
+	const parts = Object.entries({ ...totals, skipped, rejected: rejectedCount })
 		.filter(([name, value]) => value > 0 || ['created', 'updated', 'unchanged'].includes(name))
 		.map(([name, value]) => `, ${count(value)} ${name}`);
 	console.log(`${count(found)} ${found === 1 ? 'URL' : 'URLs'} found${parts.join('')}`);

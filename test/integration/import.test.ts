@@ -170,6 +170,21 @@ describe('import and export on a real Harper', () => {
 		await harper.refuses(403, /operatorRoles/, 'export', undefined, { user: await harper.addUser('bot', 'renderer') });
 	});
 
+	test("the node reads a site crawler's export, and counts what is no page", async () => {
+		const rows = [
+			'Adresse;Inhaltstyp;Status-Code;Last Modified',
+			`${urlOf('a')};text/html;200;10. März 2020 10:00+02:00`,
+			`${urlOf('b.png')};image/png;200;`,
+		];
+		site.files['/crawl.csv.gz'] = gzipSync(rows.join('\r\n'));
+		const report = await new QueueClient({ url: harper.url, ...ADMIN }).import(new URL('/crawl.csv.gz', site.url));
+		assert.deepEqual([report.created, report.skipped, await names()], [1, 1, ['a']]);
+		assert.deepEqual(
+			report.warnings.map(({ reason }) => reason),
+			['skipped what is no page: image/png (1)'],
+		);
+	});
+
 	test('headers go to their own host alone, also after a redirect, and are never stored or shown', async () => {
 		const keysSeenElsewhere = [];
 		const guarded = (answer) => (response, request) =>
@@ -183,7 +198,11 @@ describe('import and export on a real Harper', () => {
 			response.end(urlset(['a']));
 		};
 		const url = `${site.url}/guarded.xml`;
-		assert.equal((await importJson(url, '--header', `${new URL(url).host}=X-Key: hunter2`)).created, 1);
+		const header = `${new URL(url).host}=X-Key: hunter2`;
+		const file = join(harper.root, 'headers.txt');
+		writeFileSync(file, `\ufeff# the firewall\r\n${header}\r\n`, 'utf16le');
+		assert.equal((await importJson(url, '--header', header)).created, 1);
+		assert.equal((await importJson(url, '--header-file', file)).unchanged, 1);
 
 		// A corrected header is tried at once, and not at the next refresh.
 		const client = new QueueClient({ url: harper.url, ...ADMIN });
@@ -194,7 +213,7 @@ describe('import and export on a real Harper', () => {
 			await harper.setOptions({ sitemaps: [{ url, allowHosts: ['127.0.0.1'], headers: { 'X-Key': key } }] });
 			await until(outcome, async () => (await client.status()).sitemaps[0]?.outcome === outcome);
 		}
-		assert.deepEqual(keysSeenElsewhere, [undefined, undefined]);
+		assert.deepEqual(keysSeenElsewhere, [undefined, undefined, undefined]);
 		const lookUp = { operation: 'search_by_hash', database: 'render_sweep', table: 'SitemapOutcome', ids: [url] };
 		const stored = await harper.operation({ ...lookUp, get_attributes: ['json'] });
 		assert.doesNotMatch(JSON.stringify([await client.status(), stored[0].json]), /hunter/);

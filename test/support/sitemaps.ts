@@ -22,7 +22,7 @@ export const indexOf = (urls) =>
 export const redirectTo = (location) => (response) => response.writeHead(301, { location }).end();
 
 /** A loopback site for the enclosing suite. A file is its content, a status, or a function that answers. */
-export function useSite() {
+export function useSite(address = '127.0.0.1') {
 	const site = { files: {}, answers: [] };
 	const server = createServer((request, response) => {
 		response.on('close', () => site.answers.push(`${request.url} ${response.statusCode}`));
@@ -34,8 +34,8 @@ export function useSite() {
 		else response.writeHead(200, { etag }).end(file);
 	});
 	before(async () => {
-		await once(server.listen(0, '127.0.0.1'), 'listening');
-		site.url = `http://127.0.0.1:${server.address().port}`;
+		await once(server.listen(0, address), 'listening');
+		site.url = `http://${address}:${server.address().port}`;
 	});
 	after(() => server.close().closeAllConnections());
 	return site;

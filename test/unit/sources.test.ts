@@ -193,10 +193,38 @@ test('a date is read in its usual spellings, and never guessed', () => {
 		'31.01.2020 13:05',
 		'Fri, 31 Jan 2020 08:05:00 EST',
 		'1580475900',
+		'31 Jan 2020 15:05+02:00',
+		'31 January 2020, 08:05 -0500',
+		'Mon, 31 Jan 2020 13:05:00 GMT',
+		'Friday, January 31st, 2020 at 1:05 PM',
+		'Fri Jan 31 2020 14:05:00 GMT+0100 (Central European Standard Time)',
+		'Fri Jan 31 13:05:00 UTC 2020',
+		'Jan 31, 2020 8:05 AM EST',
+		'31-Jan-2020 18:35 UTC+5:30',
+		'31. Januar 2020 13:05',
+		'31 janv. 2020 13:05',
+		'31 de enero de 2020 13:05',
+		'2020年1月31日 13:05',
+		'20200131T130500Z',
+		'2020-1-31T13:05:00 +00',
 	]) {
 		assert.equal(parseTime(text, false), time, text);
 	}
-	for (const text of ['01/02/2020', '2020-02-30', '2020-01-31T25:00Z', '43861', 'soon']) {
+	for (const text of [
+		'01/02/2020',
+		'2020-02-30',
+		'2020-01-31T25:00Z',
+		'43861',
+		'soon',
+		'31 Feb 2030',
+		'Mar 30',
+		'Sun, 31 Feb 2030 10:00:00 GMT',
+		'10 Jan 2030 10:00 IST',
+		'10 Jan 2030 10:61',
+		'10-Jan-30',
+		'Maybe 2030',
+		'10:00',
+	]) {
 		assert.equal(parseTime(text, false), undefined, text);
 	}
 });

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { describe, test } from 'node:test';
-import { gzipSync } from 'node:zlib';
+import { crc32, gzipSync } from 'node:zlib';
 import { findingsOf, remarksOf, urlsOf } from '../support/read-source.ts';
 import { range, urlOf } from '../support/rig.ts';
 import { urlset } from '../support/sitemaps.ts';
@@ -28,6 +28,7 @@ describe('gzip', () => {
 		const plain = gzipSync(`${urlOf('b')}\n`);
 		plain[3] = 2 | 4 | 8 | 16;
 		const fields = Buffer.from('\x03\0xyzlist.txt\0a comment\0??');
+		fields.writeUInt16LE(crc32(fields.subarray(0, -2), crc32(plain.subarray(0, 10))) & 0xffff, fields.length - 2);
 		const members = [gzipSync(`${urlOf('a')}\n`), plain.subarray(0, 10), fields, plain.subarray(10)];
 		for (const chunkBytes of [1, 65_536]) {
 			assert.deepEqual(await urlsOf(Buffer.concat(members), { chunkBytes }), [urlOf('a'), urlOf('b')]);

@@ -4,7 +4,7 @@ import { Readable } from 'node:stream';
 import { text as readText } from 'node:stream/consumers';
 import { promisify } from 'node:util';
 import { gunzip } from 'node:zlib';
-import { decode } from '../../../importer/decode.ts';
+import { decode, withLineFeeds } from '../../../importer/decode.ts';
 import { messageOf, quote } from '../../../protocol/errors.ts';
 import { DAY_MS, SECOND_MS } from '../../../protocol/limits.ts';
 
@@ -35,7 +35,7 @@ export async function readTrace(path: string): Promise<Trace> {
 		const isGzip = stored[0] === 0x1f && stored[1] === 0x8b;
 		const bytes = isGzip ? await promisify(gunzip)(stored, { maxOutputLength: MAX_TRACE_BYTES }) : stored;
 		if (bytes.length > MAX_TRACE_BYTES) throw new Error(`it is larger than the limit of ${MAX_TRACE_BYTES} bytes`);
-		return parseTrace(await readText(decode(Readable.from([bytes]), { onGuess() {} })));
+		return parseTrace(await readText(withLineFeeds(decode(Readable.from([bytes]), { onWarning() {} }))));
 	} catch (error) {
 		throw new Error(`Cannot replay ${path}: ${messageOf(error)}`, { cause: error });
 	}
