@@ -1,6 +1,8 @@
 export interface Capacity {
-	verdict: 'keeping-up' | 'catching-up' | 'falling-behind' | 'unknown';
+	verdict: 'keeping-up' | 'catching-up' | 'falling-behind' | 'failing' | 'unknown';
 	summary: string;
+	/** Whether failures are the news. It may be set under any verdict but `keeping-up`. */
+	isFailing: boolean;
 	/** Due rows that have yet to be rendered: ready, leased or waiting to retry. */
 	backlog: number;
 	/** Those of them whose host is paused, held or down. More renderers would not help these. */

@@ -9,13 +9,11 @@ export interface Headline extends Label {
 	details: string[];
 }
 
-/** A large site always has a few failing pages. From this share on, they are the news. */
-const ALARMING_SHARE = 0.1;
-
 const VERDICT_TONES: Record<Capacity['verdict'], Tone> = {
 	'keeping-up': 'good',
 	'catching-up': 'warn',
 	'falling-behind': 'bad',
+	failing: 'bad',
 	unknown: 'plain',
 };
 
@@ -25,7 +23,7 @@ export function headlineOf(status: Status, failing: Failing): Headline {
 	const where = describeFailing(failing) ?? count(status.failing, 'page');
 	const error = failing.hosts[0]?.lastError;
 	const errors = error ? [`The latest error on ${failing.hosts[0].host}: ${error}`] : [];
-	if (!isPaused && isAlarming(status)) return { text: `Renders are failing: ${where}.`, tone: 'bad', details: errors };
+	if (!isPaused && capacity.isFailing) return { text: `Renders are failing: ${where}.`, tone: 'bad', details: errors };
 
 	const details = status.failing > 0 ? [`Failing: ${where}.`] : [];
 	if (isPaused) return { text: 'Paused: no render starts until you resume.', tone: 'warn', details };
@@ -37,13 +35,6 @@ export function headlineOf(status: Status, failing: Failing): Headline {
 		return { text, tone: 'bad', details: ['Start one with: render-sweep work --browser', ...details] };
 	}
 	return { text: capacity.summary, tone: VERDICT_TONES[capacity.verdict], details };
-}
-
-/** A page that has used up its attempts is no longer due, so the queue alone would look healthy. */
-function isAlarming({ failing, upcoming, capacity, hostCounts }: Status): boolean {
-	if (failing === 0) return false;
-	const isLargeShare = upcoming !== null && failing >= ALARMING_SHARE * upcoming.rows;
-	return isLargeShare || hostCounts.down > 0 || capacity.failuresPerSecond > capacity.throughputPerSecond;
 }
 
 function describeFailing({ hosts, isWhole }: Failing): string | undefined {

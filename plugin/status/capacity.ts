@@ -8,6 +8,8 @@ import { recentRate } from './recent-rate.ts';
 import { readStatus } from './status.ts';
 
 const WINDOW_MS = MINUTE_MS;
+/** A large site always has a few failing pages. From this share on, they are the news. */
+const ALARMING_SHARE = 0.1;
 /** A fleet that keeps up still has this much work waiting between its claims. */
 const TOLERATED_WAIT_MS = 2 * SECOND_MS;
 /** The same for a fleet that has lately found the queue empty, since renderers that poll then sleep. */
@@ -76,6 +78,7 @@ export function assessCapacity(context: Context): Capacity {
 
 	const figures = {
 		verdict,
+		isFailing: false,
 		backlog,
 		blocked,
 		demandPerSecond: demand && rounded(demand),
@@ -94,6 +97,20 @@ export function assessCapacity(context: Context): Capacity {
 	return { ...figures, summary: (outage ?? summarize(figures, isStopped)) + blockage + warning };
 }
 
+/** A page that has used up its attempts is no longer due, so the queue alone would look healthy. */
+export function withFailures({ memory }: Context, capacity: Capacity, failing: number, downHosts: number): Capacity {
+	if (failing === 0) return capacity;
+	const { rows = Infinity } = memory.stats.tableCount() ?? {};
+	const areMostRecent = capacity.failuresPerSecond > capacity.throughputPerSecond;
+	const isFailing = failing >= ALARMING_SHARE * rows || downHosts > 0 || areMostRecent;
+	const failures = `the last render of ${sayCount(failing, 'page')} failed.`;
+	if (!isFailing) return { ...capacity, summary: `${capacity.summary} But ${failures}` };
+	const summary = `Failing: ${failures}`;
+	return capacity.verdict === 'keeping-up'
+		? { ...capacity, isFailing, verdict: 'failing', summary }
+		: { ...capacity, isFailing, summary: `${summary} ${capacity.summary}` };
+}
+
 /** It errs on the long side, since slots that pass while a row waits collapse into one render. */
 function drainTimeMs(backlog: number, surplusPerSecond: number): number | null {
 	if (backlog === 0) return 0;
@@ -103,10 +120,7 @@ function drainTimeMs(backlog: number, surplusPerSecond: number): number | null {
 function summarize(capacity: Omit<Capacity, 'summary'>, isStopped: boolean): string {
 	const { verdict, backlog, blocked, demandPerSecond, recentPerSecond, drainMs, slotsNeeded } = capacity;
 	const due = `${sayCount(backlog, 'page')} due`;
-	if (verdict === 'keeping-up') {
-		if (capacity.failuresPerSecond > capacity.throughputPerSecond) return 'Failing: most recent renders have failed.';
-		return 'Keeping up: pages are rendered as they come due.';
-	}
+	if (verdict === 'keeping-up') return 'Keeping up: pages are rendered as they come due.';
 	if (isStopped) return `Held up: ${due}, and no more may be started just now.`;
 	if (verdict === 'unknown') return `Still measuring: ${due} so far.`;
 	if (verdict === 'catching-up') {

@@ -1,6 +1,6 @@
 import { readStatus } from './status.ts';
 import type { Context } from '../sync/context.ts';
-import { assessCapacity } from './capacity.ts';
+import { assessCapacity, withFailures } from './capacity.ts';
 import { SAMPLE_SIZE, surveyBacklog } from './lateness.ts';
 import { countIndexed, type Counted } from './indexed-counts.ts';
 import { surveyRenderers } from './renderers.ts';
@@ -38,7 +38,7 @@ export async function readOverview(context: Context): Promise<Overview> {
 		failing: failing.count,
 		lateness,
 		upcoming,
-		capacity: assessCapacity(context),
+		capacity: withFailures(context, assessCapacity(context), failing.count, hosts.hostCounts.down),
 		adaptive,
 		serving: readServingStatus(context),
 		...hosts,

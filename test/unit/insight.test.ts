@@ -252,6 +252,25 @@ describe('capacity', () => {
 		assert.match((await overview(rig)).capacity.summary, /^Failing/);
 	});
 
+	for (const [sound, verdict, summary] of [
+		[0, 'failing', /^Failing: the last render of 4 pages failed\.$/],
+		[30, 'failing', /^Failing: the last render of 4 pages failed\.$/],
+		[300, 'keeping-up', /^Keeping up: .* But the last render of 4 pages failed\.$/],
+	]) {
+		test(`4 pages that were given up among ${sound} sound ones are named long after, until they render`, async () => {
+			const rig = await rigWith(4 + sound, (index) => [index < 4 ? 0 : -HOUR, {}], { maxAttempts: 1 });
+			await rig.report(rig.claim(), { statusCode: 500 });
+			for (const _ of range(3)) await rig.advance(MINUTE).then(() => rig.passes.sample());
+			await rig.passes.tableStats();
+			const { capacity } = await overview(rig);
+			assert.deepEqual([capacity.backlog, capacity.failuresPerSecond, capacity.verdict], [0, 0, verdict]);
+			assert.match(capacity.summary, summary);
+			await rig.advance(DAY);
+			await rig.drain();
+			assert.match((await overview(rig)).capacity.summary, /^Keeping up: [^.]*\.$/);
+		});
+	}
+
 	test('a fleet that sleeps between claims, and empties the queue each time, keeps up', async () => {
 		const rig = await rigWith(120, (index) => [-index * SECOND, { effectiveInterval: 2 * MINUTE }]);
 		await rig.passes.tableStats();
