@@ -31,7 +31,7 @@ export type Places = Map<Field, number>;
 
 export const STARTS_AS_URL = /^\W*https?:\/\//i;
 export const MEDIA_TYPE = /^(text|image|application|font|audio|video|binary)\/[\w.+-]+/i;
-export const STATUS_CODE = /^(0|[1-5]\d\d|999)(?= |$)/;
+export const STATUS_CODE = /^(0|[1-5]\d\d|999)(?=([.,]0+)?( |$))/;
 const ASSET = /\.(jpe?g|png|gif|webp|avif|svg|ico|css|m?js|woff2?|mp4)([?#]|$)/i;
 const STATUS_WORD = /stat|code|http|c[oó]di|kod|état|статус|код|ステータス|状态|狀態|상태/;
 

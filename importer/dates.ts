@@ -1,10 +1,13 @@
 import { DateTime, FixedOffsetZone, type Zone } from 'luxon';
+import { z } from 'zod';
 import { quote } from '../protocol/errors.ts';
 import { MAX_TIME_MS } from '../protocol/limits.ts';
 import { toDueTime } from '../protocol/time.ts';
 
 /** Shorter runs of digits are years, or a spreadsheet's day numbers. */
 const EPOCH = /^(0|\d{10,15})$/;
+/** Nearly every sitemap writes these, which `Date.parse` reads several times as fast. */
+const STANDARD = [z.regexes.date, z.regexes.datetime({ offset: true })];
 const ISO = /^\d{4}-?\d\d-?\d\d(T[\d:.,]+(?<zone>Z|[+-][\d:]+)?)?$/i;
 const TIME_OF_DAY =
 	/(?:(?<=\d)T|\bat |\b)(?<clock>\d\d?:\d\d(?::\d\d)?)(?<fraction>[.,]\d+)? ?(?<half>[ap]m)? ?(?<zone>(?:Z|UTC?|GMT)?[+-]\d\d?(?::?\d\d)?|Z|UTC?|GMT|[ECMP][SD]T)?(?: \(.*\))?/i;
@@ -35,8 +38,8 @@ export function parseTime(value: unknown, needsZone: boolean): number | undefine
 	if (typeof value === 'number') return value >= 0 ? toDueTime(value) : undefined;
 	if (typeof value !== 'string' || value.length > 100) return undefined;
 	if (EPOCH.test(value)) return toDueTime(Number(value));
-	const readings = readingsOf(value, needsZone);
-	const time = readings.length === 1 ? readings[0].toMillis() : NaN;
+	const readings = STANDARD.some((form) => form.test(value)) ? [Date.parse(value)] : readingsOf(value, needsZone);
+	const time = readings.length === 1 ? Number(readings[0]) : NaN;
 	if (!(time <= MAX_TIME_MS)) return undefined;
 	// A date before 1973 must not be taken for seconds. It is long ago either way.
 	return toDueTime(time) === time ? time : 0;

@@ -49,7 +49,8 @@ function formatOf(head: string, url: string | undefined, settings: ReadSettings)
 	if (start.startsWith('PK\u0003\u0004')) {
 		throw new UnreadableFile('is a ZIP archive or a workbook; unpack it, or save the sheet as CSV');
 	}
-	if (start.slice(0, 1024).includes('\0')) throw new UnreadableFile('is not text in UTF-8 or UTF-16, nor gzip');
+	if (start.slice(0, 1024).includes('\0'))
+		throw new UnreadableFile('holds NUL bytes, so it is not text in UTF-8 or UTF-16, nor gzip');
 	if (HTML.test(start)) throw new UnreadableFile('is an HTML page, not a sitemap or a list; it may be an error page');
 	if (/^<(?!https?:)/i.test(start)) return (text) => readXml(text, url);
 

@@ -36,10 +36,12 @@ export const headerMapping = z.custom<Record<string, string>>().superRefine((hea
 	}
 });
 
-/** Headers for the host of a URL, and for its port if it names one. */
-export function hostHeadersOf(url: URL, headers: Record<string, string> = {}): HostHeader[] {
-	const host = { hostname: url.hostname, port: url.port || undefined };
-	return Object.entries(headers).map(([name, value]) => ({ ...host, name: name.toLowerCase(), value }));
+/** Headers for the host and port of a URL. They follow a move from http to https, and never the reverse. */
+export function hostHeadersOf({ hostname, port, protocol }: URL, headers: Record<string, string> = {}): HostHeader[] {
+	const ports = port ? [port] : protocol === 'https:' ? ['443'] : ['80', '443'];
+	return Object.entries(headers).flatMap(([name, value]) =>
+		ports.map((one) => ({ hostname, port: one, name: name.toLowerCase(), value })),
+	);
 }
 
 function checkMapping(headers: unknown): void {

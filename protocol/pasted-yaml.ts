@@ -29,10 +29,12 @@ export function parseYaml(text: string, path: string): unknown {
 }
 
 function tidy(text: string): string {
+	// Beside lines that are indented with spaces, a tab could mean any depth.
+	const tab = /^ +[^\s#]/m.test(text) ? '\t' : '  ';
 	const lines = text
 		.replace(/[\u200b\u2060\ufeff\cZ]/g, '')
 		.replace(/\p{Zs}/gu, ' ')
-		.replace(/^[ \t]+/gm, (indent) => indent.replaceAll('\t', '  '))
+		.replace(/^[ \t]+/gm, (indent) => indent.replaceAll('\t', tab))
 		.replace(/^( *)[–—•] /gm, '$1- ')
 		.replace(CURLY_QUOTED, (_, double?: string, single?: string) => JSON.stringify(double ?? single))
 		.split('\n');

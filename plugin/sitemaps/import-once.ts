@@ -34,8 +34,8 @@ export async function importOnce(local: LocalNode, asked: ImportRequest, file: B
 		importsUnderWay--;
 	}
 	// A rejection quotes its line, which would let the caller read any text that only this node can reach.
-	if (url && report.found === 0) report.rejected = report.rejected.slice(0, report.partial ? 1 : 0);
-	return report;
+	if (!url || report.found > 0) return report;
+	return { ...report, rejected: report.rejected.slice(0, report.partial ? 1 : 0), warnings: [] };
 }
 
 function rootOf(file: Buffer): Root {

@@ -34,6 +34,7 @@ for (const [name, text, skips = [], settings] of [
 		"a shop's own types and numbers",
 		`url,Content Type,Price,Status,Photo type\n${A},video,200,1,image/png\n${B},image,404,0,image/png`,
 	],
+	['statuses with a decimal point', `url,Status\n${A},200.0\n${C},404.0\n${B},200.0`, ['status 404']],
 	['JSON with a key of its own', `{"keys":"${A}","clicks":1}\n{"keys":"${B}","clicks":2}`],
 	[
 		'Screaming Frog',

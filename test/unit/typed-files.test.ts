@@ -4,6 +4,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { after, describe, test } from 'node:test';
 import { readHeaders } from '../../cli/header-flag.ts';
+import { headersForHost, hostHeadersOf } from '../../protocol/host-headers.ts';
 import { readOptions } from '../../protocol/options-file.ts';
 
 const folder = mkdtempSync(join(tmpdir(), 'typed-files-'));
@@ -48,6 +49,7 @@ serving:
 	}
 
 	for (const [content, cause] of [
+		['hostLimits:\n  a.test:\n\tconcurrency: 1', /Tabs are not allowed as indentation at line 3/],
 		['sweepCap:5', /line 1: a name needs a colon and a space/],
 		['maxClaim: 5\nsweepCap = 5', /line 2: a name needs a colon/],
 		['sweepCap: 1,000', /line 1: a number takes no comma/],
@@ -74,4 +76,10 @@ test('secret headers come from the environment or a file, and no message shows o
 		() => readHeaders({ headerFile: saved('\nX-Key: hunter2') }),
 		/^(?!.*hunter2).*line 2: a header must be/,
 	);
+});
+
+test("a sitemap's headers reach no other port, and leave https for no plain http", () => {
+	const urls = ['http://a.test/', 'https://a.test/', 'https://a.test:8443/'].map((url) => new URL(url));
+	const reached = (root) => urls.filter((url) => headersForHost(hostHeadersOf(root, { key: 'k' }), url).key);
+	assert.deepEqual(urls.map(reached), [[urls[0], urls[1]], [urls[1]], [urls[2]]]);
 });
