@@ -2,9 +2,9 @@ import { Command, InvalidArgumentError, Option } from 'commander';
 import { wholeNumber } from '../../cli/arguments.ts';
 
 const PRESETS = {
-	tiny: { rows: 2000, due: 600, churn: 1, rounds: 1 },
-	default: { rows: 200_000, due: 50_000, churn: 2, rounds: 3 },
-	production: { rows: 1_300_000, due: 300_000, churn: 2, rounds: 3 },
+	tiny: { rows: 2000, due: 600, churn: 1, rounds: 1, pages: 500, renders: 500 },
+	default: { rows: 200_000, due: 50_000, churn: 2, rounds: 3, pages: 1000, renders: 100_000 },
+	production: { rows: 1_300_000, due: 300_000, churn: 2, rounds: 3, pages: 1000, renders: 100_000 },
 };
 
 interface Flags {
@@ -42,6 +42,8 @@ export function readPlan(sectionNames: readonly string[]): Plan {
 		.option('--due <count>', 'overdue rows; at most half of all', wholeNumber(MIN_DUE, MAX_DUE))
 		.option('--churn <count>', 'how often every row is rewritten', wholeNumber(0, 100))
 		.option('--rounds <count>', 'rounds of each timing; the median counts', wholeNumber(1, 100))
+		.option('--pages <count>', 'pages that the footprint section stores', wholeNumber(1, 20_000_000))
+		.option('--renders <count>', 'renders that it then stores over them', wholeNumber(0, 100_000_000))
 		.addOption(
 			new Option('--engine <name>', 'inside Harper, or on RocksDB alone')
 				.choices(['harper', 'rocksdb'])

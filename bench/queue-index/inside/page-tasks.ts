@@ -1,10 +1,15 @@
 /** Tasks for the load of results with pages. */
+import { toJobId } from '../../../plugin/domain/job-id.ts';
 import type { Row } from '../../../plugin/domain/row.ts';
 import { harperTable, inTransaction } from '../../../plugin/harper/api.ts';
 import { createBlob } from '../../../plugin/harper/blobs.ts';
+import { completeJobs } from '../../../plugin/jobs/complete-jobs.ts';
+import { check, checkCount } from './measuring.ts';
 import { idsFrom, keyOf, rowAt } from './rows.ts';
-import { gzippedPage } from './sample-pages.ts';
+import { gzippedPage, SMALL_PAGE_BYTES } from './sample-pages.ts';
 import type { Site } from './site.ts';
+
+const JOBS_PER_CLAIM = 100;
 
 /** Replaces each of these pages with a put that reads nothing. Its blob is made as the plugin's are, so it is as durable. */
 export async function putPages(
@@ -24,13 +29,37 @@ export async function putPages(
 }
 
 /** Makes the first rows due through the plugin's own writer, so that each keeps its history. */
-export async function makeDue(site: Site, count: number): Promise<void> {
+export async function makeDue(site: Site, end: number, start = 0): Promise<void> {
 	const { writer } = await site.supervisor().whenReady();
 	const nextRenderTime = Date.now();
 	await writer.write(
-		idsFrom(0, count).map((id) => ({
+		idsFrom(start, end).map((id) => ({
 			key: keyOf(id),
 			change: (row) => ({ ...rowAt(id, nextRenderTime), ...(row as Row), nextRenderTime }),
 		})),
 	);
+}
+
+/** Makes these rows due, claims them and stores a page for each, as `job_result` does once it has read its request. */
+export async function renderSmallPages(
+	site: Site,
+	{ start, end, version }: { start: number; end: number; version: number },
+): Promise<void> {
+	const { claims, context, writer } = await site.supervisor().whenReady();
+	const headers = { 'content-type': 'text/html; charset=utf-8', 'content-encoding': 'gzip' };
+	const result = {
+		outcome: 'rendered' as const,
+		statusCode: 200,
+		headers,
+		content: gzippedPage(version, SMALL_PAGE_BYTES),
+	};
+	await makeDue(site, end, start);
+	for (let left = end - start; left > 0;) {
+		const grants = await claims.claim({ limit: Math.min(left, JOBS_PER_CLAIM), waitMs: 30_000 });
+		check(grants.length > 0, 'a due row was not granted');
+		const results = grants.map(({ token, key }) => ({ ...result, id: toJobId(token, key) }));
+		const statuses = await completeJobs(context, writer, results);
+		checkCount('accepted results', statuses.filter((status) => status === 'accepted').length, grants.length);
+		left -= grants.length;
+	}
 }

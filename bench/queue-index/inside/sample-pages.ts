@@ -3,23 +3,25 @@ import { gzipSync } from 'node:zlib';
 import { fractionOf, idsFrom } from './rows.ts';
 
 export const PAGE_BYTES = 100_000;
+/** Gzip makes it about 6 KB, which Harper keeps inside the record, and so writes to its log too. */
+export const SMALL_PAGE_BYTES = 22_000;
 const VERSIONS = 8;
 const VOCABULARY = 3000;
 
-const made: Buffer[] = [];
+const made: Record<string, Buffer> = {};
 
 /** A product list that gzip shrinks to about a fifth, as it does a real page. Each version differs from the one before. */
-export function gzippedPage(version: number): Buffer {
-	return (made[version % VERSIONS] ??= gzipSync(htmlOf(version % VERSIONS)));
+export function gzippedPage(version: number, bytes = PAGE_BYTES): Buffer {
+	return (made[`${version % VERSIONS} ${bytes}`] ??= gzipSync(htmlOf(version % VERSIONS, bytes)));
 }
 
-function htmlOf(version: number): string {
+function htmlOf(version: number, bytes: number): string {
 	let drawn = 0;
 	const draw = (below: number): number => Math.floor(fractionOf(drawn++, `page ${version}`) * below);
 	const word = (): string => Math.floor(fractionOf(draw(draw(VOCABULARY)), 'word') * 36 ** 6).toString(36);
 	const words = (count: number): string => idsFrom(0, count).map(word).join(' ');
 	let html = `<!doctype html><html><head><title>${words(5)}</title></head><body><ul>`;
-	while (html.length < PAGE_BYTES) {
+	while (html.length < bytes) {
 		const link = `<a class="card-link" href="/products/${word()}-${draw(1e6)}">${words(3)}</a>`;
 		const price = `<span class="price price-current">${draw(500)}.99</span>`;
 		html += `<li class="card card-product"><h3 class="card-title">${link}</h3><p class="card-text">${words(12)}</p>${price}</li>`;

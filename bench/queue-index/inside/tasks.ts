@@ -4,7 +4,7 @@ import { baselineSweep } from './baseline.ts';
 import { isSteering, setHistories } from './cadence-tasks.ts';
 import { dropInvalidations, ruleEdit } from './pattern-tasks.ts';
 import { cpuMs } from './measuring.ts';
-import { makeDue, putPages } from './page-tasks.ts';
+import { makeDue, putPages, renderSmallPages } from './page-tasks.ts';
 import { saveProfile, startProfile } from './profiler.ts';
 import {
 	claimBest,
@@ -49,6 +49,7 @@ const TASKS = {
 	makeDue,
 	putPages,
 	readHead,
+	renderSmallPages,
 	reschedule,
 	restore,
 	ruleEdit,

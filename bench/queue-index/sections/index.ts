@@ -3,6 +3,7 @@ import type { Corpus, FreshFigures } from '../corpus.ts';
 import type { Measurement } from '../report/report.ts';
 import { measureAdaptiveRate, measureCadence } from './cadence.ts';
 import { measureDecay, traceDecay } from './decay.ts';
+import { measureFootprint } from './footprint.ts';
 import { measureFreshness } from './freshness.ts';
 import { measureGrants } from './grants.ts';
 import { measureImport } from './import.ts';
@@ -33,6 +34,7 @@ export const LONE_SECTIONS: Record<string, Section> = {
 	rendering: measureRendering,
 	results: measureResults,
 	serving: measureServing,
+	footprint: measureFootprint,
 };
 
 /** A start sets off the plugin's slow count of invalid rows, so the sections that restart it come last. */
