@@ -4,7 +4,6 @@ import { StatusPublisher } from '../status/status-publisher.ts';
 import { countTable } from '../status/table-stats.ts';
 import { MetricsSampler } from '../status/metrics-sampler.ts';
 import { countPages } from '../pages/count-pages.ts';
-import { removeOrphanContent } from '../pages/orphans.ts';
 import { InvalidationWalks } from '../invalidation/walks.ts';
 import { expireLeases } from '../jobs/leases.ts';
 import { loadPauses } from '../jobs/pauses.ts';
@@ -92,7 +91,6 @@ export class Maintenance {
 			cadenceSurvey: onceSwept(() => budgetKeeper.surveyor.pass()),
 			budget: () => budgetKeeper.pass(),
 			pageCount: onceSwept(() => countPages(context, signal)),
-			pageCleanup: onceSwept(() => removeOrphanContent(context, signal)),
 			discovered: whileServing(() => forgetDiscovered(context, writer, signal)),
 			verdictCleanup: whileServing(() => dropEndedVerdicts(context, writer, signal)),
 			hitCleanup: whileServing(() => dropOrphanHits(context, signal)),

@@ -19,6 +19,7 @@ import { Settings, sourceFromEnvironment } from './settings.ts';
 import type { OptionsSource } from '../../protocol/options-file.ts';
 import { HarperCluster } from '../harper/cluster.ts';
 import { openHarperStore, openProcessBuffer } from '../harper/store.ts';
+import { startTrimming } from '../harper/trimming.ts';
 
 export interface Runtime {
 	settings: Settings;
@@ -65,7 +66,7 @@ function createRuntime(hostBlock?: OptionsSource): Runtime {
 	const options = (): Options => settings.options;
 	const node = harper.server.hostname ?? hostname();
 	const log = quietLog((line) => harper.logger.warn(line), systemClock);
-	const cluster = new HarperCluster(node, harper.server);
+	const cluster = new HarperCluster();
 	const clustering = new Clustering({ node, cluster, clock: systemClock, log }, () => supervisor.whenReady());
 	const store = openHarperStore(() => options().indexAccess === 'auto');
 	const invalidations = new Invalidations(store.invalidations, systemClock);
@@ -84,6 +85,7 @@ function createRuntime(hostBlock?: OptionsSource): Runtime {
 	const saveHits = (): Promise<number> => pageServer.hits.save(supervisor.scheduler);
 	const stopping = new AbortController();
 	const hitsLoop = new Loop('saving hits', saveHits, log, stopping.signal);
+	const trimLoops = Object.entries(startTrimming()).map(([name, pass]) => new Loop(name, pass, log, stopping.signal));
 	if (harper.server.workerIndex === 0 && options().rendererRoles.includes('renderer')) {
 		addRoleIfMissing('renderer').catch((error: unknown) => {
 			harper.logger.error(`harper-render-sweep could not add the renderer role: ${messageOf(error)}`);
@@ -93,7 +95,11 @@ function createRuntime(hostBlock?: OptionsSource): Runtime {
 	const stop = (): Promise<void> => {
 		settings.close();
 		stopping.abort();
-		stopped ??= Promise.allSettled([hitsLoop.stopped.then(saveHits), supervisor.stop()]).then(() => undefined);
+		stopped ??= Promise.allSettled([
+			hitsLoop.stopped.then(saveHits),
+			supervisor.stop(),
+			...trimLoops.map((loop) => loop.stopped),
+		]).then(() => undefined);
 		return stopped;
 	};
 	// A component of its own has no scope to hear `close` on.

@@ -11,24 +11,17 @@ import type {
 } from '../ports/cluster-store.ts';
 import { findTable, harperTable, inTransaction, plain, searchAll, type HarperTable } from './api.ts';
 import { mergeRecords, readExcerpt, readRecord } from './excerpts.ts';
+import { harper, replicationPeers } from './host.ts';
 import { HarperPages } from './pages.ts';
 import { headOf } from '../ports/page-store.ts';
 import type { Subscription } from '../ports/store.ts';
-
-/** The parts of Harper's `server` that tell of replication. */
-export interface ReplicatingServer {
-	nodes?: { name?: string }[];
-	config?: Record<string, unknown>;
-	operation(operation: object, context: object, authorize: boolean): Promise<unknown>;
-}
 
 /** Made only in a cluster, so that a single node's schedule stays alone in its database. */
 const BARRIERS = { database: 'render_schedule', table: 'HandoverMark' };
 
 export class HarperCluster implements ClusterStore {
 	readonly spread: SpreadTable;
-	readonly #node: string;
-	readonly #server: ReplicatingServer;
+	readonly peers = replicationPeers;
 	readonly #heartbeats = harperTable('render_sweep', 'NodeHeartbeat');
 	readonly #tables: Record<Excerpted, HarperTable> = {
 		schedule: harperTable('render_schedule', 'RenderSchedule'),
@@ -37,21 +30,9 @@ export class HarperCluster implements ClusterStore {
 	};
 	readonly #messages = harperTable('render_relay', 'Letter');
 
-	constructor(node: string, server: ReplicatingServer) {
-		this.#node = node;
-		this.#server = server;
+	constructor() {
 		this.spread = spreadOver([this.#tables.schedule, this.#tables.pages, harperTable('render_pages', 'PageAmendment')]);
 		this.#messages.setResidencyById?.((id) => [id.slice(0, id.indexOf(' '))]);
-	}
-
-	peers(): string[] | undefined {
-		// `server.nodes` is empty for a while after a start, and may hold nameless entries.
-		const stored = findTable('system', 'hdb_nodes')?.primaryStore?.getRange({ start: '' }) ?? [];
-		const names = [...(this.#server.nodes ?? []), ...[...stored].map(({ value }) => value)].map((node) => node?.name);
-		const peers = [...new Set(names)].filter((name): name is string => typeof name === 'string' && name !== this.#node);
-		const { routes } = (this.#server.config?.replication ?? {}) as { routes?: unknown[] | null };
-		const areExpected = Boolean(routes?.length) || process.env.RENDER_SWEEP_EXPECTS_PEERS === 'true';
-		return peers.length > 0 || areExpected ? peers : undefined;
 	}
 
 	async readHeartbeats(): Promise<Heartbeat[]> {
@@ -70,7 +51,7 @@ export class HarperCluster implements ClusterStore {
 
 	async writeBarrier(node: string, revision: number): Promise<void> {
 		if (!findTable(BARRIERS.database, BARRIERS.table)) {
-			await this.#server.operation({ operation: 'create_table', ...BARRIERS, primary_key: 'node' }, {}, false);
+			await harper.server.operation({ operation: 'create_table', ...BARRIERS, primary_key: 'node' }, {}, false);
 		}
 		await put(harperTable(BARRIERS.database, BARRIERS.table), node, { node, revision });
 	}

@@ -25,7 +25,10 @@ export function readRecord(table: HarperTable, key: string): VersionedRecord | u
 	return value ? { key, version, value: plain(value)! } : undefined;
 }
 
-/** Each keeps its version, so it undoes no later write, and an earlier one that is still on its way does not undo it. */
+/**
+ * Each keeps its version, so it undoes no later write, and an earlier one that is still on its way does not undo it.
+ * Replication may pass over so old a write. That loses nothing, since each node that lacks a record merges it itself.
+ */
 export async function mergeRecords(table: HarperTable, records: readonly VersionedRecord[]): Promise<number> {
 	const winners = records.flatMap((record) => {
 		const ours = table.primaryStore?.getEntry(record.key);

@@ -2,11 +2,18 @@
 import { existsSync, readdirSync, realpathSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { findTable } from './api.ts';
 
 export interface HarperServer {
 	hostname?: string;
 	workerIndex?: number;
-	config?: Record<string, unknown> & { componentsRoot?: string; rootPath?: string };
+	nodes?: { name?: string }[];
+	config?: Record<string, unknown> & {
+		componentsRoot?: string;
+		rootPath?: string;
+		storage?: { blobPaths?: string[] | null };
+		replication?: { routes?: unknown[] | null };
+	};
 	operation(operation: object, context: object, authorize: boolean): Promise<unknown>;
 	http(handler: (request: never, next: never) => unknown, options?: object): unknown;
 	recordAnalytics?(value: number, metric: string): void;
@@ -22,6 +29,8 @@ export interface Scope {
 
 export const harper = globalThis as unknown as {
 	server: HarperServer;
+	databases: Record<string, object>;
+	createBlob(content: Uint8Array, options: object): Blob;
 	logger: Record<'warn' | 'error', (line: string) => void>;
 };
 
@@ -42,6 +51,17 @@ export function isOwnComponent(): boolean {
 	return [process.env.RUN_HDB_APP, ...deployed].some(
 		(path) => path && existsSync(path) && realpathSync(path) === ownPath,
 	);
+}
+
+/** The nodes that Harper replicates with. Undefined if there are none and none are expected. */
+export function replicationPeers(): string[] | undefined {
+	const { nodes, hostname, config } = harper.server;
+	// `server.nodes` is empty for a while after a start, and may hold nameless entries.
+	const stored = findTable('system', 'hdb_nodes')?.primaryStore?.getRange({ start: '' }) ?? [];
+	const names = [...(nodes ?? []), ...[...stored].map(({ value }) => value)].map((node) => node?.name);
+	const peers = [...new Set(names)].filter((name): name is string => typeof name === 'string' && name !== hostname);
+	const areExpected = Boolean(config?.replication?.routes?.length) || process.env.RENDER_SWEEP_EXPECTS_PEERS === 'true';
+	return peers.length > 0 || areExpected ? peers : undefined;
 }
 
 /** Harper's own roles.yaml would overwrite the permissions of a role of this name that a deployment already has. */

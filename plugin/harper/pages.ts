@@ -1,7 +1,7 @@
 import { batchesOf } from '../../protocol/batches.ts';
 import type { PageHead, PageStore, SharedInputStore, StoredPage } from '../ports/page-store.ts';
 import { harperTable, inTransaction, type HarperRecord } from './api.ts';
-import { canShareBlobs, createBlob, hasWholeFile, removeOrphanBlobs, SMALLEST_FILE_BYTES } from './blobs.ts';
+import { canShareBlobs, createBlob, SMALLEST_FILE_BYTES } from './blobs.ts';
 import { groupCommit } from './group-commit.ts';
 import { changesTo, readHead, toAmendment, toPageRecord } from './page-records.ts';
 import { HarperSharedInputs } from './shared-inputs.ts';
@@ -51,7 +51,11 @@ export class HarperPages implements PageStore {
 		return Object.assign(head, {
 			byteLength: content.size,
 			readContent: () => bytesOf(content),
-			isReadable: () => this.#isReadable(key, content),
+			isReadable: () =>
+				content.bytes().then(
+					() => true,
+					() => false,
+				),
 			amend: (fields: Partial<PageHead>) =>
 				this.#amend({ key, record: toAmendment(page, changes, head, fields), foundVersion }),
 		});
@@ -78,21 +82,6 @@ export class HarperPages implements PageStore {
 		for await (const page of this.#pages.scan(pageSize, afterKey)) yield page.map(([key]) => key);
 	}
 
-	async removeOrphanContent(isClustered: boolean, pace: () => Promise<void>): Promise<number> {
-		// harperdb 4.7 keeps replaced blobs for peers that are catching up, and removes them along with its audit log.
-		if (!this.#pages.rawStore || (isClustered && !(await canShareBlobs()))) return 0;
-		return removeOrphanBlobs('render_pages', pace);
-	}
-
-	async #isReadable(key: string, content: Blob): Promise<boolean> {
-		const { rawStore } = this.#pages;
-		if (rawStore && hasWholeFile('render_pages', rawStore, key, content)) return true;
-		return bytesOf(content).then(
-			() => true,
-			() => false,
-		);
-	}
-
 	/** Amendments come first: if a page is replaced in between, the new one is then read whole. */
 	#readBoth(keys: readonly string[]): Promise<[amendments: Entry[], pages: Entry[]]> {
 		return Promise.all([this.#amendments.read(keys), this.#pages.read(keys)]);
@@ -105,29 +94,33 @@ export class HarperPages implements PageStore {
 	async #commitPages(writes: readonly PageWrite[]): Promise<void> {
 		const mayShare = await canShareBlobs();
 		const entries = await this.#pages.read(writes.map(({ key }) => key));
-		const now = Date.now();
+		const time = this.#pages.timeOfWrite();
 		const puts: DatedWrite[] = [];
-		const releases: DatedWrite[] = [];
+		const replaced: { key: string; version: number }[] = [];
 		for (const [index, { key, head, content }] of writes.entries()) {
-			const version = versionAfter(entries[index].version ?? 0, now);
+			const version = versionAfter(entries[index].version ?? 0, time);
 			const record: HarperRecord = { ...toPageRecord(key, head), content: createBlob(content) };
 			puts.push({ version, stage: (context) => this.#pages.put(key, record, context) });
 			const oldContent = entries[index].value?.content as Blob | undefined;
 			if (!mayShare || !oldContent || oldContent.size < SMALLEST_FILE_BYTES) continue;
 			record.replacedContent = oldContent;
-			const stage: DatedWrite['stage'] = (context) => this.#pageTable.patch(key, { replacedContent: null }, context);
-			releases.push({ version: versionAfter(version, now), stage });
+			replaced.push({ key, version });
 		}
 		await this.#pages.commit(puts);
+		const releaseTime = this.#pages.timeOfWrite();
+		const releases = replaced.map(({ key, version }): DatedWrite => ({
+			version: versionAfter(version, releaseTime),
+			stage: (context) => this.#pageTable.patch(key, { replacedContent: null }, context),
+		}));
 		// The pages are stored. If this fails, each old blob goes with its page's next write.
 		await this.#pages.commit(releases).catch(() => undefined);
 	}
 
-	#commitAmendments(amendments: readonly Amendment[]): Promise<void> {
-		const now = Date.now();
-		return this.#amendments.commit(
+	async #commitAmendments(amendments: readonly Amendment[]): Promise<void> {
+		const time = this.#amendments.timeOfWrite();
+		await this.#amendments.commit(
 			amendments.map(({ key, record, foundVersion }) => ({
-				version: versionAfter(foundVersion, now),
+				version: versionAfter(foundVersion, time),
 				stage: (context) => this.#amendments.put(key, record, context),
 			})),
 		);

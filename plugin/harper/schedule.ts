@@ -1,10 +1,9 @@
 import { Unavailable } from '../../protocol/errors.ts';
 import type { Row, StoredRow } from '../domain/row.ts';
 import { isUndone } from './conflicts.ts';
-import { plain, whenOpenWritesEnd, type HarperTable } from './api.ts';
+import { plain, searchAll, whenOpenWritesEnd, type HarperTable } from './api.ts';
 import { scanRawIndex } from './raw-index.ts';
 import { toRecord } from './schedule-record.ts';
-import { keysWithNormalHash, readSparseIndex } from './sparse-indexes.ts';
 import { scanIndexBySearch } from './search-index.ts';
 import type {
 	FeedListener,
@@ -31,6 +30,8 @@ interface RowWrite {
 
 /** A row that is undone this often in one update is being written without a break, and the update fails. */
 const MAX_COMMITS_PER_UPDATE = 8;
+/** A page may be listed with any number of tracking parameters, and one row for each device is all that is wanted. */
+const MAX_SPELLINGS = 1000;
 
 /** The RenderSchedule table. It uses Harper's undocumented stores where it finds them, and documented calls otherwise. */
 export class HarperSchedule implements ScheduleStore {
@@ -43,19 +44,23 @@ export class HarperSchedule implements ScheduleStore {
 	}
 
 	scanIndex(scan: IndexScan): AsyncIterable<IndexEntry[]> {
-		const index = this.#table.indices?.nextRenderTime;
-		const { rawStore } = this.#rows;
-		if (index?.isIndexing) throw new Unavailable('Harper is still building the index on nextRenderTime');
-		if (!rawStore || typeof index?.getRange !== 'function') return scanIndexBySearch(this.#table, scan);
-		return scanRawIndex(index, scan, () => rawStore.resetReadTxn?.());
+		if (this.#isIndexing('nextRenderTime'))
+			throw new Unavailable('Harper is still building the index on nextRenderTime');
+		return this.#scan('nextRenderTime', scan);
 	}
 
-	readSparseIndex(index: SparseIndex, after: IndexPosition, limit: number): Promise<IndexEntry[]> {
-		return readSparseIndex(this.#table, this.#rows.rawStore !== undefined, index, after, limit);
+	async readSparseIndex(field: SparseIndex, after: IndexPosition, limit: number): Promise<IndexEntry[]> {
+		// Only our own writes set these fields, so an adopted table has none to miss while Harper builds their indexes.
+		if (this.#isIndexing(field)) return [];
+		for await (const page of this.#scan(field, { after, horizon: Infinity, limit, pageSize: limit })) return page;
+		return [];
 	}
 
-	keysWithNormalHash(normalHash: number): Promise<string[]> {
-		return keysWithNormalHash(this.#table, normalHash);
+	async keysWithNormalHash(normalHash: number): Promise<string[]> {
+		if (this.#isIndexing('normalHash')) return [];
+		const conditions = [{ attribute: 'normalHash', comparator: 'equals', value: normalHash }];
+		const records = await searchAll(this.#table, { conditions, select: ['cacheKey'], limit: MAX_SPELLINGS });
+		return records.map(({ cacheKey }) => String(cacheKey));
 	}
 
 	async *scanRows(pageSize: number, afterKey = ''): AsyncIterable<[string, StoredRow][]> {
@@ -74,10 +79,12 @@ export class HarperSchedule implements ScheduleStore {
 
 	async update(keys: readonly string[], change: RowChange): Promise<void> {
 		if (keys.length === 0) return;
+		let time = this.#rows.timeOfWrite();
 		const entries = await this.#rows.read(keys);
 		let writes = keys.flatMap((key, index) => planWrite(key, index, entries[index], change) ?? []);
 		for (let commits = 1; writes.length > 0; commits++) {
-			const overlapped = await this.#commit(writes);
+			const overlapped = await this.#commit(writes, time);
+			time = this.#rows.timeOfWrite();
 			if (commits === MAX_COMMITS_PER_UPDATE) return refuseIfUndone(overlapped);
 			writes = overlapped.flatMap(([write, current]) => planRepair(write, current, change) ?? []);
 		}
@@ -96,20 +103,31 @@ export class HarperSchedule implements ScheduleStore {
 		return { close: (): void => subscription.end() };
 	}
 
+	/** Harper refuses a search while it builds an index, as it does once for a table of format 1. */
+	#isIndexing(field: string): boolean {
+		return this.#table.indices?.[field]?.isIndexing === true;
+	}
+
+	#scan(field: string, scan: IndexScan): AsyncIterable<IndexEntry[]> {
+		const index = this.#table.indices?.[field];
+		const { rawStore } = this.#rows;
+		if (!rawStore || typeof index?.getRange !== 'function') return scanIndexBySearch(this.#table, field, scan);
+		return scanRawIndex(index, scan, () => rawStore.resetReadTxn?.());
+	}
+
 	/** Resolves to the writes that another has overlapped, each with what is stored now. */
-	async #commit(writes: readonly RowWrite[]): Promise<[RowWrite, Entry][]> {
-		const now = Date.now();
-		const dated = writes.map((write) => this.#date(write, now));
+	async #commit(writes: readonly RowWrite[], time: number): Promise<[RowWrite, Entry][]> {
+		const dated = writes.map((write) => this.#date(write, time));
 		await this.#rows.commit(dated);
 		const entries = await this.#rows.read(writes.map(({ key }) => key));
 		const pairs = writes.map((write, index): [RowWrite, Entry] => [write, entries[index]]);
 		return pairs.filter(([, { value, version }], index) => value && version !== dated[index].version);
 	}
 
-	#date({ key, row, found, foundVersion }: RowWrite, now: number): DatedWrite {
+	#date({ key, row, found, foundVersion }: RowWrite, time: number): DatedWrite {
 		const table = this.#table;
 		return {
-			version: versionAfter(foundVersion, now),
+			version: versionAfter(foundVersion, time),
 			stage: (context) => (row ? this.#rows.put(key, toRecord(row, found), context) : table.delete(key, context)),
 		};
 	}

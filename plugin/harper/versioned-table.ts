@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { SECOND_MS } from '../../protocol/limits.ts';
 import { VERSION_STEP_MS } from '../domain/versions.ts';
 import {
@@ -9,6 +10,7 @@ import {
 	type HarperTable,
 	type RawPrimaryStore,
 } from './api.ts';
+import { replicationPeers } from './host.ts';
 
 /** A record with the time of its last write. A deleted record has only a version. */
 export interface Entry {
@@ -22,16 +24,28 @@ export interface DatedWrite {
 	stage(context: HarperContext): unknown;
 }
 
+/** Undocumented, and RocksDB only. */
+interface RocksClock {
+	getMonotonicTimestamp(): number;
+}
+
 /** As long as Harper lets a transaction stay open. Further back would only lengthen Harper's searches of its log. */
 const BACKDATING_MS = 30 * SECOND_MS;
+/** A clock that runs ahead by more than this is wrong, and no write waits for it. */
+const LONGEST_CLOCK_WAIT_MS = 2 * SECOND_MS;
+const PEER_CHECK_GAP_MS = 100;
 
-/**
- * Harper has no compare-and-set: of two writes to a record, the one whose transaction began later wins, whichever
- * commits first. So a write of ours is dated in the past, though after the version that it was made from. Any write that
- * we did not see then counts as the later one, and replaces ours or is merged into it.
- */
-export function versionAfter(readVersion: number, now: number): number {
-	return Math.max(readVersion + VERSION_STEP_MS, now - BACKDATING_MS);
+let peerCheck = { at: -Infinity, hasPeers: false };
+
+function hasPeers(): boolean {
+	const at = performance.now();
+	if (at - peerCheck.at > PEER_CHECK_GAP_MS) peerCheck = { at, hasPeers: replicationPeers() !== undefined };
+	return peerCheck.hasPeers;
+}
+
+/** `time` is from `timeOfWrite`. Harper drops a write that is dated before the version that it was made from. */
+export function versionAfter(readVersion: number, time: number): number {
+	return Math.max(readVersion + VERSION_STEP_MS, time);
 }
 
 /** Reads a table's records with their versions, and writes records under versions of the caller's choice. */
@@ -75,6 +89,22 @@ export class VersionedTable {
 		}
 	}
 
+	/**
+	 * Harper has no compare-and-set: of two writes to a record, the one with the later time wins, whichever commits first.
+	 * So ours is dated in the past, and any write that we did not see replaces it or is merged into it.
+	 *
+	 * But a peer resumes RocksDB's log after the latest time that it has seen, and never gets a write dated before that.
+	 * There, this is the time that Harper would give a transaction that began now. So ask for it before reading.
+	 */
+	timeOfWrite(): number {
+		return this.#replicatedClock?.getMonotonicTimestamp() ?? Date.now() - BACKDATING_MS;
+	}
+
+	get #replicatedClock(): RocksClock | undefined {
+		const store = this.#table.primaryStore as Partial<RocksClock> | undefined;
+		return store?.getMonotonicTimestamp && hasPeers() ? (store as RocksClock) : undefined;
+	}
+
 	/** Stages a whole record. */
 	put(key: string, record: object, context: HarperContext): unknown {
 		return (this.#forPuts ??= withoutLoading(this.#table)).put(key, record, context);
@@ -87,9 +117,12 @@ export class VersionedTable {
 			if (!byVersion.has(write.version)) byVersion.set(write.version, []);
 			byVersion.get(write.version)!.push(write);
 		}
-		const commits = [...byVersion].map(([timestamp, group]) =>
-			inTransaction(this.#table, (context) => stageAll(group, context), { timestamp }),
-		);
+		const commits = [...byVersion].map(async ([timestamp, group]) => {
+			// After a peer whose clock is ahead, a write waits for its time, or peers could resume past the writes that follow it.
+			const aheadMs = timestamp - Date.now();
+			if (aheadMs > 1 && aheadMs <= LONGEST_CLOCK_WAIT_MS && this.#replicatedClock) await sleep(aheadMs);
+			await inTransaction(this.#table, (context) => stageAll(group, context), { timestamp });
+		});
 		for (const outcome of await Promise.allSettled(commits)) if (outcome.status === 'rejected') throw outcome.reason;
 	}
 

@@ -1,14 +1,10 @@
 /** Pages outlive their rows when a one-off ends or a row is deleted from outside. They stay readable until dropped. */
-import { pacer } from '../ports/clock.ts';
-import { messageOf } from '../../protocol/errors.ts';
-import { HOUR_MS } from '../../protocol/limits.ts';
 import type { DroppedPages } from '../../protocol/pages.ts';
 import type { Context } from '../sync/context.ts';
 import type { Writer } from '../sync/writer.ts';
 
 /** Background passes take about a twentieth of their thread's time while they run. */
 export const SLEEP_MS = 80;
-const CLEANUP_GAP_MS = 6 * HOUR_MS;
 const KEYS_PER_READ = 500;
 /** A few seconds of work, so that a request ends well inside any caller's timeout. */
 const KEYS_PER_DROP = 50_000;
@@ -34,24 +30,6 @@ export async function dropOrphanPages(context: Context, writer: Writer, after?: 
 		if (scanned >= KEYS_PER_DROP) return { dropped, next: keys.at(-1)! };
 	}
 	return { dropped, next: null };
-}
-
-/** Deletes content that a crash or a failed write left with no page. Returns how long to rest before the next pass. */
-export async function removeOrphanContent(
-	{ memory, store, clock, log }: Context,
-	signal?: AbortSignal,
-): Promise<number> {
-	const pace = pacer(clock, SLEEP_MS);
-	try {
-		await store.pages.removeOrphanContent(memory.cluster.isClustered, async () => {
-			await pace();
-			signal?.throwIfAborted();
-		});
-	} catch (error) {
-		// A pass reads every page, so it is too dear to try again at once.
-		if (!signal?.aborted) log.warn('could not clean up page content', messageOf(error));
-	}
-	return CLEANUP_GAP_MS;
 }
 
 async function withoutRow({ store }: Context, keys: readonly string[]): Promise<string[]> {

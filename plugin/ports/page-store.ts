@@ -58,7 +58,6 @@ export interface StoredPage extends PageHead {
 	byteLength: number;
 	/** To be called at once: content is deleted soon after its page is replaced. */
 	readContent(): Promise<Buffer>;
-	/** Whether the content can be read. It costs less than reading it. */
 	isReadable(): Promise<boolean>;
 	/** Sets these fields of the head, and leaves the content alone. The caller has held the key lock since its read. */
 	amend(fields: Partial<PageHead>): Promise<void>;
@@ -87,8 +86,6 @@ export interface PageStore {
 	drop(keys: readonly string[]): Promise<void>;
 	/** In order, for background work only. */
 	scanKeys(pageSize: number, afterKey?: string): AsyncIterable<string[]>;
-	/** Deletes content that belongs to no page, and resolves to the count. It awaits `pace` between steps. */
-	removeOrphanContent(isClustered: boolean, pace: () => Promise<void>): Promise<number>;
 }
 
 export function headOf(page: StoredPage): PageHead {

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
-import { existsSync, readdirSync, readFileSync, truncateSync, writeFileSync } from 'node:fs';
+import { readdirSync, readFileSync, truncateSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, test } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -123,7 +123,7 @@ describe('the storage of pages on a real Harper', () => {
 		await harper.call('remove', { rows: [{ url: urlOf('guarded') }] });
 	});
 
-	test('a failed write keeps the last good page, and a restart keeps its record and removes a stray blob', async () => {
+	test('a failed write keeps the last good page, and a restart keeps its record', async () => {
 		await harper.setOptions({ maxRenderAge: '1d' });
 		const good = randomBytes(20_000);
 		const record = { settings: '', inputs: [{ url: urlOf('app.js'), kind: 'script', digest: 'shared' }] };
@@ -139,10 +139,7 @@ describe('the storage of pages on a real Harper', () => {
 		await sleep(UNLINK_DELAY_MS);
 		assert.deepEqual(await contentOf('kept'), good);
 
-		const halfWritten = join(blobFolder(), 'ff0');
-		writeFileSync(halfWritten, 'cut short');
 		await harper.restart('SIGKILL');
-		await until('the cleanup', () => !existsSync(halfWritten));
 		await sleep(UNLINK_DELAY_MS);
 		assert.deepEqual(await contentOf('kept'), good);
 		await harper.upsert([{ cacheKey: keyOf(3), nextRenderTime: ++dueAt }]);

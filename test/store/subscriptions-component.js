@@ -31,7 +31,7 @@ const letters = recordSubscriptions(harperTable('render_relay', 'Letter'));
 /** A node that calls itself, which needs no replication. */
 const relay = new PeerRpc({
 	node: 'self',
-	cluster: new HarperCluster('self', harper.server),
+	cluster: new HarperCluster(),
 	clock: systemClock,
 	log: { warn() {} },
 	isHeard: () => true,

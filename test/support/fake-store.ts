@@ -218,7 +218,6 @@ export class FakeStore {
 				await pause('after page drop');
 			},
 			scanKeys: (pageSize, afterKey) => this.#scanPageKeys(pageSize, afterKey),
-			removeOrphanContent: async () => 0,
 		};
 
 		const holds = {

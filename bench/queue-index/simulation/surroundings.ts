@@ -52,7 +52,6 @@ export function storeAround(schedule: SweptSchedule): Store {
 			write: async () => {},
 			drop: async () => {},
 			async *scanKeys() {},
-			removeOrphanContent: async () => 0,
 		},
 		invalidations: { revision: 0, read: async () => [], add: async () => {}, remove: async () => {} },
 		checkpoints: { read: async () => new Map(), write: async () => {} },
