@@ -20,7 +20,7 @@ import { readCrawlerLog } from './serving/crawler-log.ts';
 import { recache } from './serving/recache.ts';
 import type { LoggedRequest } from './memory/index.ts';
 import { importOnce } from './sitemaps/import-once.ts';
-import { readSitemapOutcomes } from './sitemaps/outcomes.ts';
+import { readSitemapOutcomes } from './sitemaps/refresher.ts';
 import { toPrometheusText } from './status/metrics.ts';
 import { readSeries } from './status/metrics-sampler.ts';
 import { readOverview } from './status/overview.ts';

@@ -1,32 +1,37 @@
+import { hostOfKey, splitCacheKey, type PageKey } from '../../protocol/cache-key.ts';
+import { MAX_TIME_MS } from '../../protocol/limits.ts';
+import { isInheritedFrom, isListedBy } from '../../protocol/listed-by.ts';
 import { keyOfPage } from '../../protocol/page-request.ts';
+import { stateOf } from '../../protocol/row-state.ts';
+import type { ExportPage, ParsedRow, SourcePage } from '../../protocol/schedule.ts';
 import { defineCommand, runOn, type LocalNode } from '../cluster/commands.ts';
 import { settledOwners } from '../cluster/routing.ts';
 import { inTableOrder } from '../domain/key-ranges.ts';
-import { exportPage } from './export-page.ts';
-import type { ExportPage } from '../../protocol/schedule.ts';
+import { normalizeRow, type SlottedRow } from '../domain/row.ts';
+import { configuredInterval, type IntervalOptions } from '../domain/rules.ts';
+import { offsetOf } from '../domain/slots.ts';
+import { pacer } from '../ports/clock.ts';
+import { ROWS_PER_READ } from '../sync/scan-matching.ts';
+
+const PAGE_ROWS = 5000;
 
 export interface ExportQuery {
 	after: string;
+	/** Only the pages that this source lists, if any. */
 	sourceId?: string;
 	/** Only the rows that this node owns. */
 	owned?: boolean;
 }
 
-const EXPORT = defineCommand({
-	name: 'export',
-	run: ({ context }, { after, sourceId, owned }: ExportQuery) => exportPage(context, after, sourceId, owned),
-});
+const EXPORT = defineCommand({ name: 'export', run: exportPage });
 
 /** One page of the schedule, in order of key. Where no node stores every row, each owner is asked for its own. */
 export async function exportRows(local: LocalNode, query: ExportQuery): Promise<ExportPage> {
 	const { view } = local.context.memory.cluster;
-	if (view === undefined || local.context.options().replicas === null || query.owned) return EXPORT.run(local, query);
+	if (view === undefined || local.context.options().replicas === null || query.owned) return exportPage(local, query);
 	const owners = settledOwners(local);
-	return mergePages(await Promise.all(owners.map((owner) => runOn(local, owner, EXPORT, { ...query, owned: true }))));
-}
-
-/** Cuts every owner's page at the key where the shortest ends. */
-function mergePages(pages: ExportPage[]): ExportPage {
+	const pages = await Promise.all(owners.map((owner) => runOn(local, owner, EXPORT, { ...query, owned: true })));
+	// Every owner's page is cut at the key where the shortest ends.
 	const [next = null] = pages.flatMap((page) => page.next ?? []).toSorted(inTableOrder);
 	const rows = pages
 		.flatMap((page) => page.rows.map((row) => ({ row, key: keyOfPage(row) })))
@@ -34,4 +39,39 @@ function mergePages(pages: ExportPage[]): ExportPage {
 		.toSorted((one, other) => inTableOrder(one.key, other.key))
 		.map(({ row }) => row);
 	return { rows, invalid: pages.reduce((sum, page) => sum + (page.next === next ? page.invalid : 0), 0), next };
+}
+
+async function exportPage({ context }: LocalNode, { after, sourceId, owned }: ExportQuery): Promise<ExportPage> {
+	const page: ExportPage = { rows: [], invalid: 0, next: null };
+	const rest = pacer(context.clock);
+	let scanned = 0;
+	for await (const stored of context.store.schedule.scanRows(ROWS_PER_READ, after)) {
+		for (const [key, fields] of owned ? context.memory.cluster.onlyOwned(stored, ([key]) => key) : stored) {
+			const row = hostOfKey(key) === undefined ? undefined : normalizeRow(key, fields);
+			if (row === undefined) page.invalid++;
+			else if (sourceId === undefined) page.rows.push(toExported(row, context.options()));
+			else if (isListedBy(row.listedBy, sourceId)) page.rows.push(toSourcePage(row, sourceId));
+		}
+		if ((scanned += stored.length) >= PAGE_ROWS) return { ...page, next: stored[stored.length - 1][0] };
+		await rest();
+	}
+	return page;
+}
+
+function toSourcePage({ cacheKey, listedBy }: SlottedRow, sourceId: string): SourcePage {
+	return { ...splitCacheKey(cacheKey), ...(isInheritedFrom(listedBy, sourceId) && { isInherited: true }) };
+}
+
+function toExported(row: SlottedRow, options: IntervalOptions): PageKey & ParsedRow {
+	const { slotAnchor, effectiveInterval: interval } = row;
+	const isInRange = slotAnchor >= 0 && slotAnchor <= MAX_TIME_MS;
+	return {
+		...splitCacheKey(row.cacheKey),
+		interval,
+		// The whole anchor, so that a row with no interval keeps its slots under any default.
+		offset: isInRange ? slotAnchor : offsetOf(slotAnchor, configuredInterval(options, row).intervalMs),
+		nextRenderTime: row.nextRenderTime,
+		fromSitemap: row.fromSitemap,
+		state: stateOf(row),
+	};
 }

@@ -1,8 +1,8 @@
 import { Readable } from 'node:stream';
-import { withoutCredentials } from '../../importer/download.ts';
 import { Importer } from '../../importer/importer.ts';
+import type { OpenFile } from '../../importer/read-file.ts';
 import { fail } from '../../importer/report.ts';
-import { Walk, type Root } from '../../importer/walk.ts';
+import { Walk } from '../../importer/walk.ts';
 import { HttpError, messageOf } from '../../protocol/errors.ts';
 import type { ImportRequest } from '../../protocol/import.ts';
 import type { ImportReport } from '../../protocol/sitemaps.ts';
@@ -11,7 +11,6 @@ import { pacer } from '../ports/clock.ts';
 import { sitemapTarget } from './target.ts';
 
 const MAX_IMPORTS_PER_THREAD = 2;
-const FILE_LABEL = 'the list';
 
 let importsUnderWay = 0;
 
@@ -21,27 +20,20 @@ export async function importOnce(local: LocalNode, asked: ImportRequest, file: B
 		throw new HttpError(429, `${MAX_IMPORTS_PER_THREAD} imports are under way already, which is the limit`);
 	}
 	const url = asked.url === undefined ? undefined : new URL(asked.url);
-	const name = url && withoutCredentials(url);
+	const open = async (): Promise<OpenFile> => ({ bytes: Readable.from([file]), byteLength: file.length, close() {} });
+	const walk = new Walk(url ?? { label: 'the list', open }, { allowHosts: asked.anyHost ? ['*'] : [] });
 	const rules = { interval: asked.interval, isSitemap: url !== undefined, pace: pacer(local.context.clock) };
 	const importer = new Importer(sitemapTarget(local), rules);
 	const { report } = importer;
 	importsUnderWay++;
 	try {
-		await importer.read(new Walk(url ?? rootOf(file), { allowHosts: asked.anyHost ? ['*'] : [] }), name);
+		await importer.read(walk, url && walk.label);
 	} catch (error) {
-		fail(report, { source: name ?? FILE_LABEL, reason: `could not be stored: ${messageOf(error)}` });
+		fail(report, { source: walk.label, reason: `could not be stored: ${messageOf(error)}` });
 	} finally {
 		importsUnderWay--;
 	}
 	// A rejection quotes its line, which would let the caller read any text that only this node can reach.
 	if (!url || report.found > 0) return report;
 	return { ...report, rejected: report.rejected.slice(0, report.partial ? 1 : 0), warnings: [] };
-}
-
-function rootOf(file: Buffer): Root {
-	const bytes = Readable.from([file]);
-	return {
-		label: FILE_LABEL,
-		open: async () => ({ bytes, byteLength: file.length, close: () => void bytes.destroy() }),
-	};
 }

@@ -2,12 +2,13 @@ import { pacer } from '../ports/clock.ts';
 import { messageOf } from '../../protocol/errors.ts';
 import { hostHeadersOf } from '../../protocol/host-headers.ts';
 import { MINUTE_MS } from '../../protocol/limits.ts';
-import type { Sitemap } from '../../protocol/options.ts';
+import type { Options, Sitemap } from '../../protocol/options.ts';
 import { Importer } from '../../importer/importer.ts';
 import { describeDiagnostic, fail } from '../../importer/report.ts';
-import type { ImportReport, SitemapOutcome } from '../../protocol/sitemaps.ts';
+import type { SitemapOutcome, SitemapStatus } from '../../protocol/sitemaps.ts';
 import { Walk, type KnownFile } from '../../importer/walk.ts';
 import { exclusionsHashOf } from '../domain/rules.ts';
+import type { SitemapStore } from '../ports/store.ts';
 import type { Context } from '../sync/context.ts';
 import type { Writer } from '../sync/writer.ts';
 import { sitemapTarget } from './target.ts';
@@ -28,6 +29,17 @@ interface Refresh {
 	settings: string;
 	stop: AbortController;
 	ended: Promise<void>;
+}
+
+/** The last refresh of each configured sitemap, on whichever node. */
+export function readSitemapOutcomes({ sitemaps }: Options, store: SitemapStore): Promise<SitemapStatus[]> {
+	return Promise.all(
+		sitemaps.map(async ({ url }) => {
+			const last = (await store.read('outcome', url)) as Stored<SitemapOutcome>;
+			const { settings: _settings, ...outcome } = last ?? { settings: '', outcome: 'pending' as const };
+			return { url, ...outcome };
+		}),
+	);
 }
 
 /** Imports each entry of the `sitemaps` option whenever its time has come. */
@@ -104,7 +116,8 @@ export class SitemapRefresher {
 		this.#notBefore.set(sitemap, clock.monotonic() + Math.min(RETRY_MS, sitemap.refreshInterval));
 		let last = (await this.#context.store.sitemaps.read('outcome', sitemap.url)) as Stored<SitemapOutcome>;
 		if (this.#hasNewHeaders(sitemap) || last?.settings !== settings || this.#waitMs(sitemap, last) <= 0) {
-			last = { ...(await this.#refresh(sitemap, settings, last, signal)), settings };
+			const outcome = await this.#refresh(sitemap, settings, signal);
+			last = { ...outcome, succeededAt: outcome.succeededAt ?? last?.succeededAt ?? null, settings };
 			await this.#context.store.sitemaps.write('outcome', sitemap.url, last);
 		}
 		this.#notBefore.set(sitemap, clock.monotonic() + this.#waitMs(sitemap, last));
@@ -123,64 +136,42 @@ export class SitemapRefresher {
 		return sinceMs < -gapMs ? 0 : gapMs - sinceMs;
 	}
 
-	async #refresh(
-		sitemap: Sitemap,
-		settings: string,
-		last: SitemapOutcome | undefined,
-		signal: AbortSignal,
-	): Promise<SitemapOutcome> {
-		const { clock, node, log } = this.#context;
-		const startedAt = clock.monotonic();
-		const { report, filesRead } = await this.#import(sitemap, settings, signal);
-		const finishedAt = clock.now();
-		const error = report.partial ? describeDiagnostic(report.rejected[0]) : report.pruneRefused;
-		if (error !== undefined) log.warn('a sitemap was not fully refreshed', error);
-		const good = filesRead === 0 ? 'unchanged' : 'imported';
-		const bad = filesRead + report.found === 0 ? 'failed' : 'partial';
-		return {
-			outcome: error === undefined ? good : bad,
-			error,
-			node,
-			finishedAt,
-			durationMs: Math.round(clock.monotonic() - startedAt),
-			succeededAt: error === undefined ? finishedAt : (last?.succeededAt ?? null),
-			...report,
-			rejected: report.rejected.slice(0, MAX_STORED_DIAGNOSTICS),
-			warnings: report.warnings.slice(0, MAX_STORED_DIAGNOSTICS),
-		};
-	}
-
-	async #import(
-		sitemap: Sitemap,
-		settings: string,
-		signal: AbortSignal,
-	): Promise<{ report: ImportReport; filesRead: number }> {
+	async #refresh(sitemap: Sitemap, settings: string, signal: AbortSignal): Promise<SitemapOutcome> {
+		const { clock, node, log, store } = this.#context;
 		const { url, interval, prune, allowHosts, headers } = sitemap;
-		const stored = (await this.#context.store.sitemaps.read('files', url)) as Stored<{ files: [string, KnownFile][] }>;
+		const startedAt = clock.monotonic();
+		const stored = (await store.sitemaps.read('files', url)) as Stored<{ files: [string, KnownFile][] }>;
 		const known = new Map(stored?.settings === settings ? stored.files : []);
-		const root = new URL(url);
-		const walk = new Walk(root, {
-			allowHosts,
-			hostHeaders: hostHeadersOf(root, headers),
-			signal,
-			known,
-			isAllOrNothing: prune,
-		});
-		const rules = { interval, isSitemap: true, pace: this.#pace };
+		const hostHeaders = hostHeadersOf(new URL(url), headers);
+		const walk = new Walk(new URL(url), { allowHosts, hostHeaders, signal, known, isAllOrNothing: prune });
 		const target = sitemapTarget({ context: this.#context, writer: this.#writer }, signal);
-		const importer = new Importer(target, rules);
+		const importer = new Importer(target, { interval, isSitemap: true, pace: this.#pace });
 		const { report } = importer;
 		try {
 			await importer.read(walk, url);
 			if (prune && (report.partial || !walk.hasSkipped)) await importer.prune(false);
 			// While a prune is owed nothing counts as known, so the next refresh reads everything and tries again.
 			const files = report.pruneRefused === undefined ? [...walk.known] : [];
-			if (walk.filesRead > 0 || report.partial)
-				await this.#context.store.sitemaps.write('files', url, { settings, files });
+			if (walk.filesRead > 0 || report.partial) await store.sitemaps.write('files', url, { settings, files });
 		} catch (error) {
 			signal.throwIfAborted();
 			fail(report, { source: url, reason: `could not be stored: ${messageOf(error)}` });
 		}
-		return { report, filesRead: walk.filesRead };
+		const finishedAt = clock.now();
+		const error = report.partial ? describeDiagnostic(report.rejected[0]) : report.pruneRefused;
+		if (error !== undefined) log.warn('a sitemap was not fully refreshed', error);
+		const good = walk.filesRead === 0 ? 'unchanged' : 'imported';
+		const bad = walk.filesRead + report.found === 0 ? 'failed' : 'partial';
+		return {
+			outcome: error === undefined ? good : bad,
+			error,
+			node,
+			finishedAt,
+			durationMs: Math.round(clock.monotonic() - startedAt),
+			succeededAt: error === undefined ? finishedAt : null,
+			...report,
+			rejected: report.rejected.slice(0, MAX_STORED_DIAGNOSTICS),
+			warnings: report.warnings.slice(0, MAX_STORED_DIAGNOSTICS),
+		};
 	}
 }

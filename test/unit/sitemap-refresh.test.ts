@@ -1,7 +1,6 @@
 import assert from 'node:assert/strict';
 import { describe, test } from 'node:test';
-import { readSitemapOutcomes } from '../../plugin/sitemaps/outcomes.ts';
-import { SitemapRefresher } from '../../plugin/sitemaps/refresher.ts';
+import { readSitemapOutcomes, SitemapRefresher } from '../../plugin/sitemaps/refresher.ts';
 import { download } from '../../importer/download.ts';
 import { HOUR, range, Rig } from '../support/rig.ts';
 import { urlset, useSite } from '../support/sitemaps.ts';
