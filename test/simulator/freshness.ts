@@ -2,6 +2,7 @@
 export class Freshness {
 	#commits = 0;
 	#changedAt = new Map();
+	#doubtsAtChange = new Map();
 	#eventsUnderWay = new Set();
 	#unheardBreaks = new Set();
 	#feedKnowsUpTo = -1;
@@ -24,7 +25,13 @@ export class Freshness {
 		return this.isInStep && (this.#changedAt.get(key) ?? 0) <= this.#feedKnowsUpTo;
 	}
 
+	/** Whether it was the feed that told of the row's last change, and not a sweep. */
+	wasHeard(key) {
+		return this.knows(key) && this.#doubtsAtChange.get(key) === this.#doubts;
+	}
+
 	committed(key) {
+		this.#doubtsAtChange.set(key, this.#isFeedOpen ? this.#doubts : undefined);
 		this.#changedAt.set(key, ++this.#commits);
 	}
 

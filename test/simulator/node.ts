@@ -1,3 +1,4 @@
+import { ServingMemory } from '../../plugin/memory/index.ts';
 import { ThreadRegistry } from '../../plugin/memory/shm/thread-registry.ts';
 import { InjectedFault, SimulatedThread } from './thread.ts';
 
@@ -17,9 +18,10 @@ export class SimulatedNode {
 	onResult = undefined;
 
 	/** `weather` holds the chance of each fault of the store and of events. It may be changed during a run. */
-	constructor({ name, time, clock, dice, store, options, sizes, threadCount, weather, observer }) {
+	constructor({ name, time, clock, dice, store, options, sizes, threadCount, weather, observer, hasCrawlers }) {
 		Object.assign(this, { name, time, clock, dice, store, options, sizes, threadCount, weather, observer });
-		this.processBuffer = new ArrayBuffer(ThreadRegistry.BYTE_LENGTH);
+		this.hasCrawlers = hasCrawlers;
+		this.#startProcess();
 	}
 
 	/** The current buffer, once its leases are back. */
@@ -51,7 +53,13 @@ export class SimulatedNode {
 	/** Only the store is left. */
 	crash() {
 		for (const thread of this.threads) this.kill(thread);
-		this.processBuffer = new ArrayBuffer(ThreadRegistry.BYTE_LENGTH);
+		this.#startProcess();
+	}
+
+	/** As an edit of the options file does. */
+	setOptions(options) {
+		this.options = options;
+		for (const thread of this.threads) thread.applyOptions();
 	}
 
 	/** New threads with other sizes start beside the old ones, which are stopped after `overlapMs`. */
@@ -70,6 +78,9 @@ export class SimulatedNode {
 
 	storeFor(thread) {
 		const store = this.store.connect((step) => this.#hamper(thread, step));
+		// The threads of a node share one revision of the invalidations.
+		store.invalidations = this.#hampered(thread, this.store.invalidations, ['read', 'add']);
+		store.verdicts = this.#hampered(thread, store.verdicts, ['read', 'write', 'drop']);
 		const { subscribe } = store.schedule;
 		store.schedule.subscribe = (listener) =>
 			subscribe({
@@ -80,6 +91,25 @@ export class SimulatedNode {
 				},
 			});
 		return store;
+	}
+
+	#startProcess() {
+		this.processBuffer = new ArrayBuffer(ThreadRegistry.BYTE_LENGTH);
+		if (this.hasCrawlers) this.servingMemory = ServingMemory.open((bytes) => new SharedArrayBuffer(bytes), 0);
+	}
+
+	/** The table, with weather before and after each of these methods. */
+	#hampered(thread, table, methods) {
+		const hampered = Object.create(table);
+		for (const method of methods) {
+			hampered[method] = async (input) => {
+				await this.#hamper(thread, `before ${method}`);
+				const output = await table[method](input);
+				await this.#hamper(thread, `after ${method}`);
+				return output;
+			};
+		}
+		return hampered;
 	}
 
 	#hamper(thread, step) {

@@ -5,6 +5,7 @@ import { MemoryLink } from '../../plugin/memory/index.ts';
 import { Scheduler } from '../../plugin/app/scheduler.ts';
 import { LeaderLease } from '../../plugin/app/leader-lease.ts';
 import { Invalidations } from '../../plugin/invalidation/in-force.ts';
+import { openFront } from './serving/front.ts';
 
 /** A fault of the simulator's making. Any other error but a HttpError is a bug. */
 export class InjectedFault extends Error {}
@@ -16,6 +17,9 @@ export function rethrowBugs(error) {
 /** Polling is most of a run's steps, so every rest is stretched to about this. The scheduler must not rely on less. */
 const MIN_SLEEP_MS = 250;
 const TEND_GAP_MS = 500;
+/** These would poll often, and rarely find work. */
+const MIN_SLEEPS_MS = { report: 4000, invalidations: 1000 };
+const SERVING_DUTIES = ['invalidations', 'discovered', 'verdictCleanup', 'hitCleanup'];
 
 /** What plugin/app/supervisor.ts and the Scheduler's loops do for a real thread, on virtual time. */
 export class SimulatedThread {
@@ -28,12 +32,13 @@ export class SimulatedThread {
 		const { time, dice } = (this.node = node);
 		const clock = node.clock.of(this);
 		const { sleep } = clock;
-		clock.sleep = (durationMs) => sleep(durationMs && durationMs + dice.between(0, MIN_SLEEP_MS));
+		clock.sleep = (durationMs) => sleep(durationMs && Math.ceil(durationMs) + dice.between(0, MIN_SLEEP_MS));
 		const store = node.storeFor(this);
 		this.setup = {
 			node: node.name,
 			registry: new ThreadRegistry(node.processBuffer, clock),
 			store,
+			servingMemory: node.servingMemory,
 			invalidations: new Invalidations(store.invalidations, clock),
 			clock,
 			log: { warn: (topic, detail) => node.observer.note(`${this.name}: ${topic}: ${detail}`) },
@@ -43,8 +48,12 @@ export class SimulatedThread {
 		this.name = `thread ${this.setup.registry.thread}`;
 		const broadcast = (message) => node.broadcast(this, message);
 		this.link = new MemoryLink({ ...this.setup, sizes: node.sizes, policy: this.setup.options, broadcast });
+		const { pageServer, chores = [] } = node.hasCrawlers ? openFront(this) : {};
+		this.pageServer = pageServer;
+		const timedChores = chores.map((run) => ({ run, dueAt: 0 }));
 		const tendForEver = () => {
 			this.#tick();
+			for (const chore of timedChores) if (chore.dueAt <= time.elapsed) time.spawn(() => this.#do(chore));
 			time.after(this.link.memory ? TEND_GAP_MS : 100, tendForEver, this);
 		};
 		time.after(dice.between(0, 50), tendForEver, this);
@@ -60,9 +69,19 @@ export class SimulatedThread {
 		return this.#term?.leaderLease.isHeld ?? false;
 	}
 
+	applyOptions() {
+		if (this.#scheduler?.context.memory === this.link.memory) this.#scheduler?.applyOptions();
+	}
+
 	receive(message) {
 		this.link.receive(message);
 		if (this.link.memory && this.link.memory !== this.#scheduler?.context.memory) this.#tick();
+	}
+
+	async #do(chore) {
+		chore.dueAt = Infinity;
+		const restMs = await chore.run().catch(rethrowBugs);
+		chore.dueAt = this.node.time.elapsed + (restMs ?? 0);
 	}
 
 	#tick() {
@@ -83,8 +102,18 @@ export class SimulatedThread {
 		const term = { thread: this, leaderLease, stop: new AbortController(), wakers: {} };
 		const { passes } = new Maintenance(context, writer, term.stop.signal, (duty) => term.wakers[duty]?.());
 		const adaptiveDuties = context.options().adaptive ? ['cadenceSurvey', 'budget'] : [];
+		const servingDuties = this.node.hasCrawlers ? SERVING_DUTIES : [];
 		// The audit would hide a bug by repairing it, so the simulation runs it by itself.
-		for (const duty of ['pauses', 'journal', 'expiry', 'feed', 'sweep', 'report', ...adaptiveDuties]) {
+		for (const duty of [
+			'pauses',
+			'journal',
+			'expiry',
+			'feed',
+			'sweep',
+			'report',
+			...adaptiveDuties,
+			...servingDuties,
+		]) {
 			this.node.time.spawn(() => this.#loop(term, duty, passes[duty]));
 		}
 		return term;
@@ -113,7 +142,8 @@ export class SimulatedThread {
 				observer.note(`${this.name}: the ${duty} duty failed: ${error.message}`);
 				onEnd?.(false);
 			}
-			const stretchedMs = Math.max(sleepMs, duty === 'report' ? 4000 : MIN_SLEEP_MS) + dice.between(0, MIN_SLEEP_MS);
+			const stretchedMs =
+				Math.max(Math.ceil(sleepMs), MIN_SLEEPS_MS[duty] ?? MIN_SLEEP_MS) + dice.between(0, MIN_SLEEP_MS);
 			await new Promise((resolve) => time.after(isWoken || sleepMs <= 0 ? 1 : stretchedMs, (endRest = resolve), this));
 		}
 	}
