@@ -34,11 +34,15 @@ async function install({ host, port, operationsPort, mqttPort, credentials }, fo
 	const root = mkdtempSync(`${folder}-`);
 	const harper = await HarperProcess.spawn({ root, host, port, operationsPort, mqttPort, credentials, threads: 1 });
 	await harper.whenStarted().finally(() => harper.stop());
+	publishFolder(root, folder);
+}
+
+/** Gives a finished folder its name, unless another test's process has been quicker. */
+export function publishFolder(draft, folder) {
 	try {
-		renameSync(root, folder);
+		renameSync(draft, folder);
 	} catch (error) {
-		// Another test's process may have been quicker.
 		if (!existsSync(folder)) throw error;
-		rmSync(root, { recursive: true });
+		rmSync(draft, { recursive: true });
 	}
 }

@@ -1,33 +1,54 @@
 import { execFileSync, spawn, spawnSync } from 'node:child_process';
+import { createHash } from 'node:crypto';
 import { once } from 'node:events';
-import { existsSync, mkdirSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
-import { join, resolve } from 'node:path';
+import { existsSync, mkdirSync, mkdtempSync, readFileSync } from 'node:fs';
+import { dirname, join, resolve } from 'node:path';
+import { publishFolder } from './installed-root.ts';
 import { until } from './wait.ts';
 
 export const CREDENTIALS = { username: 'admin', password: 'test-password' };
 const ENVIRONMENT = { HDB_ADMIN_USERNAME: CREDENTIALS.username, HDB_ADMIN_PASSWORD: CREDENTIALS.password };
 
-/** The folder of a past commit, built once with the packages of this checkout. */
+/**
+ * The folder of a past commit, compiled once. It has no dashboard and no page script, and its types are not checked, so
+ * that it needs none of its development packages.
+ */
 export function buildRelease(commit) {
-	const folder = resolve('.local/releases', commit);
-	const stamp = join(folder, 'dist/.built');
-	if (existsSync(stamp)) return folder;
-	rmSync(folder, { recursive: true, force: true });
-	mkdirSync(folder, { recursive: true });
-	const input = execFileSync('git', ['archive', commit], { maxBuffer: 2 ** 28 });
-	execFileSync('tar', ['-x', '-C', folder], { input });
-	symlinkSync(resolve('node_modules'), join(folder, 'node_modules'));
-	execFileSync('npm', ['run', '--silent', 'build'], { cwd: folder });
-	writeFileSync(stamp, commit);
-	return folder;
+	const lock = createHash('sha256').update(readFileSync('package-lock.json')).digest('hex').slice(0, 8);
+	const home = resolve('.local/releases', `${commit}-${lock}`);
+	if (!existsSync(home)) {
+		mkdirSync(dirname(home), { recursive: true });
+		const draft = mkdtempSync(`${home}-`);
+		const folder = join(draft, 'package');
+		mkdirSync(join(folder, 'dist/dashboard'), { recursive: true });
+		const input = execFileSync('git', ['archive', commit], { maxBuffer: 2 ** 28 });
+		execFileSync('tar', ['-x', '-C', folder], { input });
+		installOtherVersions(folder, draft);
+		execFileSync(resolve('node_modules/.bin/tsc'), ['--noCheck', '--declaration', 'false'], { cwd: folder });
+		publishFolder(draft, home);
+	}
+	return join(home, 'package');
+}
+
+/** Node finds the checkout's packages by itself. This installs those that the checkout has since dropped or replaced. */
+function installOtherVersions(folder, prefix) {
+	const [theirs, ours] = [folder, '.'].map((one) => JSON.parse(readFileSync(join(one, 'package-lock.json'))).packages);
+	const wanted = Object.keys(theirs[''].dependencies).flatMap((name) => {
+		const { version } = theirs[`node_modules/${name}`];
+		return ours[`node_modules/${name}`]?.version === version ? [] : `${name}@${version}`;
+	});
+	const flags = ['--prefix', prefix, '--prefer-offline', '--ignore-scripts', '--no-audit', '--no-fund'];
+	if (wanted.length > 0) execFileSync('npm', ['install', ...flags, ...wanted]);
 }
 
 /** The command line of the package in `folder`. */
 export function commandOf(folder) {
 	const main = join(folder, 'dist/cli/main.js');
 	const env = { ...process.env, ...ENVIRONMENT, NODE_V8_COVERAGE: '' };
+	const helps = {};
 	return {
-		help: (...args) => spawnSync(process.execPath, [main, ...args, '--help'], { env, encoding: 'utf8' }).stdout,
+		help: (...args) =>
+			(helps[args] ??= spawnSync(process.execPath, [main, ...args, '--help'], { env, encoding: 'utf8' }).stdout),
 		/** Resolves to a function that stops it. */
 		async serve(flags) {
 			const child = spawn(process.execPath, [main, 'serve', ...flags], { env });
