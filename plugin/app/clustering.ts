@@ -1,8 +1,9 @@
 import { serveCommand } from '../cluster/commands.ts';
-import { clusterServices } from '../cluster/services.ts';
+import { Member } from '../cluster/member.ts';
 import { takeOfferedRows } from '../cluster/handover.ts';
 import { PeerRpc, type PeerRpcSetup } from '../cluster/peer-rpc.ts';
 import { messageOf } from '../../protocol/errors.ts';
+import { drawToken } from '../domain/job-id.ts';
 import { residencyOf, type ClusterView } from '../domain/ownership.ts';
 import type { Row } from '../domain/row.ts';
 import type { Versions } from '../domain/versions.ts';
@@ -23,6 +24,7 @@ interface HandoverCall {
 }
 
 const NOTHING = new Uint8Array();
+const DISCOVERY_GAP_MS = 250;
 
 /** Joins one thread's scheduler to its peers. Until there are any, it listens to nothing and writes nothing. */
 export class Clustering implements Extension, Peers {
@@ -53,8 +55,33 @@ export class Clustering implements Extension, Peers {
 		this.#cluster.spread.place((key) => residencyOf(key, this.#view?.placements ?? []));
 	}
 
+	/** On a single node these only poll for a peer. The first look comes before any grant, since a joining node owns nothing. */
 	services({ context, writer }: Scheduler, signal: AbortSignal): Record<string, Pass> {
-		return clusterServices(context, writer, this.#cluster, signal);
+		const { memory, node, random } = context;
+		let member: Member | undefined;
+		let hadRows = false;
+		const lookForPeers = (): void => {
+			if (memory.cluster.isClustered) return;
+			if (this.#cluster.peers() === undefined) {
+				hadRows = !memory.rows.isEmpty;
+				return;
+			}
+			// A node that was serving its own rows when a peer came goes on serving them. An empty one is the newcomer.
+			const start = hadRows ? { state: 'live' as const, owners: [node] } : { state: 'joining' as const, owners: [] };
+			const incarnation = drawToken(random);
+			memory.cluster.join({ self: node, ...start, incarnation, placements: [], isHandingOver: false, fleet: [] });
+		};
+		lookForPeers();
+		return {
+			heartbeat: async (): Promise<number> => {
+				lookForPeers();
+				if (!memory.cluster.isClustered) return DISCOVERY_GAP_MS;
+				member ??= await Member.open(context, writer, this.#cluster);
+				return member.exchangeHeartbeats();
+			},
+			ownership: async () => member?.updateOwnership(signal) ?? DISCOVERY_GAP_MS,
+			handover: async () => member?.moveRows() ?? DISCOVERY_GAP_MS,
+		};
 	}
 
 	call(node: string, payload: RpcPayload): Promise<RpcPayload> {
