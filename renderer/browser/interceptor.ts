@@ -101,7 +101,7 @@ export class Interceptor {
 		if (type === 'Other' && url.pathname === '/favicon.ico') return true;
 		if (type === 'Document' && !isAllowedHost(this.#job, url)) return true;
 		const { forCrawlers, keepScripts } = this.#job.render ?? {};
-		return forCrawlers === true && !keepScripts && url.host !== this.#pageUrl.host && isAnalyticsHost(url);
+		return forCrawlers === true && !keepScripts && isAnalyticsHost(url, this.#pageUrl);
 	}
 
 	/** A crawler's URL could steer a redirect, so one must stay on its host or lead to an allowed one. */

@@ -1,67 +1,47 @@
-/** Tells analytics and adverts from a site's own requests. */
-import { getDomain } from 'tldts';
+/** Tells analytics, adverts, consent dialogs and chats from a site's own requests. */
+import thirdParties from 'third-party-web/nostats-subset.js';
+import { getDomain, getDomainWithoutSuffix } from 'tldts';
 
-/** Each covers its subdomains. */
-const ANALYTICS_HOSTS: ReadonlySet<string> = new Set([
-	'google-analytics.com',
-	'analytics.google.com',
-	'googletagmanager.com',
-	'googleadservices.com',
-	'googlesyndication.com',
-	'doubleclick.net',
-	'connect.facebook.net',
-	'bat.bing.com',
-	'clarity.ms',
-	'snap.licdn.com',
-	'ads.linkedin.com',
-	'analytics.tiktok.com',
-	'ads-twitter.com',
-	'ct.pinterest.com',
-	'mc.yandex.ru',
-	'hm.baidu.com',
-	'hotjar.com',
-	'hotjar.io',
-	'fullstory.com',
-	'mouseflow.com',
-	'crazyegg.com',
-	'cdn.segment.com',
-	'api.segment.io',
-	'mxpnl.com',
-	'api.mixpanel.com',
-	'api-js.mixpanel.com',
-	'cdn.amplitude.com',
-	'api.amplitude.com',
-	'api2.amplitude.com',
-	'heapanalytics.com',
-	'plausible.io',
-	'cloudflareinsights.com',
-	'hs-analytics.net',
-	'nr-data.net',
-	'js-agent.newrelic.com',
-	'omtrdc.net',
-	'demdex.net',
-	'scorecardresearch.com',
-	'quantserve.com',
-	'criteo.com',
-	'criteo.net',
-	'adnxs.com',
-	'amazon-adsystem.com',
-	'taboola.com',
-	'outbrain.com',
-]);
+/** Categories of `third-party-web`. Its `marketing` and `social` are left out, since they hold shop and content APIs. */
+const MEASURING = ['ad', 'analytics', 'tag-manager'];
+const WIDGETS = ['consent-provider', 'customer-success'];
+
+/** Hosts that it does not know, or files with their owner's other services. */
+const ALSO_MEASURING =
+	/(?:^|\.)(?:connect\.facebook\.net|analytics\.tiktok\.com|ct\.pinterest\.com|clarity\.ms|cloudflareinsights\.com|hs-analytics\.net|nr-data\.net|js-agent\.newrelic\.com)$/;
+const ALSO_WIDGETS = /(?:^|[.-])(?:cookiebot|cookieyes|iubenda|trustarc|privacy-mgmt|driftt)\.com$/;
+
+/** Services in those categories from which pages take content, by the first label of their domain. */
+const CONTENT_SERVICES: ReadonlySet<string> = new Set(
+	Object.values({
+		reviews: 'bazaarvoice powerreviews trustpilot feefo reviews reevoo stamped ekomi',
+		search: 'clerk nosto searchanise searchserverapi richrelevance brsrvr brcdn',
+		data: 'salesforce force zendesk freshdesk helpscout here okta gigya apple microsoft ebay yahooapis theguardian',
+	}).flatMap((names) => names.split(' ')),
+);
 
 const TRACKER_WORD =
 	/(?:^|[/._-])(?:ads?|adverts?|advertising|adserver|analytics|beacons?|collect|gtag|gtm|metrics|pixel|rum|telemetry|track|tracker|tracking)(?:$|[/._-])/i;
 
-export function isAnalyticsHost({ hostname }: URL): boolean {
-	const labels = hostname.split('.');
-	return labels.some((_, index) => ANALYTICS_HOSTS.has(labels.slice(index).join('.')));
+/** Whether the host only counts visitors or sells adverts. A page on that very site may need it. */
+export function isAnalyticsHost(url: URL, pageUrl: URL): boolean {
+	return isOneOf(url, pageUrl, MEASURING, ALSO_MEASURING);
 }
 
-/** A guess from the name. A word that is in the page's own URL, as in `/track/12` on a music site, proves nothing. */
+function isOneOf(url: URL, pageUrl: URL, categories: readonly string[], otherHosts: RegExp): boolean {
+	if (isSameSite(url, pageUrl)) return false;
+	if (otherHosts.test(url.hostname)) return true;
+	const entity = thirdParties.getEntity(url.origin);
+	if (!entity || !categories.includes(entity.category) || entity === thirdParties.getEntity(pageUrl.origin))
+		return false;
+	return !CONTENT_SERVICES.has(getDomainWithoutSuffix(url.hostname) ?? '');
+}
+
+/** By the host or, as a guess, the name. A word that is in the page's own URL, as in `/track/12` on a music site, proves nothing. */
 export function looksLikeTracker(url: URL, pageUrl: URL): boolean {
 	const name = isSameSite(url, pageUrl) ? url.pathname : url.hostname + url.pathname;
-	return isAnalyticsHost(url) || (TRACKER_WORD.test(name) && !TRACKER_WORD.test(pageUrl.pathname));
+	const isListed = isAnalyticsHost(url, pageUrl) || isOneOf(url, pageUrl, WIDGETS, ALSO_WIDGETS);
+	return isListed || (TRACKER_WORD.test(name) && !TRACKER_WORD.test(pageUrl.pathname));
 }
 
 /** As `api.shop.example` is to `www.shop.example`. An address is a site of its own on each port. */
