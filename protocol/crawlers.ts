@@ -1,23 +1,24 @@
 /** The families of crawlers that are counted apart. A user agent proves nothing, so these only label. */
+import { isbot } from 'isbot';
 
 /** The first that matches wins: some agents also name the crawler that they imitate. */
 const FAMILIES = {
 	openai: /gptbot|oai-searchbot|chatgpt-user/i,
 	anthropic: /claudebot|claude-(user|searchbot)|anthropic-ai/i,
-	perplexity: /perplexity/i,
+	perplexity: /perplexity(bot|-?user)/i,
 	apple: /applebot/i,
-	amazon: /amazonbot/i,
+	amazon: /amazonbot|amzn-(searchbot|user)/i,
 	bing: /bingbot|bingpreview|adidxbot/i,
-	yandex: /yandex/i,
+	yandex: /yandex\w*bot|yandex\.com\/bots/i,
 	baidu: /baiduspider/i,
-	duckduckgo: /duckduck/i,
-	yahoo: /yahoo/i,
+	duckduckgo: /duckduck(bot|go-)|duckassistbot/i,
+	yahoo: /yahoo(! slurp| link preview)/i,
 	google: /googlebot|google-|-google|googleother|developers\.google\.com/i,
 	messaging: /slackbot|discordbot|telegrambot|whatsapp|skypeuripreview/i,
-	meta: /facebookexternalhit|facebot|meta-external/i,
+	meta: /facebookexternalhit|facebot|facebookbot|meta-webindexer|meta-external/i,
 	twitter: /twitterbot/i,
 	linkedin: /linkedinbot/i,
-	pinterest: /pinterest/i,
+	pinterest: /pinterest(bot|\/0\.)/i,
 	other: /^/,
 };
 
@@ -25,8 +26,11 @@ export type Crawler = keyof typeof FAMILIES;
 
 export const CRAWLERS = Object.keys(FAMILIES) as [Crawler, ...Crawler[]];
 
+export const FAMILY_PATTERNS = CRAWLERS.filter((name) => name !== 'other').map((name) => FAMILIES[name].source);
+
+/** An app's browser may carry a family's name, so `isbot` decides first. */
 export function crawlerOf(userAgent: string): Crawler {
-	return CRAWLERS.find((crawler) => FAMILIES[crawler].test(userAgent))!;
+	return isbot(userAgent) ? CRAWLERS.find((crawler) => FAMILIES[crawler].test(userAgent))! : 'other';
 }
 
 /** An iPad also says `Mobile`, and an Android tablet does not. */

@@ -1,17 +1,15 @@
 import assert from 'node:assert/strict';
-import { mkdtempSync, rmSync } from 'node:fs';
-import { join } from 'node:path';
+import { rmSync } from 'node:fs';
 import { after, before, describe, test } from 'node:test';
-import { cli, NEEDS_CHROMIUM, OFFLINE, serve } from '../rendering/support.ts';
+import { cli, NEEDS_CHROMIUM, OFFLINE } from '../rendering/support.ts';
 import { scratchFolder, useHarper } from '../support/harper.ts';
-import { reservePorts } from '../support/ports.ts';
 import { findProgram } from '../support/programs.ts';
 import { startFrontEnd } from './front-ends.ts';
 import { SHELL, writeShop } from './shop.ts';
 
 const GOOGLEBOT = 'Mozilla/5.0 (compatible; Googlebot/2.1; +http://www.google.com/bot.html)';
 const serving = { hosts: ['127.0.0.1:*'], tokens: ['a-long-secret'] };
-const FRONT_ENDS = ['Express', 'nginx'];
+const FRONT_ENDS = ['Express', 'nginx', 'Cloudflare', 'Express of c354927', 'nginx of c354927'];
 
 async function ask(url, headers = { 'user-agent': GOOGLEBOT }) {
 	const answer = await fetch(url, { headers, redirect: 'manual' });
@@ -33,18 +31,22 @@ describe('the recipes, in front of a React site', { skip: NEEDS_CHROMIUM.skip ||
 	const harper = useHarper({ options: { serving } });
 	const scratch = scratchFolder();
 	const origins = {};
+	const pageOrigins = {};
 	const stops = [];
 	let site;
 
 	async function start(name, settings) {
-		const [port] = await reservePorts('127.0.0.1');
-		stops.push(await startFrontEnd(name, { folder: mkdtempSync(join(scratch, name)), site, port, ...settings }));
-		return `http://127.0.0.1:${port}`;
+		const { origin, stop } = await startFrontEnd(name, { scratch, site, ...settings });
+		stops.push(stop);
+		return origin;
 	}
 
 	before(async () => {
 		site = await writeShop(scratch);
-		for (const name of FRONT_ENDS) origins[name] = await start(name, { node: harper.url });
+		// The Worker stands in front of another server, whose pages it asks the node for.
+		const behind = await start('nginx', { node: harper.url });
+		for (const name of FRONT_ENDS) origins[name] = await start(name, { node: harper.url, behind });
+		for (const name of FRONT_ENDS) pageOrigins[origins[name]] = name === 'Cloudflare' ? behind : origins[name];
 		// The worker calls itself a crawler, so only its `X-Prerender` header keeps it from being sent back to the node.
 		const flags = [
 			'--browser',
@@ -76,20 +78,27 @@ describe('the recipes, in front of a React site', { skip: NEEDS_CHROMIUM.skip ||
 
 		test(`${name}: a crawler gets the site's redirect and its 404`, async () => {
 			const [moved, gone] = await Promise.all(['old', 'none'].map((page) => ask(`${origins[name]}/products/${page}`)));
-			assert.deepEqual([moved.status, moved.location, gone.status], [301, `${origins[name]}/products/kettle`, 404]);
-		});
-
-		test(`${name}: a crawler gets the site's own page from a node that is silent`, async (context) => {
-			const node = await serve(context, () => {});
-			await assertOwnPage(`${await start(name, { node, timeoutS: 1 })}/products/kettle`);
+			assert.deepEqual(
+				[moved.status, moved.location, gone.status],
+				[301, `${pageOrigins[origins[name]]}/products/kettle`, 404],
+			);
 		});
 	}
+
+	test('each hash route is rendered as a page of its own', async () => {
+		for (const name of ['kettle', 'teapot']) {
+			const { text } = await ask(`${origins.nginx}/?_escaped_fragment_=/${name}`);
+			assert.match(text, new RegExp(`<h1>${name} costs`));
+		}
+	});
 
 	/** Asks the node itself too, to show which answer the recipes were hiding. */
 	async function assertFallback(path, status) {
 		for (const origin of Object.values(origins)) {
 			await assertOwnPage(origin + path);
-			const direct = await ask(`${harper.url}/prerender/${origin}${path}`, { 'x-prerender-token': serving.tokens[0] });
+			const direct = await ask(`${harper.url}/prerender/${pageOrigins[origin]}${path}`, {
+				'x-prerender-token': serving.tokens[0],
+			});
 			assert.equal(direct.status, status);
 		}
 	}

@@ -19,7 +19,7 @@ function Shop({ name }) {
 	return name in prices ? <><title>{name}</title><h1>{name + ' costs ' + prices[name]}</h1></> : <Status code="404" />;
 }
 
-createRoot(document.getElementById('root')).render(<Shop name={location.pathname.split('/').pop()} />);`;
+createRoot(document.getElementById('root')).render(<Shop name={(location.hash || location.pathname).split('/').pop()} />);`;
 
 /** Writes a single-page React shop, whose HTML is an empty shell, and returns its folder. */
 export async function writeShop(parent) {

@@ -31,7 +31,10 @@ test('docs/cli.md lists every command, and each of its flags once', async () => 
 		const entry = overview.find((cell) => cell.match(/[a-z-]+/)[0] === name);
 		assert.ok(entry, `${name} is not listed`);
 		const section = sections.find((text) => text.startsWith(`${name}\n`)) ?? '';
-		const listed = [...(name === 'serve' ? [] : shared), ...flagsIn([entry, ...firstCells(section)])];
+		const listed = [
+			...(['serve', 'recipe-lists'].includes(name) ? [] : shared),
+			...flagsIn([entry, ...firstCells(section)]),
+		];
 		assert.deepEqual(listed.toSorted(), command.options.map(({ long }) => long).toSorted(), name);
 	}
 });
