@@ -8,7 +8,7 @@ import { join } from 'node:path';
 import { after, before, describe, test } from 'node:test';
 import { gzipSync } from 'node:zlib';
 import { crawlerOf } from '../../protocol/crawlers.ts';
-import { GOOGLEBOT, TOKEN } from '../support/crawler.ts';
+import { crawl, GOOGLEBOT, TOKEN } from '../support/crawler.ts';
 import { scratchFolder } from '../support/harper.ts';
 import { findProgram } from '../support/programs.ts';
 import { startFrontEnd } from './front-ends.ts';
@@ -26,7 +26,10 @@ function playNode({ url, headers }, response) {
 	const send = (status, more, body) => response.writeHead(status, { 'x-render-sweep': 'hit', ...more }).end(body);
 	if (url.includes('/silent')) return;
 	if (url.includes('/failing')) return response.writeHead(504).end();
-	if (url.endsWith('/text')) return send(200, { 'content-encoding': 'gzip', link: LINK }, gzipSync(TEXT));
+	if (url.endsWith('/text')) {
+		const isZipped = /gzip/.test(headers['accept-encoding'] ?? '');
+		return send(200, { link: LINK, ...(isZipped && { 'content-encoding': 'gzip' }) }, isZipped ? gzipSync(TEXT) : TEXT);
+	}
 	if (url.endsWith('/bytes')) return send(200, { 'content-type': 'application/octet-stream' }, BYTES);
 	if (url.endsWith('/gone')) return send(404, {}, 'gone');
 	if (headers['if-none-match']) return send(304);
@@ -119,6 +122,8 @@ describe('the recipes', { skip: findProgram('nginx').skip }, () => {
 					['text', 'bytes', 'gone'].map((path) => ask(`${origin}/${path}`)),
 				);
 				assert.ok(text.bytes.equals(TEXT) && bytes.bytes.equals(BYTES));
+				const unzipped = await crawl({ url: origin }, '', { path: '/text' });
+				assert.ok(unzipped.bytes.equals(TEXT), 'for a caller that accepts no gzip');
 				assert.deepEqual([text.headers.get('link'), gone.status, gone.text], [LINK, 404, 'gone']);
 				assert.equal((await ask(origin, { 'if-none-match': '"a"' })).status, 304);
 			});
