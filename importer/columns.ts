@@ -32,6 +32,8 @@ export type Places = Map<Field, number>;
 export const STARTS_AS_URL = /^\W*https?:\/\//i;
 export const MEDIA_TYPE = /^(text|image|application|font|audio|video|binary)\/[\w.+-]+/i;
 export const STATUS_CODE = /^(0|[1-5]\d\d|999)(?=([.,]0+)?( |$))/;
+export const RESOURCE_WORD =
+	/^(css|stylesheet|js|(java)?script|image|font|video|audio|pdf|xml|json|png|jpe?g|gif|svg|webp|other)s?$/i;
 const ASSET = /\.(jpe?g|png|gif|webp|avif|svg|ico|css|m?js|woff2?|mp4)([?#]|$)/i;
 const STATUS_WORD = /stat|code|http|c[oó]di|kod|état|статус|код|ステータス|状态|狀態|상태/;
 
@@ -61,13 +63,18 @@ export function locateFields(names: readonly string[], rows: readonly string[][]
 		const found = columns.find(({ values, name }) => fits(values, name));
 		if (found && !places.has(field)) places.set(field, found.place);
 	};
-	find('contentType', (values) => mostly(values, MEDIA_TYPE) && values.some((type) => /html/i.test(type)));
-	find(
-		'resourceType',
-		(values) =>
-			mostly(values, /^(html|css|javascript|images?|fonts?|pdf|other)$/i) &&
-			values.some((type) => /^html$/i.test(type)),
-	);
+	const url = urlName === undefined ? findUrls(names, rows, places.get('url')) : placeOfName(names, urlName);
+	if (url !== undefined) places.set('url', url);
+	// A shop's table may give the type of each product's photo, so a type counts only if it fits the rows' own URLs.
+	const areAssets =
+		url !== undefined &&
+		mostly(
+			rows.map((row) => row[url] ?? ''),
+			ASSET,
+		);
+	const fitsUrls = (types: string[]): boolean => areAssets || types.some((type) => /html/i.test(type));
+	find('contentType', (values) => mostly(values, MEDIA_TYPE) && fitsUrls(values));
+	find('resourceType', (values) => mostly(values, /^html$/i, RESOURCE_WORD) && fitsUrls(values));
 	const areCodes = (values: string[]): boolean =>
 		mostly(values, STATUS_CODE) && values.every((value) => STATUS_CODE.test(value) || !/^\d/.test(value));
 	const hasSuccess = (values: string[]): boolean => areCodes(values) && values.some((code) => code.startsWith('200'));
@@ -75,8 +82,6 @@ export function locateFields(names: readonly string[], rows: readonly string[][]
 	find('statusCode', (values, name) => name === 'status' && areCodes(values) && values.some((code) => code !== '0'));
 	const isCrawl = columns[places.get('contentType') ?? -1]?.values.some((type) => /html/i.test(type));
 	if (isCrawl) find('statusCode', (values) => values.length > 1 && hasSuccess(values));
-	const url = urlName === undefined ? findUrls(names, rows, places.get('url')) : placeOfName(names, urlName);
-	if (url !== undefined) places.set('url', url);
 	return places;
 }
 
@@ -96,7 +101,7 @@ function findUrls(names: readonly string[], rows: readonly string[][], named: nu
 	const whole = fullest.filter((place) => rows.some((row) => STARTS_AS_URL.test(row[place] ?? '')));
 	const [first, ...others] = whole.length > 0 ? whole : fullest;
 	const rivals = others.filter((other) => rows.filter((row) => row[other] === row[first]).length < rows.length / 2);
-	if (rivals.length === 0) return first ?? named;
+	if (rivals.length === 0) return first ?? named ?? (rows.length > 1 ? rows[0].findIndex(isAddress) : undefined);
 	const listed = [first, ...rivals].map((place) => quote(names[place])).join(' and ');
 	throw new UnreadableFile(`has URLs in ${listed}; rename the column of the pages to "url", or give it in --column`);
 }
@@ -106,8 +111,8 @@ export function isAddress(cell = ''): boolean {
 	return STARTS_AS_URL.test(cell) || /^\/(?![/*])\S*$/.test(cell);
 }
 
-function mostly(values: readonly string[], pattern: RegExp): boolean {
-	return values.filter((value) => pattern.test(value)).length > values.length / 2;
+function mostly(values: readonly string[], ...patterns: RegExp[]): boolean {
+	return values.filter((value) => patterns.some((pattern) => pattern.test(value))).length > values.length / 2;
 }
 
 export function fieldsOf(values: readonly unknown[], places: Places): Fields {

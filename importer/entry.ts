@@ -4,7 +4,7 @@ import { pageProblem } from '../protocol/cache-key.ts';
 import { quote } from '../protocol/errors.ts';
 import { describeIssues, deviceType, duration, interval } from '../protocol/fields.ts';
 import { DAY_MS, HOUR_MS, MAX_TIME_MS } from '../protocol/limits.ts';
-import { isAddress, MEDIA_TYPE, STATUS_CODE, type Field, type Fields } from './columns.ts';
+import { isAddress, MEDIA_TYPE, RESOURCE_WORD, STATUS_CODE, type Field, type Fields } from './columns.ts';
 import { describeBadTime, parseTime } from './dates.ts';
 import type { Finding, ListedRow } from './finding.ts';
 import { MAX_SITEMAP_INTERVAL_MS, MIN_SITEMAP_INTERVAL_MS } from './limits.ts';
@@ -71,8 +71,8 @@ function skipOf({ url, statusCode, contentType, resourceType }: Fields): Finding
 		const isGone = /^(3..|404|410)$/.test(status);
 		return { kind: 'skip', reason: `status ${status}`, url: isGone ? undefined : tidy(String(url)) };
 	}
-	const type = MEDIA_TYPE.exec(String(contentType ?? ''))?.[0] ?? valueOf(resourceType);
-	return typeof type !== 'string' || /html/i.test(type) ? undefined : { kind: 'skip', reason: type.slice(0, 50) };
+	const type = MEDIA_TYPE.exec(String(contentType ?? ''))?.[0] ?? RESOURCE_WORD.exec(String(resourceType))?.[0];
+	return type === undefined || /html/i.test(type) ? undefined : { kind: 'skip', reason: type.slice(0, 50) };
 }
 
 function readUrl(value: unknown, isExported: boolean, baseUrl: string | undefined): string {

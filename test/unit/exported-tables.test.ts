@@ -35,6 +35,8 @@ for (const [name, text, skips = [], settings] of [
 		`url,Content Type,Price,Status,Photo type\n${A},video,200,1,image/png\n${B},image,404,0,image/png`,
 	],
 	['statuses with a decimal point', `url,Status\n${A},200.0\n${C},404.0\n${B},200.0`, ['status 404']],
+	['types as words', `URL,Typ\n${A},HTML\n${C}.png,PNG\n${C}.js,JS\n${B},HTML`, ['PNG', 'JS']],
+	['a wrapped header', `Top pages,"All\nclicks","Status\ncode"\n${A},1,200\n${C},1,404\n${B},1,200`, ['status 404']],
 	['JSON with a key of its own', `{"keys":"${A}","clicks":1}\n{"keys":"${B}","clicks":2}`],
 	[
 		'Screaming Frog',
@@ -84,18 +86,32 @@ test('columns that could each hold the pages are named, and none is guessed', as
 	await assert.rejects(urlsOf(links, { column: 'Target' }), /has no column "Target"/);
 });
 
+test('a crawl that starts with hundreds of images gives its one page', async () => {
+	const images = range(300).map((n) => `${urlOf(n)}.png;image/png`);
+	assert.deepEqual(await urlsOf(['Adresse;Inhaltstyp', ...images, `${A};text/html`].join('\n')), [A]);
+});
+
 test('paths ask for their site', async () => {
 	assert.match((await remarksOf('Page,Views\n/a,12')).at(-1), /"\/a" .* a path; give its site in --base-url/);
 });
 
 test('rows with no header are never taken for URLs, and URLs with commas are never cut', async () => {
-	for (const rows of [`${A},12,340,3.53%,8.1`, `${A},12\n${B},3`, `${A};${B}\n${B};${C}`]) {
+	for (const rows of [
+		`${A},12,340,3.53%,8.1`,
+		`${A},12\n${B},3`,
+		`${A};${B}\n${B};${C}`,
+		`${A},Home page\n${B},About`,
+		`${A} 12\n${B} 3`,
+	]) {
 		assert.deepEqual(await urlsOf(rows), []);
 		assert.match((await remarksOf(rows))[0], /has several columns; name them in a header line/);
 	}
 	for (const [title, ...urls] of [
 		['', `${A},12`, B],
 		['', `${A}?ids=1,2`, `${A}?ids=3,4`],
+		['Pages, March', `${A},x`, B, C],
+		['My list, v2', `${A},x`],
+		['Exported 1 May,2020\nurl', `${A},x`, `${B},y`],
 		['url', `${A},12`, `${B},3`],
 		['# Pages, March', `${A},x`, `${B},y`],
 	]) {
