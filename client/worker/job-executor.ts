@@ -6,8 +6,9 @@ import { renderJob, type Report } from './rendering.ts';
 import type { WorkerContext } from './context.ts';
 import { REQUEST_TIMEOUT_MS, withTimeout } from './waiting.ts';
 
+/** After 15 seconds of silence, the node may hand a job to another renderer too. */
+const MAX_EXTEND_GAP_MS = 5000;
 /** `expiresAt` is by the node's clock. These bounds keep a lease alive when ours is wrong. */
-const MAX_EXTEND_GAP_MS = 20_000;
 const SKEWED_EXTEND_GAP_MS = 1000;
 const MIN_EXTEND_GAP_MS = 25;
 
@@ -34,6 +35,8 @@ export class JobExecutor {
 	/** Never rejects. A job that comes without a permit waits for one. */
 	async handle(job: Job, hasPermit: boolean): Promise<void> {
 		const context = this.#context;
+		// The node offers a job again if our extensions did not reach it.
+		if (this.#active.has(job.id)) return context.permits.release(Number(hasPermit));
 		const cancel = new AbortController();
 		this.#active.set(job.id, cancel);
 		this.#planExtension(job.expiresAt);

@@ -4,6 +4,7 @@ import type { Rule } from '../../protocol/rules.ts';
 import { isInSeconds, toDueTime } from '../../protocol/time.ts';
 import { intervalFieldsOf, toInterval, toWhole, type StoredRow } from './row.ts';
 import { intervalUnder, ruleForKey, type IntervalOptions } from './rules.ts';
+import { trackRecordOf, type TrackRecord } from './track-record.ts';
 
 /** What ranking and granting need to know of a row. */
 export interface Occurrence {
@@ -17,8 +18,7 @@ export interface Occurrence {
 	requestedAt: number | undefined;
 	/** The request came from a crawler. */
 	isMiss?: boolean;
-	/** Its last attempt failed, in this occurrence or an earlier one. */
-	isFailing: boolean;
+	trackRecord: TrackRecord;
 }
 
 /** What one read of the table showed for one key. */
@@ -70,6 +70,7 @@ function occurrenceOf(
 	const isCurrent = toWhole(row.occurrence) === dueAt;
 	// A failure that lies in the future means the clock has stepped back, which must not lengthen the wait.
 	const isWaiting = isCurrent && (toWhole(row.lastEndedAt) ?? now) <= now;
+	const isMiss = isCurrent && row.isMiss === true;
 	const { intervalMs, source } = intervalUnder(rule, intervalFieldsOf(row), options.defaultInterval);
 	return {
 		host,
@@ -79,7 +80,7 @@ function occurrenceOf(
 		attempts: isCurrent ? Math.min(MAX_COUNTED_ATTEMPTS, Math.max(0, toWhole(row.attempts) ?? 0)) : 0,
 		retryAt: isWaiting ? toWhole(row.retryAt) : undefined,
 		requestedAt: isCurrent ? toWhole(row.requestedAt) : undefined,
-		isMiss: isCurrent && row.isMiss === true,
-		isFailing: toWhole(row.failingSince) !== undefined,
+		isMiss,
+		trackRecord: trackRecordOf(row, isMiss),
 	};
 }

@@ -3,7 +3,7 @@ import type { Occurrence } from './row-snapshot.ts';
 
 /**
  * Rows of one cadence never change places, so memory ranks cadences and not rows. A cadence is packed into one number:
- * the interval (0 follows `defaultInterval`), then one bit each for a miss, render-now and `fromSitemap`.
+ * the interval (0 follows `defaultInterval`), the track record, then one bit each for a miss, render-now and `fromSitemap`.
  */
 export type Cadence = number;
 
@@ -12,9 +12,13 @@ export type Weighting = Pick<Options, 'defaultInterval' | 'sitemapBoost'>;
 /** The weight of render-now rows and misses, which come before any score. */
 export const URGENT = Infinity;
 
-export function cadenceOf({ intervalMs, isMiss, requestedAt, fromSitemap }: Occurrence): Cadence {
-	const request = requestedAt === undefined ? 0 : 2 + (isMiss ? 4 : 0);
-	return (intervalMs ?? 0) * 8 + request + (fromSitemap ? 1 : 0);
+export function cadenceOf({ intervalMs, trackRecord, isMiss, requestedAt, fromSitemap }: Occurrence): Cadence {
+	const rank = requestedAt === undefined ? (intervalMs ?? 0) * 32 : 2 + (isMiss ? 4 : 0);
+	return rank + trackRecord * 8 + (fromSitemap ? 1 : 0);
+}
+
+export function trackRecordIn(cadence: Cadence): number {
+	return (cadence % 32) >> 3;
 }
 
 export function isOfMisses(cadence: Cadence): boolean {
@@ -28,7 +32,7 @@ export function isFromSitemap(cadence: Cadence): boolean {
 /** The score that a row gains in a millisecond. */
 export function weightOf(cadence: Cadence, { defaultInterval, sitemapBoost }: Weighting): number {
 	if (cadence % 4 >= 2) return URGENT;
-	const intervalMs = cadence < 8 ? defaultInterval : Math.floor(cadence / 8);
+	const intervalMs = cadence < 32 ? defaultInterval : Math.floor(cadence / 32);
 	return (isFromSitemap(cadence) ? sitemapBoost : 1) / intervalMs;
 }
 

@@ -7,7 +7,7 @@ import type { SharedMemory, Policy } from './shm/shared-memory.ts';
 export function applyConfig(shm: SharedMemory, policy: Policy): void {
 	const { set, spill } = shm;
 	set.groups.reweigh(policy);
-	set.misses.setShare(policy.serving?.missShare ?? 0);
+	set.ration.setMissShare(policy.serving?.missShare ?? 0);
 	for (const host of set.hosts.all()) set.hosts.setLimit(host, limitOfHost(policy, set.hosts.nameOf(host)));
 	// The weights of the rows left out are no longer known.
 	const { watermark } = spill;

@@ -20,7 +20,7 @@ export class Refill {
 		this.#context = context;
 	}
 
-	/** When memory has drained, when it holds nothing that can be granted, and now and then since scores change. */
+	/** When memory has drained, when it holds no scheduled row that can be granted, and now and then since scores change. */
 	get isWanted(): boolean {
 		const { memory, clock, options } = this.#context;
 		const spill = memory.sweeps.spillState();

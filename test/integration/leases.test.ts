@@ -3,6 +3,7 @@ import { beforeEach, describe, test } from 'node:test';
 import { MAX_WAITING_CLAIMS_PER_THREAD } from '../../protocol/limits.ts';
 import { useHarper } from '../support/harper.ts';
 import { DAY, HOUR, keyOf, MINUTE, nameOf, range, SECOND, urlOf } from '../support/rig.ts';
+import { until } from '../support/wait.ts';
 
 const READY_CAPACITY = 100;
 
@@ -137,6 +138,26 @@ describe('leases and limits on a real Harper', () => {
 			await harper.report(job, { statusCode: probes.at(-1) === 'broken' ? 500 : 200 });
 		}
 		assert.notEqual(probes.at(-1), 'broken', `the probes were ${probes}`);
+	});
+
+	test('broken pages that fill memory, and are asked for whenever they fail, keep out no sound page', async () => {
+		await harper.setOptions({ retryDelay: 200 });
+		const host = 'pressed.test';
+		const ask = (name) => harper.call('render_now', { url: urlOf(name, host) });
+		const broken = range(READY_CAPACITY + 15).map((index) => `broken-${index}`);
+		await scheduleHourly(broken, host);
+		await Promise.all(broken.map(ask));
+		await scheduleHourly(range(50), host);
+		let rendered = 0;
+		await until('the sound pages', async () => {
+			for (const job of await harper.claim(10, SECOND)) {
+				const isBroken = nameOf(job).startsWith('broken');
+				await harper.report(job, { statusCode: isBroken ? 500 : 200 });
+				if (isBroken) await ask(nameOf(job));
+				else rendered++;
+			}
+			return rendered === 50;
+		});
 	});
 
 	test('a pause of everything, this node or a host stops grants until its resume', async () => {

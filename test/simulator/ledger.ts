@@ -20,6 +20,8 @@ export class Ledger {
 	#failedKeys = new Map();
 	/** Hosts, or undefined for everything. */
 	pauses = new Set();
+	/** Pages with no schedule, whose failures say nothing of their host. */
+	junkKeys = new Set();
 
 	constructor(time, options) {
 		this.time = time;
@@ -28,6 +30,10 @@ export class Ledger {
 
 	holds(job) {
 		return this.#held.get(job.key) === job && job.until > this.time.elapsed;
+	}
+
+	isOut(key) {
+		return this.#held.has(key);
 	}
 
 	granted(job) {
@@ -53,8 +59,13 @@ export class Ledger {
 	}
 
 	failed({ key }) {
+		if (this.junkKeys.has(key)) return;
 		const host = hostOfKey(key);
 		this.#failedKeys.set(host, (this.#failedKeys.get(host) ?? new Set()).add(key));
+	}
+
+	get hasFailures() {
+		return this.#failedKeys.size > 0 || this.junkKeys.size > 0;
 	}
 
 	mayBeDown(host) {

@@ -67,7 +67,7 @@ export class Oracle {
 			history.lastGrant = { job, crashes: this.#crashes };
 		}
 		const mayBeDown = (host) => this.ledger.mayBeDown(host);
-		assertOrder(context, this.store.rows, { knows, mayBeDown }, jobs, limit);
+		assertOrder(context, this.store.rows, { knows, mayBeDown, hasFailures: this.ledger.hasFailures }, jobs, limit);
 	}
 
 	/** Returns what to call with the status of the answer. */

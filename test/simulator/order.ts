@@ -2,6 +2,7 @@
 import assert from 'node:assert/strict';
 import { hostOfKey } from '../../protocol/cache-key.ts';
 import { hashText } from '../../protocol/hash.ts';
+import { URGENT } from '../../plugin/domain/score.ts';
 import { NONE } from '../../plugin/memory/shm/layout.ts';
 
 const ROUNDING = 1e-9;
@@ -22,17 +23,25 @@ function outranks(one, other) {
 
 /**
  * Judges a claim that has just been answered. `knows` says which rows memory must have right by now, and `mayBeDown`
- * which hosts have failed enough to be probed out of order.
+ * which hosts have failed enough to be probed out of order. `hasFailures` says that a render-now row may have failed.
  */
-export function assertOrder({ memory, options, clock }, rows, { knows, mayBeDown }, grants, limit) {
+export function assertOrder({ memory, options, clock }, rows, { knows, mayBeDown, hasFailures }, grants, limit) {
 	const { set, state } = memory.shm;
 	const now = clock.now();
 	const hostOf = (key) => set.hosts.find(hostOfKey(key));
+	const hasUrgentRows = (host) => set.tree.nodesOf(host).some((group) => set.groups.weight[group] === URGENT);
+	// Once render-now rows take turns with scheduled ones, a host's best scheduled row may go in the place of its own.
+	const isWronged = (rank, earlier) => {
+		const host = hostOf(earlier.key);
+		const mayBeTurn = hasFailures && earlier.requestedAt === undefined;
+		const isTurn = mayBeTurn && (rank.requestedAt !== undefined || (hasUrgentRows(host) && hostOf(rank.key) !== host));
+		return outranks(rank, earlier) && !isTurn;
+	};
 	const granted = grants
 		.filter((grant) => knows(grant.key) && !mayBeDown(hostOfKey(grant.key)))
 		.map(({ key }) => rankOf(rows.get(key), now, options()));
 	for (const [index, rank] of granted.entries()) {
-		assert.ok(index === 0 || !outranks(rank, granted[index - 1]), `out of order: ${rank.key} came too late`);
+		assert.ok(index === 0 || !isWronged(rank, granted[index - 1]), `out of order: ${rank.key} came too late`);
 	}
 
 	const isRanked = state.sweep.swept === 1 && state.sweep.refilling === 0 && memory.shm.spill.watermark === undefined;
@@ -50,10 +59,13 @@ export function assertOrder({ memory, options, clock }, rows, { knows, mayBeDown
 		}
 		if (set.leaseOf(entry) !== NONE) continue;
 		const host = hostOf(key);
-		const isOpen = set.hosts.opensAt(host) <= clock.monotonic();
+		const { breaker } = set.hosts;
+		assert.ok(mayBeDown(hostOfKey(key)) || breaker.healthOf(host) === 'healthy', `host shut: ${key}`);
+		const trialAt = breaker.opensAt(host, set.groups.trackRecord[set.entries.group[entry]]);
+		const isOpen = Math.max(set.hosts.opensAt(host), trialAt) <= clock.monotonic();
 		assert.ok(!(isOpen && hadRoom), `out of order: ${key} could have been granted`);
 		const left = rankOf(row, now, options());
-		const worse = granted.find((rank) => (isOpen || hostOf(rank.key) === host) && outranks(left, rank));
+		const worse = granted.find((rank) => (isOpen || hostOf(rank.key) === host) && isWronged(left, rank));
 		assert.ok(!worse, `out of order: ${worse?.key} came before ${key}`);
 	}
 }

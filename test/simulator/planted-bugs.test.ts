@@ -2,7 +2,10 @@ import assert from 'node:assert/strict';
 import { describe, test } from 'node:test';
 import { ThreadRegistry, SILENCE_MS } from '../../plugin/memory/shm/thread-registry.ts';
 import { Hosts } from '../../plugin/memory/hosts/hosts.ts';
-import { Queues } from '../../plugin/memory/ready/queues.ts';
+import { CircuitBreaker } from '../../plugin/memory/hosts/circuit-breaker.ts';
+import { Ration } from '../../plugin/memory/ready/ration.ts';
+import { ReadySet } from '../../plugin/memory/ready/ready-set.ts';
+import { GOOD } from '../../plugin/domain/track-record.ts';
 import { Ranking } from '../../plugin/memory/ready/ranking.ts';
 import { ReadStamps } from '../../plugin/memory/ready/read-stamps.ts';
 import { Writer } from '../../plugin/sync/writer.ts';
@@ -40,9 +43,27 @@ const BUGS = [
 		plant: (replace) => replace(Ranking, 'best', (_, best) => (now, monotonic) => best(now + HOUR, monotonic)),
 	},
 	{
-		name: 'a probe that is always the most urgent row, though that is broken',
+		name: 'render-now rows that go first however often they fail',
 		symptom: /^never rendered/,
-		plant: plantUrgentProbe,
+		plant: (replace) => replace(Ration, 'endRun', () => () => {}),
+	},
+	{
+		name: 'render-now rows that may fill memory',
+		symptom: /^never rendered/,
+		plant: (replace) =>
+			replace(ReadySet, 'makeReady', (set, makeReady) => (entry) => (makeReady(entry), set.urgentCounts.fill(0))),
+	},
+	{
+		name: 'junk that counts against its host',
+		symptom: /^host shut/,
+		plant: (replace) =>
+			replace(
+				CircuitBreaker,
+				'recordFailure',
+				(_, record) =>
+					(host, attempt, ...times) =>
+						record(host, { ...attempt, trackRecord: GOOD }, ...times),
+			),
 	},
 	{
 		name: 'a freeze of the whole process that is held against its threads',
@@ -83,13 +104,6 @@ const BUGS = [
 		plant: (replace) => plantInHeads(replace, () => ({ guardedUntil: 0 })),
 	},
 ];
-
-/** The draw of a probe gives the first row of the group that won the ranking. */
-function plantUrgentProbe(replace) {
-	let bestGroup;
-	replace(Ranking, 'best', (_, best) => (now, monotonic) => (bestGroup = best(now, monotonic)));
-	replace(Queues, 'pickAtRandom', (queues) => () => queues.first[bestGroup]);
-}
 
 /** A lock whose holder's last beat is over five seconds old by the clock is taken, whatever stopped that thread. */
 function plantLockTheft(replace) {

@@ -1,27 +1,21 @@
 import assert from 'node:assert/strict';
-import { hostOfKey } from '../../protocol/cache-key.ts';
 import { parseOptions } from '../../protocol/options.ts';
-import { SILENCE_MS } from '../../plugin/memory/shm/thread-registry.ts';
 import { LEASED } from '../../plugin/memory/ready/entries.ts';
 import { audit } from '../../plugin/sweep/audit.ts';
 import { FakeStore } from '../support/fake-store.ts';
 import { Dice } from '../support/random.ts';
-import { DAY, keyOf, MIDNIGHT, MINUTE, range, SECOND } from '../support/rig.ts';
+import { keyOf, MIDNIGHT, MINUTE, range, SECOND } from '../support/rig.ts';
 import { FAULTS } from './faults.ts';
 import { SimulatedNode } from './node.ts';
 import { Operators } from './operators.ts';
 import { Oracle } from './oracle.ts';
+import { assertSoundPagesGetThrough } from './pressure.ts';
 import { Renderers } from './renderers.ts';
 import { VirtualClock } from './virtual-clock.ts';
 import { VirtualTime } from './virtual-time.ts';
 
 const STORM_MS = 10 * SECOND;
 const HEALING_LIMIT_MS = 5 * MINUTE;
-/** A host that is down is left alone for at most this long between probes. */
-const LONGEST_HOLD_MS = 5 * MINUTE;
-/** A probe picks its row at random, so this allows for a very long run of bad luck. */
-const MAX_HOLDS = 200;
-const IDLE_MS = 2 * SECOND;
 const WEATHER = {
 	delay: [0, 0.05, 0.3],
 	failure: [0, 0, 0.01, 0.04],
@@ -54,11 +48,9 @@ function drawOptions(dice, hosts, added) {
 	});
 }
 
-/** Probes are drawn from memory, so a host recovers only if its broken pages leave room there for a sound one. */
-function drawSizes(dice, brokenCount) {
-	const drawRoom = (choices) => dice.pick(choices.filter((room) => room > brokenCount));
-	const [ready, leases, batch] = [drawRoom([2, 6, 50, 50]), dice.pick([4, 30]), dice.pick([2, 16])];
-	const [groups, stamps] = [drawRoom([4, 50, 50]), dice.pick([4, 256])];
+function drawSizes(dice) {
+	const [ready, leases, batch] = [dice.pick([2, 6, 50, 50]), dice.pick([4, 30]), dice.pick([2, 16])];
+	const [groups, stamps] = [dice.pick([4, 50, 50]), dice.pick([4, 256])];
 	return { ready, leases, batch, groups, stamps, hosts: 8, keyBytes: (ready + leases + batch) * 64 };
 }
 
@@ -86,7 +78,7 @@ export class Simulation {
 		const weather = Object.fromEntries(Object.entries(WEATHER).map(([name, chances]) => [name, dice.pick(chances)]));
 		const drawn = {
 			options: drawOptions(dice, hosts, options),
-			sizes: drawSizes(dice, brokenKeys.length),
+			sizes: drawSizes(dice),
 			threadCount: dice.between(2, 3),
 			weather,
 		};
@@ -145,36 +137,8 @@ export class Simulation {
 			!this.renderers.hasPendingFailure;
 		assert.ok(await this.#runUntil(isCalm, HEALING_LIMIT_MS), 'never caught up');
 		await this.#assertNothingToRepair();
-		await this.#assertEverySoundPageIsRendered();
+		await assertSoundPagesGetThrough(this, (isDone, limitMs) => this.#runUntil(isDone, limitMs));
 		await this.#assertNothingToRepair();
-	}
-
-	/** It goes by the renderers' answers alone, and does not ask the scheduler which hosts are down. */
-	async #assertEverySoundPageIsRendered() {
-		const { node, oracle, operators, renderers, time } = this;
-		// Every row comes due. A step forward starts no full sweep, so a row that memory has lost stays lost.
-		const since = time.elapsed;
-		node.clock.step(30 * DAY);
-		oracle.clockStepped(30 * DAY, true);
-		this.#repeat(300, () => (renderers.claim(10), true));
-		const [brokenKey] = renderers.brokenKeys;
-		if (brokenKey) this.dice.pick([() => operators.retryAll(), () => operators.renderNow(brokenKey)])();
-
-		const isWaiting = (key) => !renderers.brokenKeys.has(key) && !(oracle.renderedAt.get(key) >= since);
-		const waiting = () => [...node.store.rows.keys()].filter(isWaiting);
-		const isDone = () => waiting().length === 0;
-		const mayBeHeld = () => waiting().every((key) => oracle.ledger.mayBeDown(hostOfKey(key)));
-		for (const _ of range(MAX_HOLDS)) {
-			// A dead thread's key locks come free only after its silence, which each freeze starts over.
-			const startedAt = Math.max(time.elapsed, since + SILENCE_MS);
-			const isIdle = () => time.elapsed > Math.max(startedAt, node.stalledUntil, renderers.lastGrantAt) + IDLE_MS;
-			// Short cadences on other hosts can keep the fleet from ever being idle, and then the wait runs out.
-			await this.#runUntil(() => isDone() || (isIdle() && mayBeHeld()), LONGEST_HOLD_MS + HEALING_LIMIT_MS);
-			if (isDone() || !mayBeHeld()) break;
-			// Idling through a hold would take thousands of steps, and a freeze takes none.
-			node.freeze(LONGEST_HOLD_MS);
-		}
-		assert.ok(isDone(), `never rendered: ${waiting()}`);
 	}
 
 	async #assertNothingToRepair() {

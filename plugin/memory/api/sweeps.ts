@@ -1,6 +1,6 @@
 import type { SweepReport } from '../../../protocol/sweep.ts';
 import { scoreOf } from '../../domain/score.ts';
-import { canGrant } from '../leases/granting.ts';
+import { canGrantScheduled } from '../leases/granting.ts';
 import { isFullOfBetterRows } from '../ready/eviction.ts';
 import type { SpillWatermark } from '../ready/spill.ts';
 import type { Notifier } from '../shm/notifier.ts';
@@ -106,13 +106,13 @@ export class SweepsApi {
 		this.answered.notify();
 	}
 
-	/** Undefined unless due rows were left out of a full memory. `starved` means that nothing in memory can be granted. */
+	/** Undefined unless due rows were left out of a full memory. `starved` means that no scheduled row in memory can be granted. */
 	spillState(): 'drained' | 'starved' | 'full' | undefined {
 		const { spill, set, state } = this.#shm;
 		return this.#shm.locked((moment) => {
 			if (spill.watermark === undefined) return undefined;
 			if (set.size <= spill.refillAtSize) return 'drained';
-			return state.grants.paused === 0 && !canGrant(this.#shm, moment) ? 'starved' : 'full';
+			return state.grants.paused === 0 && !canGrantScheduled(this.#shm, moment) ? 'starved' : 'full';
 		});
 	}
 

@@ -1,6 +1,7 @@
 import { hashText } from '../../../protocol/hash.ts';
 import { MAX_HOST_LENGTH, SECOND_MS } from '../../../protocol/limits.ts';
 import type { HostLimit } from '../../../protocol/options.ts';
+import { GOOD } from '../../domain/track-record.ts';
 import { IdPool, NONE, type Layout } from '../shm/layout.ts';
 import { CircuitBreaker } from './circuit-breaker.ts';
 import { RecentGrants } from './recent-grants.ts';
@@ -14,6 +15,8 @@ const MAX_IDLE_SEARCH = 4096;
  */
 export class Hosts {
 	readonly ready: Int32Array;
+	/** Of the ready rows, the misses and render-now rows. */
+	readonly urgent: Int32Array;
 	readonly leased: Int32Array;
 	readonly concurrency: Float64Array;
 	readonly perSecond: Float64Array;
@@ -40,6 +43,7 @@ export class Hosts {
 	constructor(layout: Layout, idBase: number, capacity: number, recentCapacity: number, tree: Tree) {
 		const length = idBase + capacity + 1;
 		this.ready = layout.i32(length);
+		this.urgent = layout.i32(length);
 		this.leased = layout.i32(length);
 		this.concurrency = layout.f64(length);
 		this.perSecond = layout.f64(length);
@@ -115,15 +119,32 @@ export class Hosts {
 		this.#tree.markStale(host);
 	}
 
-	/** When the host may next be granted a row. Infinity if that waits on an event, not on time. */
+	/** To be called when the breaker may have opened or shut for some track record. */
+	markGroupsStale(host: number): void {
+		for (const group of this.#tree.nodesOf(host)) this.#tree.markStale(group);
+		this.#tree.markStale(host);
+	}
+
+	countTrial(host: number, change: 1 | -1): void {
+		this.breaker.countTrial(host, change);
+		this.markGroupsStale(host);
+	}
+
+	/** When the host may next be granted a good page. Infinity if that waits on an event, not on time. */
 	opensAt(host: number): number {
+		return this.isFull(host) ? Infinity : this.restsUntil(host);
+	}
+
+	/** Whether one of its leases must end before it gets another. */
+	isFull(host: number): boolean {
+		const isAtLimit = this.leased[host] >= this.concurrency[host] || this.isPastLeaseShare(host);
+		return isAtLimit || this.breaker.opensAt(host, GOOD) === Infinity;
+	}
+
+	/** The end of its pause, hold or wait for its rate. */
+	restsUntil(host: number): number {
 		const isShut =
-			this.paused[host] === 1 ||
-			this.leased[host] >= this.concurrency[host] ||
-			this.#grantsInLastSecond[host] >= this.rateSlots(host) ||
-			this.isPastLeaseShare(host) ||
-			this.isPastRateShare(host) ||
-			!this.breaker.admitsTrial(host);
+			this.paused[host] === 1 || this.#grantsInLastSecond[host] >= this.rateSlots(host) || this.isPastRateShare(host);
 		return isShut ? Infinity : Math.max(this.heldUntil[host], this.#spacedUntil[host]);
 	}
 

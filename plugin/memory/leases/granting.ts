@@ -1,9 +1,12 @@
 /** Picks the best rows and leases them. Every function here runs inside `shm.locked`. */
 import { drawToken, type GrantRef } from '../../domain/job-id.ts';
-import { isFromSitemap, URGENT } from '../../domain/score.ts';
+import { isFromSitemap } from '../../domain/score.ts';
+import { FAILING, NEW, UNLISTED } from '../../domain/track-record.ts';
+import { TOP } from '../ready/tree.ts';
 import { NONE } from '../shm/layout.ts';
 import { TRIAL } from './leases.ts';
 import type { SharedMemory, Moment } from '../shm/shared-memory.ts';
+import { nextSilentLease, offerAgain } from './silent-leases.ts';
 
 export interface Grant extends GrantRef {
 	dueAt: number;
@@ -11,8 +14,6 @@ export interface Grant extends GrantRef {
 	expiresAt: number;
 	fromSitemap: boolean;
 }
-
-const PROBE_DRAWS = 64;
 
 export function isRestored({ state }: SharedMemory): boolean {
 	return state.grants.leasesRestored === 1 && state.grants.pausesTicket > 0;
@@ -26,35 +27,37 @@ export function grantBest(
 	moment: Moment,
 ): Grant[] {
 	const { set } = shm;
-	const { entries, groups, hosts } = set;
+	const { entries, groups, hosts, leases } = set;
 	const { now, monotonic } = moment;
 	const grants: Grant[] = [];
 	const granted: number[] = [];
 	const mayGrant = isOpenForClaims(shm, moment);
 	while (grants.length < limit) {
-		const hasRoom = mayGrant && hasRoomForLease(shm);
-		const other = hasRoom ? bestGroup(shm, moment) : NONE;
-		const group = hasRoom ? set.misses.choose(set.ranking.oldestMiss, other) : NONE;
-		if (group === NONE) {
+		const silent = mayGrant ? nextSilentLease(shm, monotonic) : NONE;
+		let entry = silent === NONE ? NONE : leases.entry[silent];
+		if (entry === NONE && mayGrant) entry = pickEntry(shm, random, moment);
+		if (entry === NONE) {
 			shm.state.grants.ranDry = 1;
 			break;
 		}
-		set.misses.countGrant(group, other);
+		const group = entries.group[entry];
 		const host = groups.host[group];
-		const health = hosts.breaker.healthOf(host);
-		let entry = set.queues.first[group];
-		if (health === 'down') entry = pickProbe(shm, host, random, now) ?? entry;
 		// Read side by side, these cache misses overlap. Among the steps below they would come one after another.
 		const grant = {
-			token: drawToken(random),
+			token: silent === NONE ? drawToken(random) : leases.token[silent],
 			key: '',
 			dueAt: entries.dueAt[entry],
 			attempt: entries.attempts[entry] + 1,
 			expiresAt: now + leaseTimeMs,
-			fromSitemap: isFromSitemap(groups.cadence[entries.group[entry]]),
+			fromSitemap: isFromSitemap(groups.cadence[group]),
 		};
-		set.detach(entry);
-		set.makeLeased(entry, grant.token, now, monotonic + leaseTimeMs, health === 'healthy' ? 0 : TRIAL);
+		if (silent === NONE) {
+			const flags = hosts.breaker.healthOf(host, groups.trackRecord[group]) === 'healthy' ? 0 : TRIAL;
+			set.detach(entry);
+			set.makeLeased(entry, grant.token, now, monotonic, leaseTimeMs, flags);
+		} else {
+			offerAgain(shm, silent, leaseTimeMs, monotonic);
+		}
 		hosts.countGrant(host, monotonic);
 		grants.push(grant);
 		granted.push(entry);
@@ -65,8 +68,15 @@ export function grantBest(
 }
 
 export function canGrant(shm: SharedMemory, moment: Moment): boolean {
+	if (canGrantScheduled(shm, moment)) return true;
 	if (!isOpenForClaims(shm, moment) || !hasRoomForLease(shm)) return false;
-	return bestGroup(shm, moment) !== NONE || shm.set.ranking.oldestMiss !== NONE;
+	const { ranking } = shm.set;
+	const hasRequest = ranking.oldestRequest(TOP) !== NONE || ranking.oldestMiss(TOP) !== NONE;
+	return hasRequest || nextSilentLease(shm, moment.monotonic) !== NONE;
+}
+
+export function canGrantScheduled(shm: SharedMemory, moment: Moment): boolean {
+	return isOpenForClaims(shm, moment) && hasRoomForLease(shm) && bestScheduled(shm, moment) !== NONE;
 }
 
 /** After a claim has run dry: how long until the passing of time alone could make a row grantable. */
@@ -85,25 +95,41 @@ function hasRoomForLease({ set }: SharedMemory): boolean {
 	return !set.leases.ids.isFull && set.hosts.canCountGrant;
 }
 
-/** Of the rows that are not misses. */
-function bestGroup({ set, cadence }: SharedMemory, { now, monotonic }: Moment): number {
+function bestScheduled({ set, cadence }: SharedMemory, { now, monotonic }: Moment): number {
 	const group = set.ranking.best(now, monotonic);
 	// Somebody is waiting for an urgent row, so an overdrawn render budget holds back only the others.
-	return cadence.state.isOverdrawn === 1 && set.groups.weight[group] !== URGENT ? NONE : group;
+	return cadence.state.isOverdrawn === 1 ? NONE : group;
+}
+
+function pickEntry(shm: SharedMemory, random: () => number, moment: Moment): number {
+	const { ration, groups, hosts, queues } = shm.set;
+	const group = hasRoomForLease(shm) ? ration.takeTurn(bestScheduled(shm, moment), moment.now) : NONE;
+	if (group === NONE) return NONE;
+	const host = groups.host[group];
+	const isDown = hosts.breaker.healthOf(host, groups.trackRecord[group]) === 'down';
+	return (isDown ? pickProbe(shm, host, random, moment.now) : undefined) ?? queues.first[group];
 }
 
 /**
- * The most urgent rows are often the broken ones, and probing with them could keep a sound host shut for good. So the
- * probe is drawn at random, from the rows that are not failing if the draws find one.
+ * The probe is a page with the best track record, and the outage narrows to that record. The most urgent rows are often
+ * the broken ones, so the first probe is the least urgent row, and later ones are drawn at random.
  */
-function pickProbe({ set }: SharedMemory, host: number, random: () => number, now: number): number | undefined {
-	const groups = set.tree.nodesOf(host).filter((group) => set.queues.first[group] !== NONE);
-	let probe: number | undefined;
-	for (let draw = 0; draw < PROBE_DRAWS; draw++) {
-		const entry = set.queues.pickAtRandom(groups[Math.floor(random() * groups.length)], random);
-		if (set.entries.dueAt[entry] > now) continue;
-		probe = entry;
-		if (set.entries.failing[entry] === 0) break;
-	}
-	return probe;
+function pickProbe({ set, spill }: SharedMemory, host: number, random: () => number, now: number): number | undefined {
+	const { hosts, queues, entries } = set;
+	const { breaker } = hosts;
+	const { trackRecord } = set.groups;
+	const candidates = set.tree
+		.nodesOf(host)
+		.filter((group) => trackRecord[group] !== UNLISTED && trackRecord[group] >= breaker.scope[host])
+		.filter((group) => queues.first[group] !== NONE && entries.dueAt[queues.first[group]] <= now);
+	const best = candidates.reduce((least, group) => Math.min(least, trackRecord[group]), Infinity);
+	breaker.scope[host] = best === Infinity ? Math.max(NEW, breaker.scope[host]) : best;
+	// A draw from memory cannot find a sound page that has spilled, so the failing ones are left to their own attempts.
+	if (best === FAILING && spill.watermark) breaker.reset(host);
+	hosts.markGroupsStale(host);
+	if (best === Infinity || breaker.healthOf(host) === 'healthy') return undefined;
+	const groups = candidates.filter((group) => trackRecord[group] === best);
+	const group = groups[Math.floor(random() * groups.length)];
+	const entry = breaker.failedProbes[host] === 0 ? queues.last[group] : queues.pickAtRandom(group, random);
+	return entries.dueAt[entry] <= now ? entry : queues.first[group];
 }

@@ -9,6 +9,8 @@ export const REPORTED = 2;
 export const ORPHANED = 4;
 /** Nobody holds it: it keeps the row from being granted while a late result commits. */
 export const RESERVATION = 8;
+/** A crawler or a render-now waits for its row. */
+export const AWAITED = 16;
 
 export const NO_TOKEN = 0;
 
@@ -28,6 +30,11 @@ export class Leases {
 	readonly entry: Int32Array;
 	readonly grantedAt: Float64Array;
 	readonly flags: Uint8Array;
+	/** The monotonic time of its last grant or extension. */
+	readonly heardAt: Float64Array;
+	readonly extraHolders: Uint8Array;
+	/** The search for silent leases. */
+	readonly search: Record<'nextAt' | 'found', number>;
 	/** 1 for a lease that has begun, changed or ended since the journal last looked. */
 	readonly unsaved: Uint8Array;
 	/** The renderer's id in the RendererRegistry. */
@@ -39,16 +46,21 @@ export class Leases {
 		this.entry = layout.i32(capacity + 1);
 		this.grantedAt = layout.f64(capacity + 1);
 		this.flags = layout.bytes(capacity + 1);
+		this.heardAt = layout.f64(capacity + 1);
+		this.extraHolders = layout.bytes(capacity + 1);
+		this.search = layout.cells(['nextAt', 'found']);
 		this.unsaved = layout.bytes(capacity + 1);
 		this.holder = layout.u16(capacity + 1);
 		this.ids = new IdPool(layout, capacity);
 	}
 
-	open(entry: number, token: number, grantedAt: number, flags: number): number {
+	open(entry: number, token: number, grantedAt: number, monotonic: number, flags: number): number {
 		const lease = this.ids.take();
 		assert.ok(token !== NO_TOKEN && this.token[lease] === NO_TOKEN, 'a lease has no token, or overwrites another');
 		this.entry[lease] = entry;
 		this.grantedAt[lease] = grantedAt;
+		this.heardAt[lease] = monotonic;
+		this.extraHolders[lease] = 0;
 		this.flags[lease] = flags;
 		this.unsaved[lease] = 1;
 		this.token[lease] = token;

@@ -3,6 +3,7 @@ import { hostOfKey } from '../../../protocol/cache-key.ts';
 import { hashText } from '../../../protocol/hash.ts';
 import type { GrantRef, LeaseView, SavedLease } from '../../domain/job-id.ts';
 import type { JobOutcome } from '../../domain/result.ts';
+import { FAILING, GOOD, NEW, UNLISTED } from '../../domain/track-record.ts';
 import { addEntry } from '../ready/admission.ts';
 import { NONE } from '../shm/layout.ts';
 import { NO_TOKEN, ORPHANED, REPORTED, RESERVATION, TRIAL } from './leases.ts';
@@ -15,6 +16,7 @@ export function viewLease(shm: SharedMemory, key: string, monotonic: number): Le
 	const entry = entries.find(key, hashText(key));
 	const lease = set.leaseOf(entry);
 	if (lease === NONE) return undefined;
+	const isUnlisted = set.groups.trackRecord[entries.group[entry]] === UNLISTED;
 	return {
 		token: leases.token[lease],
 		dueAt: entries.dueAt[entry],
@@ -23,7 +25,7 @@ export function viewLease(shm: SharedMemory, key: string, monotonic: number): Le
 		remainingMs: set.queues.timeOf(entry) - monotonic,
 		isOrphaned: leases.has(lease, ORPHANED),
 		isReservation: leases.has(lease, RESERVATION),
-		isHostDown: set.hosts.breaker.healthOf(set.hostOf(entry)) === 'down',
+		isHostDown: set.hosts.breaker.healthOf(set.hostOf(entry), isUnlisted ? UNLISTED : FAILING) === 'down',
 	};
 }
 
@@ -41,23 +43,38 @@ export function reportToHost(
 	leases.flags[lease] |= REPORTED;
 	const entry = leases.entry[lease];
 	const host = set.hostOf(entry);
-	const isTrial = leases.has(lease, TRIAL);
-	set.tree.markStale(host);
-	if (ending.outcome !== 'failed') return hosts.breaker.recordSuccess(host, isTrial);
-	const outageHoldMs = hosts.breaker.recordFailure(host, isTrial, set.entries.hash[entry], firstHoldMs);
-	hosts.hold(host, monotonic + Math.max(outageHoldMs ?? 0, ending.retryAfterMs ?? 0));
+	const { breaker } = hosts;
+	const group = set.entries.group[entry];
+	const trackRecord = set.groups.trackRecord[group];
+	const attempt = { keyHash: set.entries.hash[entry], trackRecord, isTrial: leases.has(lease, TRIAL) };
+	const wasHealthy = breaker.healthOf(host) === 'healthy';
+	if (ending.outcome !== 'failed') {
+		breaker.recordSuccess(host, attempt, monotonic);
+	} else {
+		if (set.isUrgent(entry) && set.groups.isMiss[group] === 0) set.ration.endRun(host);
+		// With rows spilled, the probes might never find a sound page among the failing ones.
+		if (trackRecord !== FAILING || !shm.spill.watermark) breaker.recordFailure(host, attempt, firstHoldMs, monotonic);
+		// As a hold of the whole host, an outage of good pages reaches the node's peers too.
+		hosts.hold(host, breaker.healthOf(host, GOOD) === 'down' ? breaker.heldUntil[host] : 0);
+		hosts.hold(host, monotonic + (ending.retryAfterMs ?? 0));
+	}
+	if (!wasHealthy || breaker.healthOf(host) !== 'healthy') hosts.markGroupsStale(host);
 }
 
 /** False if the lease has ended or expired. */
 export function extendLease(shm: SharedMemory, ref: GrantRef, leaseTimeMs: number, monotonic: number): boolean {
-	const { leases, queues, leaseQueue } = shm.set;
 	const lease = findLease(shm, ref);
-	const entry = leases.entry[lease];
-	if (lease === NONE || queues.timeOf(entry) <= monotonic) return false;
-	queues.remove(leaseQueue, entry);
-	queues.add(leaseQueue, entry, monotonic + leaseTimeMs);
+	const isLive = lease !== NONE && shm.set.queues.timeOf(shm.set.leases.entry[lease]) > monotonic;
+	if (isLive) renewLease(shm, lease, leaseTimeMs, monotonic);
+	return isLive;
+}
+
+export function renewLease({ set }: SharedMemory, lease: number, leaseTimeMs: number, monotonic: number): void {
+	const { leases, queues, leaseQueue } = set;
+	queues.remove(leaseQueue, leases.entry[lease]);
+	queues.add(leaseQueue, leases.entry[lease], monotonic + leaseTimeMs);
+	leases.heardAt[lease] = monotonic;
 	leases.unsaved[lease] = 1;
-	return true;
 }
 
 export function expiredLeases({ set }: SharedMemory, limit: number, monotonic: number): GrantRef[] {
@@ -102,7 +119,7 @@ export function imposeLease(
 			shm,
 			key,
 			hash,
-			{ host, dueAt, attempts, isFailing: false, ...unranked },
+			{ host, dueAt, attempts, trackRecord: NEW, ...unranked },
 			policy,
 			moment.monotonic,
 		);
@@ -113,7 +130,7 @@ export function imposeLease(
 		set.entries.attempts[entry] = attempts;
 	}
 	const remainingMs = Math.min(saved.remainingMs, saved.expiresAt - moment.now);
-	set.makeLeased(entry, saved.token, saved.grantedAt, moment.monotonic + remainingMs, flags);
+	set.makeLeased(entry, saved.token, saved.grantedAt, moment.monotonic, remainingMs, flags);
 	return true;
 }
 

@@ -4,6 +4,7 @@ import { cadenceOf, weightOf } from '../../domain/score.ts';
 import type { Occurrence, RowSnapshot } from '../../domain/row-snapshot.ts';
 import { RETRYING } from './entries.ts';
 import { evictOverflow } from './eviction.ts';
+import { AWAITED } from '../leases/leases.ts';
 import { NONE } from '../shm/layout.ts';
 import type { SharedMemory, Moment, Policy } from '../shm/shared-memory.ts';
 
@@ -33,6 +34,7 @@ export function applySnapshots(
 		const entry = set.entries.find(key, hash);
 		const lease = set.leaseOf(entry);
 		if (lease !== NONE && occurrence === undefined) set.leases.orphan(lease);
+		if (lease !== NONE && occurrence?.requestedAt !== undefined) set.leases.flags[lease] |= AWAITED;
 		const mustEnd = lease !== NONE && set.leases.token[lease] === leaseEnds?.get(key);
 		if (!mustEnd && agrees(shm, entry, snapshot, dueBy, moment.now)) continue;
 		hasChanged = true;
@@ -112,7 +114,6 @@ export function addEntry(
 	entries.group[entry] = group;
 	entries.dueAt[entry] = occurrence.dueAt;
 	entries.attempts[entry] = occurrence.attempts;
-	entries.failing[entry] = Number(occurrence.isFailing);
 	if (occurrence.requestedAt !== undefined) entries.requestedAt[entry] = occurrence.requestedAt;
 	return entry;
 }

@@ -16,8 +16,6 @@ export class Entries {
 	readonly keys: KeyStore;
 	readonly state: Uint8Array;
 	readonly attempts: Uint8Array;
-	/** 1 if the row's last attempt failed. */
-	readonly failing: Uint8Array;
 	readonly dueAt: Float64Array;
 	readonly group: Int32Array;
 	readonly hash: Int32Array;
@@ -33,7 +31,6 @@ export class Entries {
 		const length = capacity + 1;
 		this.state = layout.bytes(length);
 		this.attempts = layout.bytes(length);
-		this.failing = layout.bytes(length);
 		this.dueAt = layout.f64(length);
 		this.group = layout.i32(length);
 		this.hash = layout.i32(length);

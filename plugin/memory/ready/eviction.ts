@@ -1,7 +1,7 @@
 /** Keeps the best rows when memory is full. Every function here runs inside `shm.locked`. */
 import { mixBits } from '../../../protocol/hash.ts';
-import { scoreOf } from '../../domain/score.ts';
-import { RETRYING } from './entries.ts';
+import { URGENT } from '../../domain/score.ts';
+import { READY, RETRYING } from './entries.ts';
 import { NONE } from '../shm/layout.ts';
 import type { SharedMemory, Moment } from '../shm/shared-memory.ts';
 
@@ -9,6 +9,8 @@ import type { SharedMemory, Moment } from '../shm/shared-memory.ts';
 interface GroupRank {
 	group: number;
 	isOpen: boolean;
+	isRequest: boolean;
+	/** For a render-now row, its age. */
 	score: number;
 }
 
@@ -17,7 +19,7 @@ const MAX_JUDGED_GROUPS = 1024;
 
 /**
  * Leaves rows out until memory is within its bounds: first retries, then rows of shut hosts, then the lowest scores.
- * Misses stay, because their limit is held by counting them here.
+ * Render-now rows keep no more room than scheduled rows do. Misses stay, because their limit is held by counting them here.
  */
 export function evictOverflow(shm: SharedMemory, moment: Moment): void {
 	if (!hasTooManyRows(shm) && !hasTooManyGroups(shm)) return;
@@ -31,12 +33,19 @@ export function evictOverflow(shm: SharedMemory, moment: Moment): void {
 /** Whether a row with this score would only be left out again. */
 export function isFullOfBetterRows(shm: SharedMemory, score: number, moment: Moment): boolean {
 	const { set, sizes } = shm;
-	if (set.size < sizes.ready || canEvictLast(shm, set.retryQueue)) return false;
-	return rankGroups(shm, moment).every((rank) => rank.isOpen && rank.score >= score);
+	if (set.size < sizes.ready || canEvictLast(shm, set.retryQueue) || hasTooManyRequests(shm)) return false;
+	return rankGroups(shm, moment).every(
+		(rank) => rank.isOpen && (rank.isRequest ? score < URGENT : rank.score >= score),
+	);
 }
 
 function hasTooManyRows({ set, sizes }: SharedMemory): boolean {
 	return set.size > sizes.ready || set.entries.keys.isCrowded;
+}
+
+function hasTooManyRequests({ set }: SharedMemory): boolean {
+	const [requests, misses] = set.urgentCounts;
+	return requests > 0 && 2 * requests >= set.counts[READY] - misses;
 }
 
 function hasTooManyGroups({ set, sizes }: SharedMemory): boolean {
@@ -51,9 +60,8 @@ function canEvictLast({ set: { queues, entries, groups } }: SharedMemory, queue:
 function evictWorstRows(shm: SharedMemory, moment: Moment): void {
 	const { queues } = shm.set;
 	const worstLast = rankGroups(shm, moment).toSorted(bestFirst);
-	while (hasTooManyRows(shm)) {
-		const group = worstLast.pop()?.group;
-		if (group === undefined) return;
+	while (hasTooManyRows(shm) && worstLast.length > 0) {
+		const group = takeWorst(worstLast, hasTooManyRequests(shm));
 		const isLastRow = queues.first[group] === queues.last[group];
 		evict(shm, queues.last[group]);
 		if (isLastRow) continue;
@@ -62,7 +70,11 @@ function evictWorstRows(shm: SharedMemory, moment: Moment): void {
 	}
 }
 
-/** A group is freed only with all of its rows, so only the smaller half of the groups are candidates. */
+function takeWorst(worstLast: GroupRank[], prefersRequest: boolean): number {
+	return worstLast.splice(prefersRequest ? worstLast.findLastIndex(({ isRequest }) => isRequest) : -1, 1)[0].group;
+}
+
+/** A group is freed only with all of its rows, so of the scheduled groups only the smaller half are candidates. */
 function evictWorstGroups(shm: SharedMemory, moment: Moment): void {
 	const { set, sizes } = shm;
 	const { groups, queues } = set;
@@ -72,11 +84,11 @@ function evictWorstGroups(shm: SharedMemory, moment: Moment): void {
 	const sample = sampleIds(groups.ids.highest, moment).filter((group) => canEvictLast(shm, group));
 	const medianSize = Int32Array.from(sample, (group) => groups.members[group]).toSorted()[sample.length >> 1];
 	const worstLast = sample
-		.filter((group) => groups.members[group] <= medianSize)
+		.filter((group) => groups.members[group] <= medianSize || groups.weight[group] === URGENT)
 		.map((group) => rankOf(shm, group, moment))
 		.toSorted(bestFirst);
 	while (hasTooManyGroups(shm) && worstLast.length > 0) {
-		const { group } = worstLast.pop()!;
+		const group = takeWorst(worstLast, 2 * worstLast.filter(({ isRequest }) => isRequest).length > worstLast.length);
 		while (queues.last[group] !== NONE) evict(shm, queues.last[group]);
 	}
 }
@@ -113,14 +125,21 @@ function sampleIds(highest: number, { monotonic }: Moment): number[] {
 }
 
 function rankOf({ set }: SharedMemory, group: number, { now, monotonic }: Moment): GroupRank {
-	return {
-		group,
-		isOpen: set.hosts.opensAt(set.groups.host[group]) <= monotonic,
-		score: scoreOf(set.groups.weight[group], set.queues.timeOf(set.queues.last[group]), now),
-	};
+	const { groups, hosts, queues } = set;
+	const host = groups.host[group];
+	// Urgent rows can keep a host at its limit for good, so each of its groups keeps a row to take its turn.
+	const awaitsTurn = hosts.urgent[host] > 0 && hosts.leased[host] > 0 && queues.first[group] === queues.last[group];
+	const opensAt = Math.max(
+		awaitsTurn ? 0 : hosts.opensAt(host),
+		hosts.breaker.opensAt(host, groups.trackRecord[group]),
+	);
+	const isRequest = groups.weight[group] === URGENT;
+	const score = (now - queues.timeOf(queues.last[group])) * (isRequest ? 1 : groups.weight[group]);
+	return { group, isOpen: opensAt <= monotonic, isRequest, score };
 }
 
 function bestFirst(one: GroupRank, other: GroupRank): number {
 	if (one.isOpen !== other.isOpen) return one.isOpen ? -1 : 1;
-	return one.score === other.score ? 0 : other.score - one.score;
+	if (one.isRequest !== other.isRequest) return one.isRequest ? -1 : 1;
+	return other.score - one.score;
 }

@@ -1,11 +1,11 @@
 import assert from 'node:assert/strict';
 import { mixBits } from '../../../protocol/hash.ts';
-import { isOfMisses, weightOf, type Cadence, type Weighting } from '../../domain/score.ts';
+import { isOfMisses, trackRecordIn, weightOf, type Cadence, type Weighting } from '../../domain/score.ts';
 import { IdPool, NONE, type Layout } from '../shm/layout.ts';
 import type { Tree } from './tree.ts';
 
 /**
- * A group is the entries of one host with one cadence. Its id is also its node in the Tree and the number of its queue
+ * A group is the entries of one host with one cadence and track record. Its id is also its node in the Tree and the number of its queue
  * of ready entries. It lives as long as an entry, in any state, belongs to it. Written under the lock.
  */
 export class Groups {
@@ -17,6 +17,7 @@ export class Groups {
 	readonly members: Int32Array;
 	/** 1 for a group of misses. */
 	readonly isMiss: Uint8Array;
+	readonly trackRecord: Uint8Array;
 	readonly #missCount: Int32Array;
 	readonly #tree: Tree;
 
@@ -27,6 +28,7 @@ export class Groups {
 		this.weight = layout.f64(capacity + 1);
 		this.members = layout.i32(capacity + 1);
 		this.isMiss = layout.bytes(capacity + 1);
+		this.trackRecord = layout.bytes(capacity + 1);
 		this.#missCount = layout.i32(1);
 		this.#tree = tree;
 	}
@@ -47,6 +49,7 @@ export class Groups {
 			this.cadence[group] = cadence;
 			this.weight[group] = weightOf(cadence, weighting);
 			this.isMiss[group] = Number(isOfMisses(cadence));
+			this.trackRecord[group] = trackRecordIn(cadence);
 			this.#tree.add(host, group, hash);
 		}
 		this.members[group]++;

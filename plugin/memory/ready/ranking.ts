@@ -1,21 +1,27 @@
+import { HOUR_MS } from '../../../protocol/limits.ts';
 import { leadOf, URGENT } from '../../domain/score.ts';
+import { UNLISTED } from '../../domain/track-record.ts';
 import type { Groups } from './groups.ts';
 import type { Hosts } from '../hosts/hosts.ts';
 import { NONE, type Layout } from '../shm/layout.ts';
 import type { Queues } from './queues.ts';
 import { TOP, type Tree } from './tree.ts';
 
+/** A miss of a page that may be junk counts as this much younger, so that a flood of them delays no known page. */
+const UNLISTED_HANDICAP_MS = HOUR_MS;
+
 /**
  * Finds the group whose first row is the best that may be granted, by a kinetic tournament over the Tree.
  *
  * A score is a straight line in time, so a comparison also tells when its loser will overtake. Each node keeps the
  * winner under it and the first moment at which that could change, and only nodes past that moment or marked stale are
- * judged again. A shut host enters no contestant, however many rows it has. Misses compete only with each other, so that
- * the caller can ration them. Written under the lock.
+ * judged again. A shut host enters no contestant, however many rows it has. Misses compete only with each other, as
+ * render-now rows do, so that the caller can ration them. Written under the lock.
  */
 export class Ranking {
 	readonly #winner: Int32Array;
 	readonly #oldestMiss: Int32Array;
+	readonly #oldestRequest: Int32Array;
 	/** The time of each group's first row, copied here so that a comparison reads no entry. */
 	readonly #since: Float64Array;
 	/** The monotonic time at which a host under this node reopens. */
@@ -29,6 +35,7 @@ export class Ranking {
 	constructor(layout: Layout, nodeCount: number, tree: Tree, groups: Groups, hosts: Hosts, queues: Queues) {
 		this.#winner = layout.i32(nodeCount);
 		this.#oldestMiss = layout.i32(nodeCount);
+		this.#oldestRequest = layout.i32(nodeCount);
 		this.#since = layout.f64(nodeCount);
 		this.#reopensAt = layout.f64(nodeCount);
 		this.#judgedAt = layout.f64(1);
@@ -44,12 +51,23 @@ export class Ranking {
 		return root === NONE ? Infinity : this.#reopensAt[root];
 	}
 
-	/** The group of the oldest miss that may be granted, as of the last call of `best`. NONE if there is none. */
-	get oldestMiss(): number {
-		return this.#oldestMiss[this.#tree.inner[TOP]];
+	/** The group of the oldest miss that may be granted, under TOP or an open host, as of the last call of `best`. */
+	oldestMiss(owner: number): number {
+		return this.#oldestMiss[this.#tree.inner[owner]];
 	}
 
-	/** NONE if no row but a miss can be granted. */
+	/** The same for render-now rows. */
+	oldestRequest(owner: number): number {
+		return this.#oldestRequest[this.#tree.inner[owner]];
+	}
+
+	/** The same for scheduled rows. After a backward clock step even the best of them may not be due. */
+	bestOf(owner: number, now: number): number {
+		const winner = this.#winner[this.#tree.inner[owner]];
+		return this.#since[winner] <= now ? winner : NONE;
+	}
+
+	/** The group of the best scheduled row that may be granted, or NONE. */
 	best(now: number, monotonic: number): number {
 		const root = this.#tree.inner[TOP];
 		if (root === NONE) return NONE;
@@ -57,9 +75,11 @@ export class Ranking {
 		if (now < this.#judgedAt[0]) this.#tree.markAllStale();
 		this.#judgedAt[0] = now;
 		if (this.#needsJudging(root, now, monotonic)) this.#judge(root, now, monotonic);
-		const winner = this.#winner[root];
-		// After a backward clock step even the best row may not be due.
-		return this.#since[winner] <= now || this.#groups.weight[winner] === URGENT ? winner : NONE;
+		return this.bestOf(TOP, now);
+	}
+
+	#older(group: number, rival: number): number {
+		return rival !== NONE && (group === NONE || this.#since[rival] < this.#since[group]) ? rival : group;
 	}
 
 	#needsJudging(node: number, now: number, monotonic: number): boolean {
@@ -69,20 +89,26 @@ export class Ranking {
 	/** One function with its verdict in locals, because a grant runs it for about ten nodes. */
 	#judge(node: number, now: number, monotonic: number): void {
 		const tree = this.#tree;
-		const weights = this.#groups.weight;
+		const groups = this.#groups;
+		const weights = groups.weight;
 		let winner = NONE;
 		let oldestMiss = NONE;
+		let oldestRequest = NONE;
 		let validUntil = Infinity;
 		let reopensAt = Infinity;
 		let inner = NONE;
-		if (node > this.#groups.ids.capacity) {
+		if (node > groups.ids.capacity) {
 			const opensAt = this.#hosts.opensAt(node);
 			if (opensAt > monotonic) reopensAt = opensAt;
 			else inner = tree.inner[node];
 		} else if (this.#queues.first[node] !== NONE) {
-			if (this.#groups.isMiss[node] === 1) oldestMiss = node;
+			const opensAt = this.#hosts.breaker.opensAt(groups.host[node], groups.trackRecord[node]);
+			if (opensAt > monotonic) reopensAt = opensAt;
+			else if (groups.isMiss[node] === 1) oldestMiss = node;
+			else if (weights[node] === URGENT) oldestRequest = node;
 			else winner = node;
-			this.#since[node] = this.#queues.firstTime(node);
+			const isDoubtful = oldestMiss === node && groups.trackRecord[node] === UNLISTED;
+			this.#since[node] = this.#queues.firstTime(node) + (isDoubtful ? UNLISTED_HANDICAP_MS : 0);
 		}
 		for (let place = 0; place < 3; place++) {
 			let child = inner;
@@ -91,8 +117,8 @@ export class Ranking {
 			if (this.#needsJudging(child, now, monotonic)) this.#judge(child, now, monotonic);
 			if (tree.validUntil[child] < validUntil) validUntil = tree.validUntil[child];
 			if (this.#reopensAt[child] < reopensAt) reopensAt = this.#reopensAt[child];
-			const miss = this.#oldestMiss[child];
-			if (miss !== NONE && (oldestMiss === NONE || this.#since[miss] < this.#since[oldestMiss])) oldestMiss = miss;
+			oldestMiss = this.#older(oldestMiss, this.#oldestMiss[child]);
+			oldestRequest = this.#older(oldestRequest, this.#oldestRequest[child]);
 			const rival = this.#winner[child];
 			if (rival === NONE) continue;
 			if (winner !== NONE) {
@@ -106,6 +132,7 @@ export class Ranking {
 		}
 		this.#winner[node] = winner;
 		this.#oldestMiss[node] = oldestMiss;
+		this.#oldestRequest[node] = oldestRequest;
 		tree.validUntil[node] = validUntil;
 		this.#reopensAt[node] = reopensAt;
 	}

@@ -5,9 +5,9 @@ import { Groups } from './groups.ts';
 import { Hosts } from '../hosts/hosts.ts';
 import { NONE, type Layout } from '../shm/layout.ts';
 import { Leases, TRIAL } from '../leases/leases.ts';
-import { MissRation } from './miss-ration.ts';
 import { Queues } from './queues.ts';
 import { Ranking } from './ranking.ts';
+import { Ration } from './ration.ts';
 import type { Sizes } from '../shm/sizes.ts';
 import { Tree } from './tree.ts';
 
@@ -28,11 +28,13 @@ export class ReadySet {
 	readonly hosts: Hosts;
 	readonly leases: Leases;
 	readonly ranking: Ranking;
-	readonly misses: MissRation;
+	readonly ration: Ration;
 	readonly retryQueue: number;
 	readonly leaseQueue: number;
 	/** The number of entries in each state. */
 	readonly counts: Int32Array;
+	/** The number of ready render-now entries, then of ready misses. */
+	readonly urgentCounts: Int32Array;
 
 	constructor(layout: Layout, sizes: Sizes) {
 		const entryCapacity = sizes.ready + sizes.leases + sizes.batch;
@@ -41,6 +43,7 @@ export class ReadySet {
 		this.retryQueue = groupCapacity + 1;
 		this.leaseQueue = groupCapacity + 2;
 		this.counts = layout.i32(LEASED + 1);
+		this.urgentCounts = layout.i32(2);
 		this.entries = new Entries(layout, entryCapacity, sizes.keyBytes);
 		this.queues = new Queues(layout, this.leaseQueue + 1, entryCapacity);
 		this.tree = new Tree(layout, nodeCount);
@@ -48,7 +51,7 @@ export class ReadySet {
 		this.hosts = new Hosts(layout, groupCapacity, sizes.hosts, 2 * sizes.leases, this.tree);
 		this.leases = new Leases(layout, sizes.leases);
 		this.ranking = new Ranking(layout, nodeCount, this.tree, this.groups, this.hosts, this.queues);
-		this.misses = new MissRation(layout, this.groups);
+		this.ration = new Ration(layout, nodeCount, this.groups, this.ranking);
 	}
 
 	/** What counts against `readyCapacity`. */
@@ -73,7 +76,7 @@ export class ReadySet {
 		const { entries } = this;
 		const group = entries.group[entry];
 		this.#enter(entry, READY, group, this.isUrgent(entry) ? entries.requestedAt[entry] : entries.dueAt[entry]);
-		this.hosts.ready[this.groups.host[group]]++;
+		this.#countReady(group, 1);
 		if (this.queues.first[group] === entry) this.tree.markStale(group);
 	}
 
@@ -82,13 +85,20 @@ export class ReadySet {
 	}
 
 	/** Takes a slot of the host's capacity in the same move. The caller has checked that a lease is free. */
-	makeLeased(entry: number, token: number, grantedAt: number, expiresAt: number, flags: number): number {
+	makeLeased(
+		entry: number,
+		token: number,
+		grantedAt: number,
+		monotonic: number,
+		remainingMs: number,
+		flags: number,
+	): void {
 		const host = this.hostOf(entry);
-		this.#enter(entry, LEASED, this.leaseQueue, expiresAt);
+		this.#enter(entry, LEASED, this.leaseQueue, monotonic + remainingMs);
 		this.hosts.leased[host]++;
-		if (flags & TRIAL) this.hosts.breaker.countTrial(host, 1);
+		if (flags & TRIAL) this.hosts.countTrial(host, 1);
 		this.tree.markStale(host);
-		return (this.entries.lease[entry] = this.leases.open(entry, token, grantedAt, flags));
+		this.entries.lease[entry] = this.leases.open(entry, token, grantedAt, monotonic, flags);
 	}
 
 	/** Takes an entry out of its state. It must then be given another, or be removed. */
@@ -102,13 +112,13 @@ export class ReadySet {
 		if (state === READY) {
 			if (this.queues.first[group] === entry) this.tree.markStale(group);
 			this.queues.remove(group, entry);
-			this.hosts.ready[host]--;
+			this.#countReady(group, -1);
 		} else if (state === RETRYING) {
 			this.queues.remove(this.retryQueue, entry);
 		} else {
 			const lease = this.entries.lease[entry];
 			assert.ok(this.leases.entry[lease] === entry && this.hosts.leased[host] > 0, 'a lease and its entry disagree');
-			if (this.leases.has(lease, TRIAL)) this.hosts.breaker.countTrial(host, -1);
+			if (this.leases.has(lease, TRIAL)) this.hosts.countTrial(host, -1);
 			this.leases.close(lease);
 			this.queues.remove(this.leaseQueue, entry);
 			this.hosts.leased[host]--;
@@ -130,6 +140,14 @@ export class ReadySet {
 			this.makeReady(entry);
 		}
 		this.hosts.forgetOldGrants(monotonic);
+	}
+
+	#countReady(group: number, change: 1 | -1): void {
+		const host = this.groups.host[group];
+		this.hosts.ready[host] += change;
+		if (this.groups.weight[group] !== URGENT) return;
+		this.hosts.urgent[host] += change;
+		this.urgentCounts[this.groups.isMiss[group]] += change;
 	}
 
 	#enter(entry: number, state: number, queue: number, time: number): void {

@@ -34,6 +34,8 @@ export class SharedMemory {
 	readonly sweeperNotifier: Notifier;
 	/** Notified when a sweep that was asked for is done. */
 	readonly sweepDoneNotifier: Notifier;
+	/** Room that is kept for misses whose rows are being written. */
+	readonly missReservations: Record<'reserved' | 'reservedAt', number>;
 	readonly state: SharedState;
 	readonly lastSweep: SharedSweepReport;
 	readonly lastAskedSweep: SharedSweepReport;
@@ -76,6 +78,7 @@ export class SharedMemory {
 		this.workNotifier = new Notifier(layout);
 		this.sweeperNotifier = new Notifier(layout);
 		this.sweepDoneNotifier = new Notifier(layout);
+		this.missReservations = layout.cells(['reserved', 'reservedAt']);
 		this.state = new SharedState(layout);
 		this.lastSweep = new SharedSweepReport(layout);
 		this.lastAskedSweep = new SharedSweepReport(layout);

@@ -1,3 +1,4 @@
+import { FAILING } from '../../domain/track-record.ts';
 import type { Moment, SharedMemory } from '../shm/shared-memory.ts';
 import type { Block, HostLoad } from '../../../protocol/hosts.ts';
 import type { Insight } from '../../../protocol/status.ts';
@@ -44,7 +45,7 @@ export function surveyHosts(shm: SharedMemory, monotonic: number): Pick<Insight,
 		if (isInTrouble(shm, host, monotonic)) {
 			weight += TROUBLE;
 			hostCounts.paused += hosts.paused[host];
-			hostCounts.held += Number(hosts.heldUntil[host] > monotonic);
+			hostCounts.held += Number(heldUntil(shm, host) > monotonic);
 			hostCounts.down += Number(hosts.breaker.healthOf(host) === 'down');
 		}
 		if (weight > threshold && top.push({ host, weight }) === 4 * LISTED_HOSTS) trim();
@@ -65,29 +66,42 @@ function loadOf(shm: SharedMemory, host: number, moment: Moment): HostLoad {
 		perSecond: limitOf(hosts.perSecond[host]),
 		health: hosts.breaker.healthOf(host),
 		paused: hosts.paused[host] === 1,
-		heldUntil: wallTimeOf(hosts.heldUntil[host], moment),
+		heldUntil: wallTimeOf(heldUntil(shm, host), moment),
 		blockedBy: blockOfHost(shm, host, moment),
 	};
 }
 
-/** Null if the host is open. It runs inside `shm.locked`. */
-export function blockOfHost({ set: { hosts } }: SharedMemory, host: number, moment: Moment): Block | null {
-	const opensAt = hosts.opensAt(host);
+function heldUntil({ set: { hosts } }: SharedMemory, host: number, trackRecord: number = FAILING): number {
+	const isDown = hosts.breaker.healthOf(host, trackRecord) === 'down';
+	return Math.max(hosts.heldUntil[host], isDown ? hosts.breaker.heldUntil[host] : 0);
+}
+
+/** Null if the host is open for pages of this track record, or else for all. It runs inside `shm.locked`. */
+export function blockOfHost(
+	shm: SharedMemory,
+	host: number,
+	moment: Moment,
+	trackRecord: number = FAILING,
+): Block | null {
+	const { hosts } = shm.set;
+	const trialAt = hosts.breaker.opensAt(host, trackRecord);
+	const opensAt = Math.max(hosts.opensAt(host), trialAt);
 	if (opensAt <= moment.monotonic) return null;
 	const block = (cause: Block['cause'], detail: string, until = opensAt): Block => ({
 		cause,
 		detail: `${hosts.nameOf(host)} ${detail}`,
 		until: wallTimeOf(until, moment),
 	});
-	const health = hosts.breaker.healthOf(host);
-	const heldForMs = hosts.heldUntil[host] - moment.monotonic;
+	const health = hosts.breaker.healthOf(host, trackRecord);
+	const holdEndsAt = heldUntil(shm, host, trackRecord);
+	const heldForMs = holdEndsAt - moment.monotonic;
 	if (hosts.paused[host] === 1) return block('host-paused', 'is paused');
 	if (heldForMs > 0) {
 		const hold = `is held for another ${sayDuration(heldForMs)}`;
 		const isDown = health === 'down';
-		return block(isDown ? 'outage' : 'hold', isDown ? `is down, and ${hold}` : hold, hosts.heldUntil[host]);
+		return block(isDown ? 'outage' : 'hold', isDown ? `is down, and ${hold}` : hold, holdEndsAt);
 	}
-	if (!hosts.breaker.admitsTrial(host)) return block('outage', `is ${health}, and its trial renders are still out`);
+	if (trialAt === Infinity) return block('outage', `is ${health}, and its trial renders are still out`);
 	if (hosts.leased[host] >= hosts.concurrency[host]) {
 		return block('concurrency', `is at its limit of ${sayCount(hosts.concurrency[host], 'lease')}`);
 	}

@@ -124,6 +124,12 @@ export class Meters implements LeaseWatcher {
 		this.latenessAtGrant.observe(latenessOf(this.#set, entry, claim.defaultInterval, leases.grantedAt[lease]));
 	}
 
+	/** The lease is now that of the claim's renderer. */
+	onHandedOn(lease: number): void {
+		this.renderers.leased[this.#set.leases.holder[lease]]--;
+		this.onOpened(lease);
+	}
+
 	onClosing(lease: number): void {
 		const { leases, queues } = this.#set;
 		const holder = leases.holder[lease];

@@ -29,8 +29,12 @@ export function leaseAndBlockOf(
 	const { set } = shm;
 	return shm.locked((moment) => {
 		set.catchUp(moment.now, moment.monotonic);
-		const lease = leaseOf(shm, set.entries.find(key, hashText(key)), moment);
-		return { lease, blockedBy: blockOf(shm, set.hosts.find(hostName), moment) };
+		const entry = set.entries.find(key, hashText(key));
+		const trackRecord = entry === NONE ? undefined : set.groups.trackRecord[set.entries.group[entry]];
+		return {
+			lease: leaseOf(shm, entry, moment),
+			blockedBy: blockOf(shm, set.hosts.find(hostName), moment, trackRecord),
+		};
 	});
 }
 
@@ -45,9 +49,9 @@ function leaseOf({ set, meters }: SharedMemory, entry: number, { now, monotonic 
 	};
 }
 
-function blockOf(shm: SharedMemory, host: number, moment: Moment): Block | null {
+function blockOf(shm: SharedMemory, host: number, moment: Moment, trackRecord?: number): Block | null {
 	if (shm.state.grants.paused === 1) return { cause: 'node-paused', detail: 'this node is paused', until: null };
-	const hostBlock = host === NONE ? null : blockOfHost(shm, host, moment);
+	const hostBlock = host === NONE ? null : blockOfHost(shm, host, moment, trackRecord);
 	if (hostBlock || shm.cadence.state.isOverdrawn === 0) return hostBlock;
 	return { cause: 'budget', detail: 'the render budget is overdrawn', until: null };
 }

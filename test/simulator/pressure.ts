@@ -1,0 +1,56 @@
+import assert from 'node:assert/strict';
+import { hostOfKey } from '../../protocol/cache-key.ts';
+import { DAY, keyOf, MINUTE, range, SECOND } from '../support/rig.ts';
+
+/** Unless their hosts are held, one of the waiting pages must be rendered in this time. */
+const PATIENCE_MS = MINUTE;
+/** A probe picks its row at random, so this allows for a very long run of bad luck. */
+const MAX_HOLDS = 300;
+const SHORTEST_SKIP_MS = 2 * SECOND;
+
+/**
+ * Liveness under pressure that never stops. Every row comes due, and a small fleet takes one job at a time. Before each
+ * claim, pages that always fail are asked for again. Every sound page must be rendered all the same.
+ */
+export async function assertSoundPagesGetThrough({ node, oracle, operators, renderers, time, dice }, runUntil) {
+	const junkKeys = operators.hosts.flatMap((host) =>
+		range(dice.pick([0, 3, 12])).map((index) => keyOf(`junk-${index}`, host)),
+	);
+	for (const key of junkKeys) renderers.brokenKeys.add(key);
+	oracle.ledger.junkKeys = new Set(junkKeys);
+	const brokenKeys = [...renderers.brokenKeys];
+	const claimSize = dice.pick([1, 1, 10]);
+	let isOver = false;
+	let asked = 0;
+	(function press() {
+		if (isOver) return;
+		for (const _ of range(Math.min(2, brokenKeys.length))) operators.renderNow(brokenKeys[asked++ % brokenKeys.length]);
+		renderers.claim(claimSize);
+		time.after(dice.between(100, 300), press, node);
+	})();
+	if (dice.chance(0.3)) operators.retryAll();
+
+	// A step forward starts no full sweep, so a row that memory has lost stays lost.
+	const since = time.elapsed;
+	node.clock.step(30 * DAY);
+	oracle.clockStepped(30 * DAY, true);
+	const isWaiting = (key) => !renderers.brokenKeys.has(key) && !(oracle.renderedAt.get(key) >= since);
+	const waiting = () => [...node.store.rows.keys()].filter(isWaiting);
+	// Idling through a hold would take thousands of steps, and a freeze takes none. The ledger says who may be held.
+	const heldForMs = (key) => {
+		if (!node.memory || !oracle.ledger.mayBeDown(hostOfKey(key)) || oracle.ledger.isOut(key)) return 0;
+		const { hosts } = node.memory.shm.set;
+		return hosts.breaker.heldUntil[hosts.find(hostOfKey(key))] - time.elapsed;
+	};
+	const skipMs = () => Math.min(...waiting().map(heldForMs));
+	let holds = 0;
+	for (let left = waiting().length; left > 0; left = waiting().length) {
+		const isMoving = await runUntil(() => waiting().length < left || skipMs() > SHORTEST_SKIP_MS, PATIENCE_MS);
+		assert.ok(isMoving && holds < MAX_HOLDS, `never rendered: ${waiting()}`);
+		if (waiting().length < left) continue;
+		holds++;
+		node.freeze(skipMs());
+		await runUntil(() => false, node.stalledUntil - time.elapsed + SECOND);
+	}
+	isOver = true;
+}
