@@ -19,6 +19,13 @@ export interface PageChange {
 	input: string | null;
 }
 
+/** A suspect render that was stored after all, because it kept coming. */
+export interface AcceptedLoss {
+	at: number;
+	/** What it lacks of the page that it replaced. */
+	loss: string;
+}
+
 export interface CheckExplanation {
 	/** What a renderer that asks for checks will do with the page's next job. */
 	next: 'check' | 'render';

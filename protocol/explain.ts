@@ -1,6 +1,6 @@
-import type { CheckExplanation, PageChange } from './checks.ts';
+import type { AcceptedLoss, CheckExplanation, PageChange } from './checks.ts';
 import type { Block } from './hosts.ts';
-import type { PageVerdict } from './serving.ts';
+import type { PageVerdict, Standing } from './serving.ts';
 
 export interface Explanation {
 	cacheKey: string;
@@ -8,6 +8,7 @@ export interface Explanation {
 	deviceType: string;
 	state: 'waiting' | 'ready' | 'leased' | 'retrying' | 'blocked' | 'parked' | 'excluded' | 'invalid';
 	reason: string;
+	standing: Standing;
 	owner: string;
 	nextRenderTime: number | null;
 	nextSlot: number | null;
@@ -38,6 +39,7 @@ export interface Explanation {
 	failingSince: number | null;
 	/** The last render that differed from the stored page. */
 	lastChange: PageChange | null;
+	acceptedLoss: AcceptedLoss | null;
 	/** Null unless `maxRenderAge` applies to the page. */
 	checks: CheckExplanation | null;
 	/** How often crawlers got it from the store, on any node, up to a few seconds ago. */

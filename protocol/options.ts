@@ -95,7 +95,10 @@ const optionsSchema = closedObject({
 	rules: rules.prefault([]),
 	maxRenderAge: duration(0, MAX_INTERVAL_MS).default(0),
 	/** Null follows `serving`. */
-	guardPages: z.boolean().nullable().default(null),
+	guardPages: z
+		.boolean()
+		.nullish()
+		.transform((isOn) => isOn ?? true),
 	sitemaps: sitemaps.prefault([]),
 	serving,
 	rendererRoles: roleNames.default(['renderer']),

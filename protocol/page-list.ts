@@ -18,7 +18,15 @@ export const PAGE_STATES = [
 ] as const;
 
 /** A page may have any number of these. */
-export const PAGE_FLAGS = ['failing', 'stale', 'invalidated', 'never-rendered', 'discovered', 'suspect'] as const;
+export const PAGE_FLAGS = [
+	'failing',
+	'stale',
+	'invalidated',
+	'never-rendered',
+	'discovered',
+	'suspect',
+	'diminished',
+] as const;
 
 export const SORT_FIELDS = ['url', 'nextRenderTime', 'interval', 'renderedAt', 'hits'] as const;
 

@@ -11,6 +11,8 @@ export interface PageCount {
 	orphaned: number;
 	/** Of their content, in its encoding, and their records of inputs. */
 	bytes: number;
+	/** The pages that a crawler would be told are stale. */
+	stale: number;
 	/** The pages that were kept because their last render was suspect. */
 	suspect: number;
 	/** The pages that have a record of their inputs. */
@@ -21,7 +23,7 @@ export interface PageCount {
 
 export function emptyPageCount(countedAt: number): PageCount {
 	const uncheckable = Object.fromEntries(UNCHECKABLE_REASONS.map((reason) => [reason, 0])) as PageCount['uncheckable'];
-	return { countedAt, stored: 0, orphaned: 0, bytes: 0, suspect: 0, checkable: 0, uncheckable };
+	return { countedAt, stored: 0, orphaned: 0, bytes: 0, stale: 0, suspect: 0, checkable: 0, uncheckable };
 }
 
 export const dropOrphansRequest = closedObject({ after: optional(z.string().max(MAX_KEY_BYTES)) });

@@ -33,6 +33,7 @@ export const rowState = closedObject({
 	isMiss: z.literal(true).optional(),
 	crawledAt: whole,
 	awaitsHit: z.literal(true).optional(),
+	displacedAt: whole,
 	adaptedInterval: whole,
 	learned: z.string().max(1000).optional(),
 });

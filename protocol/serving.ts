@@ -98,6 +98,9 @@ export interface PageHits {
 	lastHitAt: number;
 }
 
+/** How current a stored page or verdict is. A crawler gets the first as a hit, the next two as stale, and else a miss. */
+export type Standing = 'fresh' | 'overdue' | 'invalidated' | 'expired' | 'purged' | 'missing';
+
 /** What the origin said of a page that redirects, is gone or may not be indexed. */
 export interface PageVerdict {
 	statusCode: number;

@@ -54,6 +54,7 @@ async function toReport({ id, render }: Job, rendering: Rendering): Promise<Repo
 	}
 	// Crawlers are also shown a page that is gone, or says `noindex`.
 	const isKept = result.outcome === 'rendered' || (result.outcome === 'non-indexable' && render?.forCrawlers);
+	if (result.outcome === 'rendered' && content?.length === 0) throw new Error('the page is empty');
 	if (!isKept || !content || content.length === 0) return { result };
 	headers['content-encoding'] = 'gzip';
 	return { result, content: await compress(content) };

@@ -24,7 +24,7 @@ function SuspectPages(): VNode {
 		'A render that has lost its title or most of its text is held back, and crawlers keep the earlier page.';
 	return (
 		<Card title="Suspect pages" isHalf>
-			{(options.guardPages ?? options.serving !== null) ? (
+			{options.guardPages ? (
 				<>
 					<dl class="figures">
 						<Fact name="Held back" href={hrefOf('pages', { state: 'suspect' })} detail={<CountedAt />}>

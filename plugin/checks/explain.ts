@@ -1,8 +1,8 @@
 import type { CheckExplanation } from '../../protocol/checks.ts';
 import type { SlottedRow } from '../domain/row.ts';
-import { maxRenderAgeOf, reasonToRender, type RenderReason } from './records.ts';
+import { maxRenderAgeOf, reasonToRender, type RenderReason } from '../domain/checks.ts';
 import { countInputs } from './input-records.ts';
-import type { PageHead } from '../ports/page-store.ts';
+import type { PageHead } from '../domain/page.ts';
 import type { Context } from '../sync/context.ts';
 
 const REASONS: Record<RenderReason, string> = {
@@ -21,9 +21,9 @@ const REASONS: Record<RenderReason, string> = {
 
 /** Null if the page is never checked. */
 export function explainChecks(context: Context, row: SlottedRow, page: PageHead | undefined): CheckExplanation | null {
-	const { options, clock } = context;
+	const { options, clock, invalidations } = context;
 	if (maxRenderAgeOf(options(), row.cacheKey) === 0) return null;
-	const cause = reasonToRender(context, row, page, Math.max(clock.now(), row.nextRenderTime));
+	const cause = reasonToRender(row, page, invalidations.current, options(), Math.max(clock.now(), row.nextRenderTime));
 	return {
 		next: cause ? 'render' : 'check',
 		reason: cause

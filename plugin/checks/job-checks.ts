@@ -2,9 +2,9 @@
 import { messageOf } from '../../protocol/errors.ts';
 import { MAX_RECORD_BYTES_PER_CLAIM, type JobCheck } from '../../protocol/inputs.ts';
 import { normalizeRow } from '../domain/row.ts';
-import { hasChecks, maxRenderAgeOf, reasonToRender } from './records.ts';
+import { maxRenderAgeOf, reasonToRender } from '../domain/checks.ts';
 import { loadRecords } from './input-records.ts';
-import type { PageHead } from '../ports/page-store.ts';
+import type { PageHead } from '../domain/page.ts';
 import type { Context } from '../sync/context.ts';
 
 /** Verifications are most of what a pass of checks costs. */
@@ -14,7 +14,8 @@ const CHECKS_TO_CERTAINTY = 200;
 
 /** One for each key. A job with none is rendered in full, and its inputs are not recorded. */
 export async function checksFor(context: Context, keys: readonly string[]): Promise<(JobCheck | undefined)[]> {
-	if (keys.length === 0 || !hasChecks(context.options())) return [];
+	const { maxRenderAge, rules } = context.options();
+	if (keys.length === 0 || (maxRenderAge === 0 && !rules.some((rule) => rule.maxRenderAge))) return [];
 	try {
 		return await readChecks(context, keys);
 	} catch (error) {
@@ -31,7 +32,8 @@ async function readChecks(context: Context, keys: readonly string[]): Promise<(J
 	const pages = await Promise.all(keys.map((key) => store.pages.read(key)));
 	const texts = keys.map((key, index) => {
 		const row = normalizeRow(key, rows[index]);
-		return row && !reasonToRender(context, row, pages[index], clock.now()) ? pages[index]!.inputs : undefined;
+		const mayCheck = row && !reasonToRender(row, pages[index], invalidations.current, options(), clock.now());
+		return mayCheck ? pages[index]!.inputs : undefined;
 	});
 	let roomBytes = MAX_RECORD_BYTES_PER_CLAIM;
 	return (await loadRecords(context, texts)).map((record, index) => {

@@ -3,18 +3,6 @@ import { PatternIndex } from './pattern-index.ts';
 
 export type Validity = 'current' | 'invalidated' | 'purged';
 
-/** What tells the validity of a stored page. */
-export interface PageTimes {
-	grantedAt?: number;
-	renderedAt: number;
-	isInvalidated?: true;
-}
-
-/** A page of the first release knows only when it was stored. */
-export function grantTimeOfPage({ grantedAt, renderedAt }: PageTimes): number {
-	return grantedAt ?? renderedAt;
-}
-
 /** Finds which of some invalidations concern a URL. The indexes are built at their first use. */
 export class InvalidationSet {
 	/** Oldest first. */
@@ -41,10 +29,5 @@ export class InvalidationSet {
 		if (grantedAt > (this.all.at(-1)?.at ?? -Infinity)) return 'current';
 		if (grantedAt > (this.latest(url)?.at ?? -Infinity)) return 'current';
 		return grantedAt > (this.latestPurge(url)?.at ?? -Infinity) ? 'invalidated' : 'purged';
-	}
-
-	validityOfPage(url: string, page: PageTimes): Validity {
-		const validity = this.validityOf(url, grantTimeOfPage(page));
-		return validity === 'current' && page.isInvalidated ? 'invalidated' : validity;
 	}
 }

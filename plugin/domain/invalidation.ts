@@ -1,7 +1,8 @@
 /** What an invalidation does to one row. */
 import type { Invalidation } from '../../protocol/invalidation.ts';
 import { DAY_MS, MAX_INVALIDATIONS } from '../../protocol/limits.ts';
-import { hasLapsed, type Row } from './row.ts';
+import type { Row } from './row.ts';
+import { bringForward } from './transitions.ts';
 
 const TIME_DIGITS = 15;
 const KEPT_FOR_MS = DAY_MS;
@@ -34,11 +35,7 @@ export function invalidateRow(
 	if (isRenderedSince || isMarked || awaitsFirstGrant) return undefined;
 
 	const marked = { ...row, invalidatedAt: Math.max(at, row.invalidatedAt ?? at), purgedAt: purge ? at : row.purgedAt };
-	if (isDue) return marked;
-	const dueAt = Math.min(at, now);
-	// Setting `occurrence` again must not revive the claim of a grant from before the row was moved or granted again.
-	if (row.occurrence === undefined || (hasLapsed(row) && isLeased())) marked.lastGrant = undefined;
-	return { ...marked, nextRenderTime: dueAt, occurrence: dueAt, resumeAt: row.resumeAt ?? row.nextRenderTime };
+	return isDue ? marked : bringForward(marked, Math.min(at, now), isLeased());
 }
 
 /**

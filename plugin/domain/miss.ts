@@ -1,28 +1,29 @@
-/** What a crawler that finds no page does to the page's row. */
-import { MINUTE_MS } from '../../protocol/limits.ts';
-import { requestRender } from './plan.ts';
-import type { Row, SlottedRow } from './row.ts';
+/** When a crawler's request may cause a render. */
+import type { StoredVerdict } from './page.ts';
+import type { Row } from './row.ts';
+import { wake } from './transitions.ts';
+import { PASSING_MS } from './verdict.ts';
 
-/** Once a page has used up its attempts, a miss starts them over no sooner than this. */
-const RETRY_GIVEN_UP_MS = 5 * MINUTE_MS;
+export { requestMiss } from './transitions.ts';
 
-/** The row once a crawler has asked for it. A new row is a one-off until its page has rendered. */
-export function requestMiss(cacheKey: string, existing: SlottedRow | undefined, now: number): Row {
-	return { ...requestRender(cacheKey, existing, undefined, now), attempts: existing?.attempts, isMiss: true };
+/** No origin's verdict has this status. */
+const GIVEN_UP = 504;
+
+/** A miss that was given up leaves no row, so this stands in its place. It is never served. */
+export function givenUp(grantedAt: number, now: number): StoredVerdict {
+	return { statusCode: GIVEN_UP, headers: {}, at: now, grantedAt, isConfirmed: false };
 }
 
-/** How long a failing page is left alone, since a miss must not cut a retry's wait short. 0 if it may be tried now. */
-export function backoffOf(row: Row | undefined, now: number): number {
-	if (row?.failingSince === undefined) return 0;
+/** How long a failing page is left alone, since a miss must not cut a wait short. 0 if it may be tried now. */
+export function backoffOf(row: Row | undefined, now: number, verdict?: StoredVerdict): number {
+	if (!row) return verdict?.statusCode === GIVEN_UP ? Math.max(0, verdict.at + PASSING_MS - now) : 0;
+	if (row.failingSince === undefined) return 0;
 	const isGivenUp = row.nextRenderTime > now;
-	const until = isGivenUp ? Math.min(row.nextRenderTime, (row.lastEndedAt ?? 0) + RETRY_GIVEN_UP_MS) : row.retryAt;
+	const until = isGivenUp ? Math.min(row.nextRenderTime, (row.lastEndedAt ?? 0) + PASSING_MS) : row.retryAt;
 	return Math.max(0, (until ?? now) - now);
 }
 
 /** A discovered page after a hit. Undefined if it was not waiting for one, or was rendered since. */
 export function wakeOnHit(row: Row, hitAt: number, now: number): Row | undefined {
-	if (!row.awaitsHit || hitAt < (row.lastRenderedAt ?? 0)) return undefined;
-	// The time in which nobody asked for the page is not lateness.
-	const dueAt = Math.max(row.nextRenderTime, now);
-	return { ...row, awaitsHit: undefined, nextRenderTime: dueAt, occurrence: dueAt };
+	return row.awaitsHit && hitAt >= (row.lastRenderedAt ?? 0) ? wake(row, now) : undefined;
 }

@@ -1,9 +1,7 @@
 import { withSource } from '../../protocol/listed-by.ts';
-import { stateOf, type RowState } from '../../protocol/row-state.ts';
+import type { RowState } from '../../protocol/row-state.ts';
 import {
 	anchorFor,
-	clearProgress,
-	hasLapsed,
 	impliedIntervalSource,
 	intervalSourceOf,
 	type IntervalFields,
@@ -12,7 +10,8 @@ import {
 	type SlottedRow,
 } from './row.ts';
 import { configuredInterval, normalHashOf, type IntervalOptions } from './rules.ts';
-import { offsetOf, slotAfter, spreadAnchor } from './slots.ts';
+import { offsetOf, slotAfter } from './slots.ts';
+import { adopt, followUp, reschedule, restore, resumeAt } from './transitions.ts';
 
 /** What a caller asks of one row. A field left out stays as it is. */
 export interface Plan {
@@ -34,7 +33,7 @@ export interface Plan {
 
 export interface Planned {
 	/** Of the schedule. An `unchanged` row may still have a new `listedBy`. */
-	verdict: 'created' | 'updated' | 'unchanged';
+	change: 'created' | 'updated' | 'unchanged';
 	row: Row;
 }
 
@@ -52,18 +51,14 @@ export function planRow(
 	now: number,
 	liveGrant?: LiveGrant,
 ): Planned {
-	const row = plannedRow(cacheKey, existing, plan, options, now);
-	if (liveGrant && hasChangedSince(liveGrant.grantedAt, plan, now)) {
-		// The render that is under way may have missed the change, so the row stays due after it.
-		row.occurrence = row.nextRenderTime;
-		row.followUpOf = liveGrant.token;
-	}
-	const verdict = verdictOn(row, existing);
+	let row = plannedRow(cacheKey, existing, plan, options, now);
+	if (liveGrant && hasChangedSince(liveGrant.grantedAt, plan, now)) row = followUp(row, liveGrant.token);
+	const change = changeOf(row, existing);
 	if (plan.sourceId !== undefined && !plan.state) row.listedBy = withSource(row.listedBy, plan.sourceId);
-	return { verdict, row };
+	return { change, row };
 }
 
-function verdictOn(row: Row, existing: Row | undefined): Planned['verdict'] {
+function changeOf(row: Row, existing: Row | undefined): Planned['change'] {
 	if (existing === undefined || (existing.oneOff && !row.oneOff)) return 'created';
 	return isSameRow(row, existing) ? 'unchanged' : 'updated';
 }
@@ -83,15 +78,13 @@ function plannedRow(
 	if (existing?.oneOff) {
 		// The render that was asked for still happens, and the row then lives on.
 		const { nextRenderTime, ...recurring } = newRow(cacheKey, plan, options, now);
-		const resumeAt = nextRenderTime > now ? nextRenderTime : undefined;
-		return { ...existing, ...recurring, oneOff: undefined, resumeAt };
+		return resumeAt(
+			{ ...existing, ...recurring, oneOff: undefined },
+			nextRenderTime > now ? nextRenderTime : undefined,
+		);
 	}
 	const row = existing ? replan(existing, plan, options, now) : newRow(cacheKey, plan, options, now);
-	if (isOutdated(row, plan, options, now)) {
-		clearProgress(row);
-		row.nextRenderTime = now;
-	}
-	return row;
+	return isOutdated(row, plan, options, now) ? reschedule(row, now) : row;
 }
 
 /** Whether a page that is not due has changed since it was last tried. */
@@ -110,16 +103,6 @@ function lastTriedAt(row: Row): number | undefined {
 
 function hasChangedSince(time: number, { lastModified, nextRenderTime }: Plan, now: number): boolean {
 	return lastModified !== undefined && nextRenderTime === undefined && lastModified > time && lastModified <= now;
-}
-
-/** What ties the row to a lease that is out stays, if its due time does. */
-function restore(existing: SlottedRow | undefined, planned: SlottedRow, state: RowState): SlottedRow {
-	const row = { ...existing, ...planned };
-	if (existing?.nextRenderTime !== row.nextRenderTime) clearProgress(row);
-	const { attempts, retryAt, requestedAt, resumeAt, parkedUntil, awaitsHit, adaptedInterval } = state;
-	if ((attempts ?? retryAt ?? requestedAt ?? resumeAt ?? parkedUntil ?? awaitsHit ?? adaptedInterval) !== undefined)
-		row.occurrence = row.nextRenderTime;
-	return { ...row, ...stateOf(state) };
 }
 
 function newRow(cacheKey: string, plan: Plan, options: IntervalOptions, now: number): SlottedRow {
@@ -151,8 +134,7 @@ function planInterval(existing: IntervalFields, plan: Plan): IntervalFields {
 }
 
 function replan(existing: SlottedRow, plan: Plan, options: IntervalOptions, now: number): SlottedRow {
-	// A page that somebody schedules is no longer one that only crawlers asked for.
-	const row: SlottedRow = { ...existing, ...planInterval(existing, plan), crawledAt: undefined, awaitsHit: undefined };
+	const row: SlottedRow = adopt({ ...existing, ...planInterval(existing, plan) });
 	const { intervalMs } = configuredInterval(options, row);
 	if (plan.offset !== undefined && offsetOf(plan.offset, intervalMs) !== offsetOf(row.slotAnchor, intervalMs)) {
 		row.slotAnchor = plan.offset;
@@ -168,41 +150,7 @@ function replan(existing: SlottedRow, plan: Plan, options: IntervalOptions, now:
 	const firstNewSlot = haveSlotsMoved ? slotAfter(row.slotAnchor, intervalMs, now) : Infinity;
 	const dueAt = plan.nextRenderTime ?? Math.min(plannedAt, firstNewSlot);
 	if (dueAt === plannedAt) return row;
-	if (plan.nextRenderTime === undefined && row.resumeAt !== undefined) return { ...row, resumeAt: dueAt };
-	clearProgress(row);
-	row.nextRenderTime = dueAt;
-	return row;
-}
-
-/**
- * The row once render-now has been asked for. It is made due, so that any sweep finds it, and remembers where it was.
- * `liveGrant` is the token of its lease, if one is out.
- */
-export function requestRender(
-	cacheKey: string,
-	existing: SlottedRow | undefined,
-	liveGrant: number | undefined,
-	now: number,
-): Row {
-	const row: SlottedRow = existing ?? {
-		cacheKey,
-		nextRenderTime: now,
-		slotAnchor: spreadAnchor(cacheKey),
-		oneOff: true,
-	};
-	const nextRenderTime = Math.min(row.nextRenderTime, now);
-	const isAlreadyQueued = row.requestedAt !== undefined && row.followUpOf === liveGrant;
-	// Setting `occurrence` again must not revive the claim of a grant that lapsed before the row was moved or granted again.
-	const isSuperseded = row.occurrence === undefined || (liveGrant !== undefined && liveGrant !== row.lastGrant);
-	return {
-		...row,
-		lastGrant: isSuperseded && hasLapsed(row) ? undefined : row.lastGrant,
-		nextRenderTime,
-		occurrence: nextRenderTime,
-		attempts: undefined,
-		retryAt: undefined,
-		requestedAt: isAlreadyQueued ? row.requestedAt : now,
-		resumeAt: row.nextRenderTime > now ? (row.resumeAt ?? row.nextRenderTime) : row.resumeAt,
-		followUpOf: liveGrant,
-	};
+	return plan.nextRenderTime === undefined && row.resumeAt !== undefined
+		? resumeAt(row, dueAt)
+		: reschedule(row, dueAt);
 }

@@ -6,6 +6,7 @@ import type { Outcome } from './row.ts';
 import { maskPasswords } from '../../protocol/secrets.ts';
 import type { RenderResult } from '../../protocol/results.ts';
 import { isFailureCode } from '../../protocol/status-codes.ts';
+import { isPermanentRedirect } from './verdict.ts';
 
 export interface JobOutcome {
 	outcome: Outcome;
@@ -31,7 +32,7 @@ export function classifyResult(result: RenderResult, now: number): JobOutcome {
 		return outcome === 'rendered' || outcome === 'unchanged' ? { outcome } : { outcome, statusCode };
 	}
 	const redirectedTo = result.redirectedTo && maskPasswords(result.redirectedTo).slice(0, MAX_KEY_BYTES).toWellFormed();
-	return { outcome: statusCode === 301 || statusCode === 308 ? 'moved' : 'redirected', statusCode, redirectedTo };
+	return { outcome: isPermanentRedirect(statusCode) ? 'moved' : 'redirected', statusCode, redirectedTo };
 }
 
 /**

@@ -67,6 +67,8 @@ export const ROW_FIELDS = {
 	crawledAt: toWhole,
 	/** A discovered page has had no hit since its last render, so it is not granted. */
 	awaitsHit: toFlag,
+	/** When a verdict took the place of its good page. It is unset once the page has rendered again. */
+	displacedAt: toWhole,
 };
 
 type Fields = typeof ROW_FIELDS;
@@ -154,8 +156,10 @@ export function normalizeRow(cacheKey: string, stored: StoredRow | undefined): S
 	return row;
 }
 
-export function clearProgress(row: Row): void {
+/** It changes the row that it is given. */
+export function clearProgress<Kind extends Row>(row: Kind): Kind {
 	for (const field of PROGRESS_FIELDS) if (row[field] !== undefined) row[field] = undefined;
+	return row;
 }
 
 /** Whether the row's last grant ended with no result. */

@@ -2,9 +2,11 @@
 import { isDeepStrictEqual } from 'node:util';
 import { splitCacheKey } from '../../protocol/cache-key.ts';
 import type { Rule } from '../../protocol/rules.ts';
-import { clearProgress, intervalFieldsOf, normalizeRow, toWhole, type Row, type StoredRow } from './row.ts';
+import { phaseOf } from './phase.ts';
+import { intervalFieldsOf, normalizeRow, toWhole, type Row, type StoredRow } from './row.ts';
 import { intervalUnder, normalHashOf, ruleFor, type IntervalOptions } from './rules.ts';
 import { slotAfter } from './slots.ts';
+import { move, reschedule, resumeAt } from './transitions.ts';
 
 export interface RuleEdit {
 	rules: Rule[];
@@ -49,11 +51,8 @@ export function followRuleEdit(
 	if (!isSooner) return hasNewHash ? row : undefined;
 	// Adaptive cadence takes the row up again at its next render.
 	row.adaptedInterval = undefined;
-	if (row.resumeAt !== undefined) return { ...row, resumeAt: slot };
-	if (row.awaitsHit) return { ...row, nextRenderTime: slot, occurrence: slot };
-	clearProgress(row);
-	row.nextRenderTime = slot;
-	return row;
+	if (row.resumeAt !== undefined) return resumeAt(row, slot);
+	return phaseOf(row, now) === 'dormant' ? move(row, slot) : reschedule(row, slot);
 }
 
 /** The rules of both lists that lie between their common start and their common end. */

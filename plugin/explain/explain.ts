@@ -5,7 +5,7 @@ import { intervalFieldsOf, normalizeRow, type Row, type SlottedRow, type StoredR
 import { configuredInterval, ruleFor } from '../domain/rules.ts';
 import { cadenceOf, scoreOf, weightOf } from '../domain/score.ts';
 import { maskPasswords } from '../../protocol/secrets.ts';
-import { isWaitingForHit, snapshotOf, type Occurrence } from '../domain/row-snapshot.ts';
+import { snapshotOf, type Occurrence } from '../domain/row-snapshot.ts';
 import { slotAfter } from '../domain/slots.ts';
 import type { Context } from '../sync/context.ts';
 import type { Block } from '../../protocol/hosts.ts';
@@ -17,8 +17,11 @@ import { explainInterval, KEEPS_CADENCE } from '../cadence/explain.ts';
 import { explainChecks } from '../checks/explain.ts';
 import { SECOND_MS } from '../../protocol/limits.ts';
 import { rounded, sayCount, sayDuration, sayNumber } from '../../protocol/words.ts';
+import { isAtRest, phaseOf } from '../domain/phase.ts';
+import { standingNow, stateOf } from '../lists/page-facts.ts';
+import { readHoldings } from '../pages/holdings.ts';
 
-type Facts = Omit<Explanation, 'reason' | 'checks' | 'lastChange' | keyof ServingFacts>;
+type Facts = Omit<Explanation, 'reason' | 'checks' | 'lastChange' | 'standing' | 'acceptedLoss' | keyof ServingFacts>;
 
 /** Explains the first of these keys that has a row, from that row and from memory. */
 export async function explain(context: Context, keys: readonly string[]): Promise<Explanation | undefined> {
@@ -27,44 +30,51 @@ export async function explain(context: Context, keys: readonly string[]): Promis
 	if (index < 0) return undefined;
 	const now = context.clock.now();
 	const { cacheKey, state, ...facts } = gather(context, keys[index], rows[index]!, now);
-	const reason = reasonFor({ cacheKey, state, ...facts }, context, now);
-	const row = normalizeRow(cacheKey, rows[index]);
-	const serving = await explainServing(context, cacheKey, row);
-	const page = await context.store.pages.read(cacheKey);
-	const change = page?.lastChange;
-	const lastChange = change ? { at: change.at, input: change.input && maskPasswords(change.input) } : null;
-	const checks = row ? explainChecks(context, row, page) : null;
-	return { cacheKey, state, reason, ...facts, ...serving, lastChange, checks };
+	if (context.invalidations.isBehind) await context.invalidations.refresh();
+	const holdings = await readHoldings(context.store, cacheKey, rows[index]);
+	const { row, page } = holdings;
+	const { lastChange: change, acceptedLoss = null } = page ?? {};
+	const trace = acceptedLoss
+		? ` Its page was suspect, and was accepted because it kept coming: ${acceptedLoss.loss}.`
+		: '';
+	return {
+		cacheKey,
+		state,
+		reason: reasonFor({ cacheKey, state, ...facts }, context, now) + trace,
+		standing: standingNow(context, holdings),
+		...facts,
+		...(await explainServing(context, cacheKey, row)),
+		lastChange: change ? { at: change.at, input: change.input && maskPasswords(change.input) } : null,
+		acceptedLoss,
+		checks: row ? explainChecks(context, row, page) : null,
+	};
 }
 
 function gather(context: Context, key: string, stored: StoredRow, now: number): Facts {
 	const row = normalizeRow(key, stored);
 	const { occurrence } = snapshotOf(key, stored, now, context.options());
 	const facts = factsOfRow(context, key, row ?? intervalFieldsOf(stored));
-	if (ruleFor(context.options(), facts.url)?.exclude) return { ...facts, state: 'excluded' };
-	if (isWaitingForHit(stored)) return { ...facts, state: 'waiting' };
+	facts.state = stateOf(context, key, stored);
 	if (!row || !occurrence) return facts;
 
-	const { dueAt, requestedAt, retryAt = now } = occurrence;
-	const standing = context.memory.stats.leaseAndBlockOf(key, occurrence.host);
+	const { dueAt, requestedAt } = occurrence;
+	const { lease, blockedBy } = context.memory.stats.leaseAndBlockOf(key, occurrence.host);
 	facts.nextSlot = nextSlotOf(row, facts.interval, now);
 	facts.intervalReason = explainInterval(context, row);
-	facts.lease = standing.lease;
-	if (dueAt > now && requestedAt === undefined && !facts.lease) {
-		const state = row.parkedUntil === dueAt ? 'parked' : 'waiting';
-		return { ...facts, state, blockedBy: standing.blockedBy, estimatedWaitMs: dueAt - now };
-	}
+	// Only a scan of many rows leaves out the lease of a row that was moved to a later time.
+	if (!lease && isAtRest(phaseOf(row, now))) return { ...facts, blockedBy, estimatedWaitMs: dueAt - now };
 	facts.cadencesLate = rounded(cadencesLate(dueAt, facts.interval, now));
 	if (requestedAt === undefined) {
 		facts.score = rounded(scoreOf(weightOf(cadenceOf(occurrence), context.options()), dueAt, now));
 	}
-	if (facts.lease) return { ...facts, state: 'leased' };
-	facts.blockedBy = standing.blockedBy;
-	if (retryAt > now) return { ...facts, state: 'retrying', retryAt, estimatedWaitMs: retryAt - now };
+	if (lease) return { ...facts, state: 'leased', lease };
+	if (facts.state === 'retrying')
+		return { ...facts, blockedBy, retryAt: row.retryAt!, estimatedWaitMs: row.retryAt! - now };
 	return {
 		...facts,
-		...placeOf(context, key, occurrence, standing.blockedBy),
-		state: facts.blockedBy ? 'blocked' : 'ready',
+		...placeOf(context, key, occurrence, blockedBy),
+		blockedBy,
+		state: blockedBy ? 'blocked' : 'ready',
 	};
 }
 
@@ -139,7 +149,7 @@ function reasonFor(facts: Facts, { options }: Context, now: number): string {
 			return `${holder} has had it for ${sayDuration(now - lease!.grantedAt)}, and has ${left} left to finish.`;
 		}
 		case 'parked':
-			return `It is parked because it ${causeOfParking(facts)}, and will be checked again in ${wait}.`;
+			return `It is parked because it ${causeOfParking(facts)}, and will be checked again ${estimatedWaitMs === null ? 'after a hit' : `in ${wait}`}.`;
 		case 'waiting':
 			if (estimatedWaitMs === null) return 'Only crawlers asked for it, so it is rendered again only after a hit.';
 			if (facts.failingSince === null) return `It is not due for another ${wait}.${noteOnCadence(facts)}${block}`;

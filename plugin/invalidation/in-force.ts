@@ -1,13 +1,9 @@
-import { splitCacheKey } from '../../protocol/cache-key.ts';
 import type { Invalidation } from '../../protocol/invalidation.ts';
 import { SECOND_MS } from '../../protocol/limits.ts';
-import { InvalidationSet, type PageTimes, type Validity } from '../domain/invalidation-set.ts';
+import { InvalidationSet } from '../domain/invalidation-set.ts';
 import { idBefore } from '../domain/invalidation.ts';
-import type { Row } from '../domain/row.ts';
 import type { Clock } from '../ports/clock.ts';
 import type { InvalidationStore } from '../ports/invalidation-store.ts';
-
-export type { Validity };
 
 /** A peer's invalidation must hold here within a second. */
 const POLL_MS = 200;
@@ -30,24 +26,19 @@ export class Invalidations {
 		this.#clock = clock;
 	}
 
+	/** It never changes: a later read replaces it. */
+	get current(): InvalidationSet {
+		return this.#set;
+	}
+
 	/** Oldest first. */
 	get all(): readonly Invalidation[] {
 		return this.#set.all;
 	}
 
-	/** Whether this node has answered an invalidation that this copy lacks. If so, await `refresh` before `validityOf`. */
+	/** Whether this node has answered an invalidation that this copy lacks. If so, await `refresh` before using it. */
 	get isBehind(): boolean {
 		return this.#revision !== this.#store.revision;
-	}
-
-	/** Judges a render by when its job was granted. */
-	validityOf(url: string, grantedAt: number): Validity {
-		return this.#set.validityOf(url, grantedAt);
-	}
-
-	/** As `validityOf`, but it also knows of invalidations that have been retired. */
-	validityOfPage(url: string, page: PageTimes): Validity {
-		return this.#set.validityOfPage(url, page);
 	}
 
 	/** The time of the last purge in force that matches. */
@@ -74,7 +65,7 @@ export class Invalidations {
 	async #read(): Promise<void> {
 		const { revision } = this.#store;
 		const startedAt = this.#clock.monotonic();
-		const isWhole = startedAt - this.#wholeReadAt >= WHOLE_READ_GAP_MS;
+		const isWhole = revision !== this.#revision || startedAt - this.#wholeReadAt >= WHOLE_READ_GAP_MS;
 		const floor = isWhole ? '' : idBefore(this.#clock.now() - RECENT_MS);
 		const read = await this.#store.read(floor);
 		if (isWhole) this.#wholeReadAt = startedAt;
@@ -84,14 +75,4 @@ export class Invalidations {
 		const isSame = all.length === known.length && all.every(({ id }, index) => id === known[index].id);
 		if (!isSame) this.#set = new InvalidationSet(all);
 	}
-}
-
-/** Whether a row awaits a full render because of an invalidation, even one whose walk has yet to reach it. */
-export function isInvalidated(
-	{ invalidations }: { invalidations: Invalidations },
-	row: Pick<Row, 'cacheKey' | 'invalidatedAt' | 'renderGrantedAt' | 'lastRenderedAt'>,
-): boolean {
-	if (row.invalidatedAt !== undefined) return true;
-	const grantedAt = row.renderGrantedAt ?? row.lastRenderedAt;
-	return grantedAt !== undefined && invalidations.validityOf(splitCacheKey(row.cacheKey).url, grantedAt) !== 'current';
 }

@@ -1,6 +1,7 @@
 /** Before an invalidation is forgotten, what is stored of the pages that it still concerns is brought in line with it. */
 import { splitCacheKey } from '../../protocol/cache-key.ts';
 import type { InvalidationSet } from '../domain/invalidation-set.ts';
+import { grantTimeOfPage } from '../domain/page.ts';
 import { pacer } from '../ports/clock.ts';
 import type { Context } from '../sync/context.ts';
 import type { Writer } from '../sync/writer.ts';
@@ -23,7 +24,7 @@ export async function markStalePages(
 	const pace = pacer(clock);
 	const mark = async (key: string): Promise<void> => {
 		const page = await store.pages.read(key);
-		const validity = page && set.validityOfPage(splitCacheKey(key).url, page);
+		const validity = page && set.validityOf(splitCacheKey(key).url, grantTimeOfPage(page));
 		if (validity === 'purged') await store.pages.drop([key]);
 		else if (validity === 'invalidated' && !page!.isInvalidated) await page!.amend({ isInvalidated: true });
 	};

@@ -32,8 +32,8 @@ export async function followRedirect(
 		fromSitemap: from.fromSitemap,
 	};
 	const newRow = (existing?: SlottedRow): Row | undefined => {
-		const { verdict, row } = planRow(key, existing, plan, options(), clock.now());
-		return verdict === 'created' ? { ...row, listedBy: asInherited(from.listedBy), redirectHops } : undefined;
+		const { change, row } = planRow(key, existing, plan, options(), clock.now());
+		return change === 'created' ? { ...row, listedBy: asInherited(from.listedBy), redirectHops } : undefined;
 	};
 	const [owner = node] = rankNodes(key, memory.cluster.view?.owners ?? []);
 	if (peers && owner !== node) await peers.offerRows(owner, [newRow()!]);

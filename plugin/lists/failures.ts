@@ -1,6 +1,6 @@
 /** The rows whose last grant failed, longest failing first. */
 import { hostOfKey, splitCacheKey } from '../../protocol/cache-key.ts';
-import { isSameRow, requestRender } from '../domain/plan.ts';
+import { isSameRow } from '../domain/plan.ts';
 import { normalizeRow } from '../domain/row.ts';
 import { maskPasswords } from '../../protocol/secrets.ts';
 import { readOwnEntries } from '../status/indexed-counts.ts';
@@ -8,6 +8,7 @@ import type { IndexPosition } from '../ports/store.ts';
 import type { Context } from '../sync/context.ts';
 import type { Writer } from '../sync/writer.ts';
 import type { Failure, FailurePage } from '../../protocol/failures.ts';
+import { requestRender } from '../domain/transitions.ts';
 
 export interface FailingKeys {
 	keys: string[];

@@ -8,7 +8,7 @@ import { pacer } from '../ports/clock.ts';
 import { INDEX_BOTTOM, type IndexEntry } from '../ports/store.ts';
 import type { Context } from '../sync/context.ts';
 import { ROWS_PER_READ, scanMatching, type KeyedRow } from '../sync/scan-matching.ts';
-import { testOf } from './page-facts.ts';
+import { selectRows } from './page-facts.ts';
 
 /** The keys after `after`, up to and including `until`. */
 export interface KeyRange {
@@ -36,7 +36,6 @@ export async function findPages(
 	const deadline = clock.monotonic() + READ_BUDGET_MS;
 	const pace = pacer(clock);
 	const matches = match === '*' ? undefined : compilePattern(match);
-	const hasState = state && testOf(state);
 	const indexed = await indexedKeys(context, state, after);
 	for await (const page of indexed ? readRows(context, indexed) : scanMatching(store.schedule, [match], after)) {
 		const [last] = page[page.length - 1];
@@ -44,8 +43,7 @@ export async function findPages(
 		const inRange = isLast ? page.filter(([key]) => inTableOrder(key, until) <= 0) : page;
 		const matching = matches ? inRange.filter(([key]) => matches(splitCacheKey(key).url)) : inRange;
 		const owned = memory.cluster.onlyOwned(matching, ([key]) => key);
-		const now = clock.now();
-		const wantsMore = await take(hasState ? owned.filter(([key, row]) => hasState(context, key, row, now)) : owned);
+		const wantsMore = await take(state ? await selectRows(context, owned, state) : owned);
 		if (isLast) return null;
 		if (!wantsMore || clock.monotonic() > deadline) return last;
 		await pace();

@@ -1,85 +1,102 @@
 /** What a list of pages says of one row. A scan asks most rows one question, so each answer is worked out on demand. */
-import { splitCacheKey } from '../../protocol/cache-key.ts';
+import { hostOfKey, splitCacheKey } from '../../protocol/cache-key.ts';
 import { isSuspectError } from '../../protocol/checks.ts';
 import { PAGE_FLAGS, type ListedPage, type PageFlag, type PageState } from '../../protocol/page-list.ts';
 import { maskPasswords } from '../../protocol/secrets.ts';
-import { toDueTime } from '../../protocol/time.ts';
-import { isWaitingForHit, snapshotOf } from '../domain/row-snapshot.ts';
-import { intervalFieldsOf, normalizeRow, toInterval, toWhole, type StoredRow } from '../domain/row.ts';
+import type { Standing } from '../../protocol/serving.ts';
+import { phaseOf } from '../domain/phase.ts';
+import { intervalFieldsOf, toWhole, type StoredRow } from '../domain/row.ts';
 import { configuredInterval, ruleForKey } from '../domain/rules.ts';
+import { isServed } from '../domain/ruling.ts';
+import { answerFor, intervalInForce, standingOf, type Holdings } from '../domain/standing.ts';
+import { readHoldings, type StoredHoldings } from '../pages/holdings.ts';
 import type { Context } from '../sync/context.ts';
-import { isInvalidated } from '../invalidation/in-force.ts';
 
-type RowTest = (context: Context, key: string, stored: StoredRow, now: number) => boolean;
-
-const FLAG_TESTS: Record<PageFlag, RowTest> = {
-	failing: (_context, _key, stored) => toWhole(stored.failingSince) !== undefined,
-	stale: (context, key, stored, now) =>
-		renderedAtOf(stored) !== undefined &&
-		(isOverdue(context, key, stored, now) || hasInvalidation(context, key, stored)),
-	invalidated: hasInvalidation,
-	'never-rendered': (_context, _key, stored) => renderedAtOf(stored) === undefined,
-	discovered: (_context, _key, stored) => toWhole(stored.crawledAt) !== undefined,
-	suspect: (_context, _key, stored) => isSuspectError(stored.lastError),
+const ROW_FLAGS = {
+	failing: (row: StoredRow): boolean => toWhole(row.failingSince) !== undefined,
+	'never-rendered': (row: StoredRow): boolean => toWhole(row.lastRenderedAt) === undefined,
+	discovered: (row: StoredRow): boolean => toWhole(row.crawledAt) !== undefined,
+	suspect: (row: StoredRow): boolean => isSuspectError(row.lastError),
 };
 
-export function testOf(wanted: PageState | PageFlag): RowTest {
-	return wanted in FLAG_TESTS ? FLAG_TESTS[wanted as PageFlag] : (...row): boolean => stateOf(...row) === wanted;
+/** These take a read of the stored page. */
+const PAGE_FLAG_TESTS = {
+	stale(context: Context, holdings: Holdings): boolean {
+		if (ruleForKey(context.options(), holdings.key)?.exclude) return false;
+		if (isServed(context.options(), holdings.key)) return answerFor(standingNow(context, holdings)) === 'stale';
+		return !['fresh', 'missing'].includes(standingOfLastRender(context, holdings));
+	},
+	invalidated: (context: Context, holdings: Holdings): boolean =>
+		holdings.row?.invalidatedAt !== undefined ||
+		['invalidated', 'purged'].includes(standingOfLastRender(context, holdings)),
+	diminished: (_context: Context, { page }: StoredHoldings): boolean => page?.acceptedLoss !== undefined,
+};
+
+/** The rows that are in this state, or have this flag. */
+export async function selectRows<Entry extends readonly [key: string, row: StoredRow]>(
+	context: Context,
+	rows: Entry[],
+	wanted: PageState | PageFlag,
+): Promise<Entry[]> {
+	if (isKeyOf(ROW_FLAGS, wanted)) return rows.filter(([, row]) => ROW_FLAGS[wanted](row));
+	if (!isKeyOf(PAGE_FLAG_TESTS, wanted)) return rows.filter(([key, row]) => stateOf(context, key, row) === wanted);
+	const holdings = await Promise.all(rows.map(([key, row]) => readHoldings(context.store, key, row)));
+	return rows.filter((_, index) => PAGE_FLAG_TESTS[wanted](context, holdings[index]));
 }
 
-export function renderedAtOf(stored: StoredRow): number | undefined {
-	return toWhole(stored.lastRenderedAt);
-}
-
-/** The cadence in force. */
-export function intervalOf({ options }: Context, cacheKey: string, stored: StoredRow): number {
-	const configured = configuredInterval(options(), { cacheKey, ...intervalFieldsOf(stored) });
-	return toInterval(stored.adaptedInterval) ?? configured.intervalMs;
-}
-
-export function describePage(context: Context, cacheKey: string, stored: StoredRow, hits: number): ListedPage {
-	const now = context.clock.now();
+export async function describePage(
+	context: Context,
+	cacheKey: string,
+	stored: StoredRow,
+	hits: number,
+): Promise<ListedPage> {
 	const page = splitCacheKey(cacheKey);
-	const row = normalizeRow(cacheKey, stored);
+	const holdings = await readHoldings(context.store, cacheKey, stored);
+	const { row } = holdings;
 	return {
 		cacheKey,
 		...page,
 		displayUrl: maskPasswords(page.url),
-		state: stateOf(context, cacheKey, stored, now),
-		flags: PAGE_FLAGS.filter((flag) => FLAG_TESTS[flag](context, cacheKey, stored, now)),
+		state: stateOf(context, cacheKey, stored),
+		flags: PAGE_FLAGS.filter((flag) =>
+			isKeyOf(ROW_FLAGS, flag) ? ROW_FLAGS[flag](stored) : PAGE_FLAG_TESTS[flag](context, holdings),
+		),
 		nextRenderTime: row?.nextRenderTime ?? null,
-		interval: intervalOf(context, cacheKey, stored),
+		interval: intervalInForce(context.options(), cacheKey, stored),
 		intervalSource: configuredInterval(context.options(), { cacheKey, ...intervalFieldsOf(stored) }).source,
-		renderedAt: renderedAtOf(stored) ?? null,
+		renderedAt: toWhole(stored.lastRenderedAt) ?? null,
 		hits,
 		lastOutcome: row?.lastOutcome ?? null,
 		lastError: row?.lastError === undefined ? null : maskPasswords(row.lastError),
 	};
 }
 
-/** As `explain` has it, except that a row which was moved to a later time during its lease counts as waiting. */
-function stateOf({ memory, options }: Context, key: string, stored: StoredRow, now: number): PageState {
-	const { occurrence } = snapshotOf(key, stored, now, options());
+/** A row's phase, with what the rules and memory add to it. */
+export function stateOf({ memory, options, clock }: Context, key: string, stored: StoredRow): PageState {
 	if (ruleForKey(options(), key)?.exclude) return 'excluded';
-	if (!occurrence) return isWaitingForHit(stored) ? 'waiting' : 'invalid';
-	const { host, dueAt, requestedAt, retryAt = now } = occurrence;
-	if (dueAt > now && requestedAt === undefined) return toWhole(stored.parkedUntil) === dueAt ? 'parked' : 'waiting';
+	const host = hostOfKey(key);
+	const phase = phaseOf(stored, clock.now());
+	if (host === undefined) return 'invalid';
+	if (phase === 'dormant') return 'waiting';
+	if (phase === 'invalid' || phase === 'waiting' || phase === 'parked') return phase;
 	const { lease, blockedBy } = memory.stats.leaseAndBlockOf(key, host);
 	if (lease) return 'leased';
-	if (retryAt > now) return 'retrying';
+	if (phase === 'retrying') return phase;
 	return blockedBy ? 'blocked' : 'ready';
 }
 
-function isOverdue(context: Context, key: string, stored: StoredRow, now: number): boolean {
-	const lateMs = now - (toDueTime(stored.nextRenderTime) ?? now);
-	return lateMs > 0 && lateMs > intervalOf(context, key, stored) && !ruleForKey(context.options(), key)?.exclude;
+export function standingNow({ invalidations, options, clock }: Context, holdings: Holdings): Standing {
+	return standingOf(holdings, invalidations.current, options(), clock.now());
 }
 
-function hasInvalidation(context: Context, cacheKey: string, stored: StoredRow): boolean {
-	return isInvalidated(context, {
-		cacheKey,
-		invalidatedAt: toWhole(stored.invalidatedAt),
-		renderGrantedAt: toWhole(stored.renderGrantedAt),
-		lastRenderedAt: renderedAtOf(stored),
-	});
+/** A program that uses the queue alone keeps its pages elsewhere, so the row's last render stands in for one. */
+function standingOfLastRender(context: Context, holdings: Holdings): Standing {
+	const { lastRenderedAt: renderedAt, renderGrantedAt: grantedAt } = holdings.row ?? {};
+	const standing = standingNow(context, holdings);
+	if (standing !== 'missing' || renderedAt === undefined) return standing;
+	return standingNow(context, { ...holdings, page: { renderedAt, grantedAt } });
+}
+
+function isKeyOf<Table extends object>(table: Table, name: PropertyKey): name is keyof Table {
+	return name in table;
 }

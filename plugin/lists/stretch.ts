@@ -2,10 +2,12 @@
 import type { ListedPage, ListPosition, PageFilter, SortField } from '../../protocol/page-list.ts';
 import { toDueTime } from '../../protocol/time.ts';
 import { inTableOrder } from '../domain/key-ranges.ts';
+import { toWhole } from '../domain/row.ts';
+import { intervalInForce } from '../domain/standing.ts';
 import type { Context } from '../sync/context.ts';
 import type { KeyedRow } from '../sync/scan-matching.ts';
 import { findPages, type KeyRange } from './find-pages.ts';
-import { describePage, intervalOf, renderedAtOf } from './page-facts.ts';
+import { describePage } from './page-facts.ts';
 import { soonestPages, type PlacedRow } from './soonest-pages.ts';
 
 export interface ListOrder {
@@ -50,12 +52,8 @@ export async function listStretch(context: Context, query: StretchQuery): Promis
 			: await scanForFirst(context, query);
 	const keys = rows.map(({ key }) => key);
 	const hits = await hitsOf(context, keys);
-	const entries = rows.map(({ key, value, row }, index) => ({
-		key,
-		value,
-		page: describePage(context, key, row, hits[index]),
-	}));
-	return { entries, next };
+	const pages = await Promise.all(rows.map(({ key, row }, index) => describePage(context, key, row, hits[index])));
+	return { entries: rows.map(({ key, value }, index) => ({ key, value, page: pages[index] })), next };
 }
 
 async function scanForFirst(
@@ -108,9 +106,9 @@ function sortValuesOf(context: Context, sort: SortField, rows: readonly KeyedRow
 		case 'nextRenderTime':
 			return rows.map(([, row]) => toDueTime(row.nextRenderTime) ?? 0);
 		case 'renderedAt':
-			return rows.map(([, row]) => renderedAtOf(row) ?? 0);
+			return rows.map(([, row]) => toWhole(row.lastRenderedAt) ?? 0);
 		case 'interval':
-			return rows.map(([key, row]) => intervalOf(context, key, row));
+			return rows.map(([key, row]) => intervalInForce(context.options(), key, row));
 		case 'hits':
 			return hitsOf(
 				context,

@@ -1,7 +1,8 @@
 import { isSuspectError } from '../../protocol/checks.ts';
 import { MINUTE_MS, SECOND_MS } from '../../protocol/limits.ts';
 import { emptyPageCount, type PageCount } from '../../protocol/pages.ts';
-import type { StoredRow } from '../domain/row.ts';
+import { normalizeRow, type StoredRow } from '../domain/row.ts';
+import { answerFor, standingOf } from '../domain/standing.ts';
 import { pacer } from '../ports/clock.ts';
 import type { StoredPage } from '../ports/page-store.ts';
 import type { Context } from '../sync/context.ts';
@@ -15,14 +16,19 @@ const MAX_GAP_MS = 30 * MINUTE_MS;
 
 /** Counts this node's pages for `status`. Returns how long to rest before the next count. */
 export async function countPages(context: Context, signal?: AbortSignal): Promise<number> {
-	const { memory, store, clock } = context;
+	const { memory, store, clock, invalidations, options } = context;
 	const pace = pacer(clock, SLEEP_MS);
 	const count = emptyPageCount(clock.now());
 	for await (const keys of store.pages.scanKeys(KEYS_PER_READ)) {
 		const owned = memory.cluster.onlyOwned(keys, (key) => key);
 		const rows = await store.schedule.read(owned);
 		const pages = await Promise.all(owned.map((key) => store.pages.read(key)));
-		for (const [index, page] of pages.entries()) if (page) addPage(count, page, rows[index]);
+		for (const [index, page] of pages.entries()) {
+			if (!page) continue;
+			const holdings = { key: owned[index], row: normalizeRow(owned[index], rows[index]), page };
+			addPage(count, page, rows[index]);
+			if (answerFor(standingOf(holdings, invalidations.current, options(), clock.now())) === 'stale') count.stale++;
+		}
 		await pace();
 		signal?.throwIfAborted();
 	}

@@ -3,7 +3,7 @@ import { keyOfPage, pagesOf, type PageRequest } from '../../protocol/page-reques
 import { HttpError, quote } from '../../protocol/errors.ts';
 import { defineCommand, type LocalNode } from '../cluster/commands.ts';
 import { runOnOwner } from '../cluster/routing.ts';
-import { grantTimeOfPage } from '../domain/invalidation-set.ts';
+import { grantTimeOfPage } from '../domain/page.ts';
 import { refuseIfExcluded } from '../domain/rules.ts';
 import type { PageHead } from '../ports/page-store.ts';
 import { readAnySpelling } from '../schedule/find-anywhere.ts';

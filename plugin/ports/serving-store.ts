@@ -1,5 +1,6 @@
 /** What serving crawlers keeps beside the rows and their pages. Both stores go by the key of the row. */
 import type { PageHits } from '../../protocol/serving.ts';
+import type { StoredVerdict } from '../domain/page.ts';
 
 export interface KeyedStore<Value> {
 	/** Sees every commit that finished before the call. Undefined where there is none. */
@@ -14,20 +15,5 @@ export interface KeyedStore<Value> {
 
 /** Totals of all threads and nodes, a few seconds behind. The owner of a row writes them. */
 export type HitStore = KeyedStore<PageHits>;
-
-/** What the origin said of a page that redirects, is gone or may not be indexed. */
-export interface StoredVerdict {
-	statusCode: number;
-	/** What a crawler gets with the status, such as `location` or `x-robots-tag`. */
-	headers: Record<string, string>;
-	/** When it was given or, until it is confirmed, first given. */
-	at: number;
-	/** When the job that gave it was granted. */
-	grantedAt: number;
-	/** False while crawlers still get the stored page. */
-	isConfirmed: boolean;
-	encoding?: string;
-	content?: Buffer;
-}
 
 export type VerdictStore = KeyedStore<StoredVerdict>;

@@ -1,11 +1,12 @@
 import { toCacheKey, type PageKey } from '../../protocol/cache-key.ts';
 import { isListedBy, withoutSource } from '../../protocol/listed-by.ts';
 import type { Removed, Scheduled } from '../../protocol/schedule.ts';
-import { isSameRow, planRow, requestRender, type LiveGrant, type Plan } from '../domain/plan.ts';
+import { isSameRow, planRow, type LiveGrant, type Plan } from '../domain/plan.ts';
 import { normalizeRow, type Row, type StoredRow } from '../domain/row.ts';
 import { isExcluded } from '../domain/rules.ts';
 import type { Context } from '../sync/context.ts';
 import type { Write, Writer } from '../sync/writer.ts';
+import { requestRender } from '../domain/transitions.ts';
 
 export type PagePlan = PageKey & Plan;
 export type ScheduleCounts = Omit<Scheduled, 'rejected'>;
@@ -17,7 +18,7 @@ export async function schedulePages(
 	plans: readonly PagePlan[],
 ): Promise<{ counts: ScheduleCounts; failures: Map<number, unknown> }> {
 	const options = context.options();
-	const verdicts: (keyof ScheduleCounts)[] = [];
+	const changes: (keyof ScheduleCounts)[] = [];
 	const writes = plans.map((plan, index): Write => {
 		const key = keyOf(plan);
 		// A restored export keeps its excluded rows.
@@ -27,11 +28,11 @@ export async function schedulePages(
 			change(stored) {
 				const existing = normalizeRow(key, stored);
 				const lease = existing && plan.lastModified !== undefined ? liveGrantOf(context, key) : undefined;
-				const { verdict, row } = planRow(key, existing, plan, options, context.clock.now(), lease);
-				verdicts[index] = isLeftOut ? 'excluded' : verdict;
+				const { change, row } = planRow(key, existing, plan, options, context.clock.now(), lease);
+				changes[index] = isLeftOut ? 'excluded' : change;
 				// A row that exists still follows its sources, so that it is right if the rule is lifted.
-				if (isLeftOut && verdict === 'created') return undefined;
-				return verdict === 'unchanged' && row.listedBy === existing?.listedBy ? undefined : row;
+				if (isLeftOut && change === 'created') return undefined;
+				return change === 'unchanged' && row.listedBy === existing?.listedBy ? undefined : row;
 			},
 		};
 	});
@@ -40,7 +41,7 @@ export async function schedulePages(
 	const failures = new Map<number, unknown>();
 	for (const [index, write] of writes.entries()) {
 		if (errors.has(write)) failures.set(index, errors.get(write));
-		else counts[verdicts[index]] = (counts[verdicts[index]] ?? 0) + 1;
+		else counts[changes[index]] = (counts[changes[index]] ?? 0) + 1;
 	}
 	return { counts, failures };
 }

@@ -1,9 +1,10 @@
 /** Deletes the verdicts that have ended, and the hits of pages that have no row any more. */
 import { DAY_MS, MINUTE_MS } from '../../protocol/limits.ts';
 import { normalizeRow, type StoredRow } from '../domain/row.ts';
-import { endOfVerdict } from '../pages/verdicts.ts';
+import { endOfVerdict } from '../domain/verdict.ts';
 import { pacer } from '../ports/clock.ts';
-import type { KeyedStore, StoredVerdict } from '../ports/serving-store.ts';
+import type { StoredVerdict } from '../domain/page.ts';
+import type { KeyedStore } from '../ports/serving-store.ts';
 import type { Context } from '../sync/context.ts';
 import type { Write, Writer } from '../sync/writer.ts';
 

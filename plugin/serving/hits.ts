@@ -82,11 +82,7 @@ async function recordHits(local: LocalNode, counted: readonly NewHits[]): Promis
 		await pullPopular(context, writer, keys);
 		// A stale page that has no row, as render-now leaves, would otherwise never be rendered again.
 		const unscheduled = batch.filter((_, index) => rows[index] === undefined).map(({ key }) => key);
-		await queueMisses(
-			local,
-			unscheduled,
-			({ servable }) => servable !== undefined && freshnessOf(context, servable, clock.now()) === 'stale',
-		);
+		await queueMisses(local, unscheduled, ({ servable }) => freshnessOf(context, servable, clock.now()) === 'stale');
 	}
 }
 

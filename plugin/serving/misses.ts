@@ -1,8 +1,9 @@
 /** A miss, on the node that owns its row: it queues one render however many ask, and waits for that. */
 import { hashText } from '../../protocol/hash.ts';
 import { defineCommand, type LocalNode } from '../cluster/commands.ts';
-import { backoffOf, requestMiss } from '../domain/miss.ts';
 import { normalizeRow } from '../domain/row.ts';
+import { requestMiss } from '../domain/transitions.ts';
+import { backoffOf } from '../domain/miss.ts';
 import type { Write } from '../sync/writer.ts';
 import { servingOptionsOf } from './context.ts';
 import { freshnessOf, lookUp, type Found, type Servable } from './look-up.ts';
@@ -33,7 +34,7 @@ async function answerMiss(local: LocalNode, { key, waitMs }: { key: string; wait
 		if (isServable(local, found)) return { ...found.servable, state: hasWaited ? 'rendered' : 'stored' };
 
 		const { row } = found;
-		const retryAfterMs = isLeased ? 0 : backoffOf(row, clock.now());
+		const retryAfterMs = isLeased ? 0 : backoffOf(found.row, clock.now(), found.verdict);
 		if (retryAfterMs > 0) return { state: 'failed', retryAfterMs };
 		if (!isLeased && row?.requestedAt === undefined) {
 			const hasEnded = hasWaited && (row === undefined || row.nextRenderTime > clock.now());
@@ -61,7 +62,8 @@ export async function queueMisses(
 	const toWrite = (key: string): Write => ({
 		key,
 		async prepare() {
-			if (isWanted && !isWanted(await lookUp(context, key))) unwanted.add(key);
+			const found = isWanted && (await lookUp(context, key));
+			if (found && (!isWanted(found) || backoffOf(found.row, clock.now(), found.verdict) > 0)) unwanted.add(key);
 		},
 		change(stored) {
 			const row = normalizeRow(key, stored);
@@ -80,5 +82,5 @@ export async function queueMisses(
 }
 
 function isServable({ context }: LocalNode, found: Found): found is Found & { servable: Servable } {
-	return found.servable !== undefined && freshnessOf(context, found.servable, context.clock.now()) !== undefined;
+	return freshnessOf(context, found.servable, context.clock.now()) !== undefined;
 }

@@ -6,6 +6,7 @@ import type { Options } from '../../protocol/options.ts';
 import type { LocalNode } from '../cluster/commands.ts';
 import { runOnOwner } from '../cluster/routing.ts';
 import { isExcluded } from '../domain/rules.ts';
+import { leadsBackTo } from '../domain/verdict.ts';
 import type { LoggedRequest } from '../memory/index.ts';
 import { findRowAnywhere } from '../schedule/find-anywhere.ts';
 import { findRow } from '../schedule/find.ts';
@@ -49,16 +50,22 @@ export class PageServer {
 		if (invalidations.isBehind) await invalidations.refresh();
 		// Only admitted URLs are cached, so one that is spelled as its key needs no parsing.
 		const cache = this.#currentCache();
-		const cached = this.#toHit(cache.get(toCacheKey(url, deviceType), clock.now()));
-		if (cached) return cached;
+		const cached = cache.get(toCacheKey(url, deviceType), clock.now());
+		const hit = !leadsBackTo(url, cached?.headers.location) && this.#toHit(cached);
+		if (hit) return hit;
 
 		const admitted = admitUrl(options(), url);
 		if ('rejection' in admitted) return { result: 'rejected', ...admitted };
 		const row = await this.#findRow(url, deviceType);
 		if (row && isExcluded(options(), row.url)) return { result: 'rejected', rejection: 'ignored-domain' };
-		const key = toCacheKey(row?.url ?? admitted.normal, deviceType);
-		const served = this.#toHit(cache.get(key, clock.now()) ?? (await this.#load(cache, key)));
-		return withoutLoop(url, served ?? (await this.#awaitRender(cache, key)), admitted.normal);
+		// One spelling of a page may redirect to another. A crawler that asked for that other must not be sent in a circle.
+		for (const spelling of new Set([row?.url ?? admitted.normal, admitted.normal])) {
+			const key = toCacheKey(spelling, deviceType);
+			const stored = this.#toHit(cache.get(key, clock.now()) ?? (await this.#load(cache, key)));
+			const served = stored ?? (await this.#awaitRender(cache, key));
+			if (!('servable' in served && leadsBackTo(url, served.servable.headers.location))) return served;
+		}
+		return { result: 'failed', retryAfterMs: RETRY_AFTER_MS };
 	}
 
 	/** Counts and logs a request once it has been answered. */
@@ -95,7 +102,7 @@ export class PageServer {
 
 	#toHit(servable: Servable | undefined): Served | undefined {
 		const now = this.#context.clock.now();
-		const result = servable && freshnessOf(this.#context, servable, now);
+		const result = freshnessOf(this.#context, servable, now);
 		if (!servable || !result) return undefined;
 		if (servable.hasRow || result === 'stale') this.hits.add(servable.key, now);
 		return { result, servable };
@@ -149,10 +156,4 @@ export class PageServer {
 		await this.#context.clock.sleep(CALL_AGAIN_MS);
 		return { state: 'pending' };
 	}
-}
-
-/** An origin may redirect the normal form to the very spelling that was asked for. The crawler is then left to the origin. */
-function withoutLoop(url: string, served: Served, normal: string): Served {
-	const isLoop = url !== normal && 'servable' in served && served.servable.headers.location === URL.parse(url)?.href;
-	return isLoop ? { result: 'failed', retryAfterMs: RETRY_AFTER_MS } : served;
 }

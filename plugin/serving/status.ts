@@ -4,7 +4,7 @@ import { maskPasswords } from '../../protocol/secrets.ts';
 import { SERVING_RESULTS, type Distribution, type ServingCounts, type ServingStatus } from '../../protocol/serving.ts';
 import type { Row } from '../domain/row.ts';
 import type { HistogramReading } from '../memory/index.ts';
-import { endOfVerdict } from '../pages/verdicts.ts';
+import { endOfVerdict } from '../domain/verdict.ts';
 import type { Context } from '../sync/context.ts';
 
 /** Null while serving is off. */

@@ -82,6 +82,7 @@ function ofPages({ pages, checks }: Overview): Family[] {
 	return [
 		gauge('stored_pages', 'Stored pages, at the last count.', pages && pages.stored),
 		gauge('stored_page_bytes', 'Their content and their records of inputs.', pages && pages.bytes),
+		gauge('stale_pages', 'Pages that a crawler would be told are stale.', pages && pages.stale),
 		gauge('suspect_pages', 'Pages that were kept because their last render was suspect.', pages && pages.suspect),
 		gauge('checkable_pages', 'Pages with a record of their inputs.', pages && pages.checkable),
 		gauge('uncheckable_pages', 'Pages that cannot be checked.', pages && byLabel('reason', pages.uncheckable)),

@@ -3,7 +3,7 @@ import { HOUR_MS, MINUTE_MS, SECOND_MS } from '../../protocol/limits.ts';
 import type { Options } from '../../protocol/options.ts';
 import { toDueTime } from '../../protocol/time.ts';
 import { anchorFor, intervalFieldsOf, toInterval, toWhole, type StoredRow } from '../domain/row.ts';
-import { isWaitingForHit } from '../domain/row-snapshot.ts';
+import { phaseOf } from '../domain/phase.ts';
 import { intervalUnder, ruleForKey } from '../domain/rules.ts';
 import { slotAfter } from '../domain/slots.ts';
 import type { Context } from '../sync/context.ts';
@@ -38,9 +38,10 @@ class Tally {
 		if (toWhole(row.failingSince) !== undefined) this.failing++;
 		if (row.oneOff === true) return;
 		const rule = ruleForKey(this.#options, key);
-		const isParked = dueAt > this.#from && toWhole(row.parkedUntil) === dueAt;
+		const phase = phaseOf(row, this.#from);
+		const isParked = phase === 'parked';
 		if (isParked) this.parked++;
-		if (rule?.exclude || isWaitingForHit(row)) return;
+		if (rule?.exclude || phase === 'dormant') return;
 		const { recheckInterval, defaultInterval } = this.#options;
 		const adaptedMs = toInterval(row.adaptedInterval);
 		const intervalMs = isParked

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { describe, test } from 'node:test';
 import { freshShareAt } from '../../protocol/cadence.ts';
 import { hashText } from '../../protocol/hash.ts';
-import { requestRender } from '../../plugin/domain/plan.ts';
+import { requestRender } from '../../plugin/domain/transitions.ts';
 import { slotAfter } from '../../plugin/domain/slots.ts';
 import { AdaptiveSite, namesOf } from '../support/adaptive-site.ts';
 import { seededRandom } from '../support/random.ts';
@@ -44,8 +44,7 @@ describe('intervals', () => {
 		assert.match(busy.intervalReason, /It changes about every \d+ hours\. The budget gives it a look every \d+ hours/);
 		assert.match(still.intervalReason, /no hits .* has not changed in \d days/);
 		assert.match(still.reason, /Adaptive cadence has changed its interval from 1 day to/);
-		const { dueAt, intervalMs } = site.rig.store.pagesByKey.get(keyOf(STILL[0])).head;
-		assert.deepEqual([dueAt, intervalMs], [still.nextRenderTime, still.interval]);
+		assert.equal(site.rig.store.pagesByKey.get(keyOf(STILL[0])).head.dueAt, still.nextRenderTime);
 	});
 
 	test("a page with a cadence of its own stays on its slots, and a rule's bounds hold", async () => {

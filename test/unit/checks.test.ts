@@ -32,7 +32,7 @@ async function start(options, names = ['a']) {
 }
 
 async function startRecorded(options, names) {
-	const rig = await start({ maxRenderAge: '1d', ...options }, names);
+	const rig = await start({ maxRenderAge: '1d', guardPages: false, ...options }, names);
 	await rig.render(await rig.jobs(), pageOf(), { record: recordOf() });
 	return rig;
 }
@@ -239,14 +239,15 @@ describe('a suspect render', () => {
 		}
 	});
 
-	test('is refused by default only with serving, also over a page from before the guard', async () => {
+	test('is refused by default, also over a page from before the guard', async () => {
 		const serving = { hosts: ['a.test'], tokens: ['a-long-secret'] };
 		for (const [options, kept] of [
-			[{}, SHELL],
-			[{ serving }, pageOf()],
+			[{ guardPages: undefined }, pageOf()],
+			[{ guardPages: null }, pageOf()],
+			[{ serving, guardPages: undefined }, pageOf()],
 			[{ serving, guardPages: false }, SHELL],
 		]) {
-			const rig = await startGuarded({});
+			const rig = await startGuarded({ guardPages: false });
 			rig.setOptions(options);
 			await rig.render(await rig.jobsAfter(HOUR), SHELL);
 			assert.equal(String(rig.stored().content), kept);

@@ -2,7 +2,8 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { invalidate, listInvalidations } from '../../plugin/invalidation/invalidate.ts';
 import { MAX_INVALIDATIONS } from '../../protocol/limits.ts';
-import { DAY, HOUR, keyOf, MIDNIGHT, nameOf, range, Rig, SECOND, urlOf } from '../support/rig.ts';
+import { DAY, HOUR, keyOf, MIDNIGHT, nameOf, range, Rig, SECOND } from '../support/rig.ts';
+import { standingOf } from '../../plugin/domain/standing.ts';
 
 const PAGE = { statusCode: 200, content: Buffer.from('<p>text') };
 
@@ -28,7 +29,8 @@ async function rendered(names, options) {
 async function validityOf({ context, store }, name) {
 	await context.invalidations.poll();
 	const page = await store.pages.read(keyOf(name));
-	return page && context.invalidations.validityOfPage(urlOf(name), page);
+	const holdings = { key: keyOf(name), row: undefined, page };
+	return page && standingOf(holdings, context.invalidations.current, context.options(), page.renderedAt);
 }
 
 // The steps of one render, and of an invalidation's walk, in every order that they can come in.
@@ -54,7 +56,7 @@ for (const [steps, isRenderedAgain] of [
 				walk: () => walk(rig),
 			};
 			for (const step of steps.split(' ')) await actions[step]();
-			assert.equal(await validityOf(rig, 'page'), isRenderedAgain ? 'purged' : 'current');
+			assert.equal(await validityOf(rig, 'page'), isRenderedAgain ? 'purged' : 'fresh');
 			await rig.settle();
 			assert.deepEqual(await rig.drain(), isRenderedAgain ? ['page'] : []);
 			assert.equal(rig.row('page').nextRenderTime, slot);
@@ -122,11 +124,11 @@ test('an old invalidation is forgotten, and the pages that were never rendered a
 	await rig.advance(3 * DAY);
 	await walk(rig);
 	const validities = () => Promise.all(['stale', 'purged', 'untouched'].map((name) => validityOf(rig, name)));
-	assert.deepEqual(await validities(), ['invalidated', undefined, 'current']);
+	assert.deepEqual(await validities(), ['invalidated', undefined, 'fresh']);
 	assert.deepEqual(await rig.store.verdicts.read([keyOf('purged-noindex'), keyOf('untouched')]), [undefined, verdict]);
 	assert.deepEqual([rig.context.invalidations.all, rig.store.checkpointsByName.size], [[], 0]);
 	await rig.report(rig.claim(), PAGE);
-	assert.deepEqual(await validities(), Array(3).fill('current'));
+	assert.deepEqual(await validities(), Array(3).fill('fresh'));
 });
 
 test('past the limit an invalidation is refused, until older ones have been retired', async () => {

@@ -65,7 +65,7 @@ test('each state and flag selects its pages', async () => {
 	rig.put('new', 0);
 	rig.put('late', 2 * DAY, rendered);
 	rig.put('excluded', 2 * DAY, rendered);
-	rig.put('parked', -DAY, { ...rendered, parkedUntil: MIDNIGHT + DAY });
+	rig.put('parked', -DAY, { ...rendered, occurrence: MIDNIGHT + DAY, parkedUntil: MIDNIGHT + DAY });
 	rig.put('unvisited', 2 * DAY, { ...rendered, crawledAt: 1, awaitsHit: true, occurrence: MIDNIGHT - 2 * DAY });
 	rig.put('invalid', 0, { ...rendered, nextRenderTime: 'never' });
 	const expected = {

@@ -92,6 +92,7 @@ export async function measureResults(bench: Bench): Promise<Measurement[]> {
 		return measured('guarded', () => loads.changed())();
 	};
 	try {
+		await harper.setOptions({ guardPages: false });
 		progress.begin(`rendering ${formatCount(count)} pages ${RENDERS_OF_EACH_PAGE} times over`);
 		await loads.bare();
 		await renderAgain(1);

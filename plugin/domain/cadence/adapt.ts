@@ -16,6 +16,8 @@ import {
 	type CadenceOptions,
 	type RowPage,
 } from './row-page.ts';
+import { isAtRest, phaseOf } from '../phase.ts';
+import { move } from '../transitions.ts';
 
 export interface Observation {
 	isCheck: boolean;
@@ -84,11 +86,9 @@ export function adapt(
 export function withAdaptation(before: Row, settled: Row, { learned, timing }: Adaptation, now: number): Row {
 	const row = { ...settled, learned, adaptedInterval: timing?.intervalMs };
 	// A row that stays due, or that returns to the time that render-now displaced, is not put off.
-	const keepsItsTime = settled.nextRenderTime <= now || settled.nextRenderTime === before.resumeAt;
-	if (timing && (!keepsItsTime || timing.dueAt < settled.nextRenderTime)) {
-		row.nextRenderTime = row.occurrence = timing.dueAt;
-	}
-	return row;
+	if (!timing || !isAtRest(phaseOf(row, now))) return row;
+	const keepsItsTime = row.nextRenderTime === before.resumeAt && row.nextRenderTime <= timing.dueAt;
+	return keepsItsTime ? row : move(row, timing.dueAt);
 }
 
 function keptTiming(page: RowPage, now: number): Timing | undefined {

@@ -18,6 +18,8 @@ import { countHits, newHistory, type History, type Priors } from './history.ts';
 import { ladderOf, type Ladder } from './ladder.ts';
 import { decodeLearned, type Learned } from './learned.ts';
 import type { AdaptivePage, Timing } from './policy.ts';
+import { isAtRest, phaseOf } from '../phase.ts';
+import { move, resumeAt } from '../transitions.ts';
 
 export type CadenceOptions = Pick<
 	Options,
@@ -109,17 +111,17 @@ export function historyWithHits(page: RowPage, total: PageHits, priors: Priors, 
 /** Whether the row waits for a time that its last good result gave it. A time that somebody else chose stays. */
 export function isMovable(row: Row, now: number): boolean {
 	const isOurTime = row.occurrence === row.nextRenderTime && row.parkedUntil === undefined;
-	return isOurTime && row.nextRenderTime > now && row.failingSince === undefined;
+	return isOurTime && row.nextRenderTime > now && row.failingSince === undefined && isAtRest(phaseOf(row, now));
 }
 
 export function withTiming(row: Row, { intervalMs, dueAt }: Timing): Row {
-	return { ...row, adaptedInterval: intervalMs, nextRenderTime: dueAt, occurrence: dueAt };
+	return move({ ...row, adaptedInterval: intervalMs }, dueAt);
 }
 
 /** The row back on its configured slots. What was learned stays. */
 export function withConfiguredCadence({ row, ladder }: RowPage, now: number): Row {
 	const restored = { ...row, adaptedInterval: undefined };
 	const slot = slotAfter(row.slotAnchor, ladder.configuredMs, now);
-	if (row.resumeAt !== undefined && row.resumeAt !== row.parkedUntil) restored.resumeAt = slot;
-	return isMovable(row, now) ? { ...restored, nextRenderTime: slot, occurrence: slot } : restored;
+	if (isMovable(row, now)) return move(restored, slot);
+	return row.resumeAt !== undefined && row.resumeAt !== row.parkedUntil ? resumeAt(restored, slot) : restored;
 }

@@ -26,7 +26,7 @@ export class TableStats {
 	constructor(layout: Layout) {
 		this.#totals = layout.cells(['countedAt', 'rows', 'demandPerSecond']);
 		this.#hours = layout.f64(HOURS_AHEAD);
-		this.#pages = layout.cells(['countedAt', 'stored', 'orphaned', 'bytes', 'suspect', 'checkable']);
+		this.#pages = layout.cells(['countedAt', 'stored', 'orphaned', 'bytes', 'stale', 'suspect', 'checkable']);
 		this.#uncheckable = layout.cells(UNCHECKABLE_REASONS);
 		this.parked = layout.cells(COUNT_CELLS);
 		this.failing = layout.cells(COUNT_CELLS);

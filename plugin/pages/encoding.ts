@@ -1,1 +1,0 @@
-export { decode, IDENTITY } from '../../protocol/content-coding.ts';

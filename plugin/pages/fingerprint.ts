@@ -1,1 +1,0 @@
-export { summarize } from '../../protocol/page-summary.ts';
