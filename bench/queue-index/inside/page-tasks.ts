@@ -1,13 +1,15 @@
 /** Tasks for the load of results with pages. */
+import { batchesOf } from '../../../protocol/batches.ts';
 import { toJobId } from '../../../plugin/domain/job-id.ts';
 import type { Row } from '../../../plugin/domain/row.ts';
 import { harperTable, inTransaction } from '../../../plugin/harper/api.ts';
 import { createBlob } from '../../../plugin/harper/blobs.ts';
 import { completeJobs } from '../../../plugin/jobs/complete-jobs.ts';
+import { headOf } from '../../../plugin/ports/page-store.ts';
 import { check, checkCount } from './measuring.ts';
-import { idsFrom, keyOf, rowAt } from './rows.ts';
+import { fractionOf, idsFrom, keyOf, QUIET_MS, rowAt } from './rows.ts';
 import { gzippedPage, SMALL_PAGE_BYTES } from './sample-pages.ts';
-import type { Site } from './site.ts';
+import { putRows, PUTS_PER_TRANSACTION, type Site } from './site.ts';
 
 const JOBS_PER_CLAIM = 100;
 
@@ -62,4 +64,25 @@ export async function renderSmallPages(
 		checkCount('accepted results', statuses.filter((status) => status === 'accepted').length, grants.length);
 		left -= grants.length;
 	}
+}
+
+/** Stores copies of the row and the page that the first render left. That costs a fraction of a result for each. */
+export async function copySmallPages(site: Site, { start, end }: { start: number; end: number }): Promise<void> {
+	const { store } = (await site.supervisor().whenReady()).context;
+	const [[row], page] = [await store.schedule.read([keyOf(0)]), await store.pages.read(keyOf(0))];
+	const [head, content] = [headOf(page!), await page!.readContent()];
+	for (const ids of batchesOf(idsFrom(start, end), PUTS_PER_TRANSACTION)) {
+		const dueAt = (id: number): number => Date.now() + Math.floor(QUIET_MS * (1 + fractionOf(id, 'due')));
+		await putRows(
+			site,
+			ids.map((id) => ({ ...(row as Row), ...rowAt(id, dueAt(id)) })),
+		);
+		await Promise.all(ids.map((id) => store.pages.write(keyOf(id), head, content)));
+	}
+}
+
+/** One cache serves all of RocksDB's databases, and its write buffers are charged to it. */
+export async function blockCacheBytes({ harperTable: table }: Site): Promise<number> {
+	const store = table?.primaryStore as { getDBIntProperty?(name: string): number } | undefined;
+	return store?.getDBIntProperty?.('rocksdb.block-cache-usage') ?? 0;
 }

@@ -4,7 +4,7 @@ import { baselineSweep } from './baseline.ts';
 import { isSteering, setHistories } from './cadence-tasks.ts';
 import { dropInvalidations, ruleEdit } from './pattern-tasks.ts';
 import { cpuMs } from './measuring.ts';
-import { makeDue, putPages, renderSmallPages } from './page-tasks.ts';
+import { blockCacheBytes, copySmallPages, makeDue, putPages, renderSmallPages } from './page-tasks.ts';
 import { saveProfile, startProfile } from './profiler.ts';
 import {
 	claimBest,
@@ -39,8 +39,10 @@ const TASKS = {
 	askAboutStopping,
 	askAboutWindows,
 	baselineSweep,
+	blockCacheBytes,
 	claimBest,
 	coldStart,
+	copySmallPages,
 	countIndex,
 	cpuOfWrites,
 	dropInvalidations,

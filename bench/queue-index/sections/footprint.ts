@@ -5,9 +5,16 @@ import { asHarper, type Bench } from '../bench.ts';
 import { Missing } from '../engines/engine.ts';
 import type { HarperEngine } from '../engines/harper.ts';
 import { checkCount } from '../inside/measuring.ts';
+import { idsFrom } from '../inside/rows.ts';
 import { gzippedPage, SMALL_PAGE_BYTES } from '../inside/sample-pages.ts';
 import { formatCount } from '../report/print.ts';
 import type { Measurement } from '../report/report.ts';
+
+interface Step {
+	start: number;
+	end: number;
+	version: number;
+}
 
 const PAGES_PER_STEP = 5000;
 const SAMPLES_PER_STAGE = 5;
@@ -22,29 +29,35 @@ export async function measureFootprint(bench: Bench): Promise<Measurement[]> {
 	if (!existsSync('/proc/self/status')) throw new Missing('it reads /proc, so it needs Linux');
 	const harper = asHarper(await bench.openEngine(join(scratch, 'footprint')));
 	const rows: [string, ...number[]][] = [];
-	const sample = (name: string): void => {
-		rows.push([name, ...diskOf(harper), ...memoryOf(harper)]);
+	const sample = async (name: string): Promise<void> => {
+		const cacheMb = Math.round((await harper.on(0, 'blockCacheBytes')) / MB);
+		rows.push([name, ...diskOf(harper), ...memoryOf(harper), cacheMb]);
 		progress.begin(rows.at(-1)!.join(' '));
 	};
-	let done = 0;
-	async function render(what: string, count: number): Promise<void> {
-		for (let rendered = 0, samples = 0; rendered < count;) {
+	/** Goes round the pages from the first, until `work` has had `count` of them. */
+	async function inSteps(what: string, count: number, work: (step: Step) => Promise<unknown>): Promise<void> {
+		for (let done = 0, samples = 0; done < count;) {
 			const start = done % plan.pages;
-			const size = Math.min(PAGES_PER_STEP, plan.pages - start, count - rendered);
-			await harper.aside('renderSmallPages', { start, end: start + size, version: Math.floor(done / plan.pages) });
+			const size = Math.min(PAGES_PER_STEP, plan.pages - start, count - done);
+			await work({ start, end: start + size, version: 1 + Math.floor(done / plan.pages) });
 			done += size;
-			rendered += size;
-			if (rendered * SAMPLES_PER_STAGE < count * (samples + 1)) continue;
+			if (done * SAMPLES_PER_STAGE < count * (samples + 1)) continue;
 			samples++;
-			sample(`${formatCount(rendered)} ${what}`);
+			await sample(`${formatCount(done)} ${what}`);
 		}
 	}
 	try {
-		sample('Empty');
-		await render('pages', plan.pages);
-		await render('renders more', plan.renders);
-		await sleep(Math.min(SETTLE_MS, done));
-		sample('At rest');
+		await sample('Empty');
+		await harper.on(0, 'renderSmallPages', { start: 0, end: 1, version: 0 });
+		await inSteps('pages', plan.pages, ({ start, end }) => {
+			const edgeOf = (thread: number): number => start + Math.floor((thread * (end - start)) / harper.threads);
+			const copy = (thread: number): Promise<void> =>
+				harper.on(thread, 'copySmallPages', { start: edgeOf(thread), end: edgeOf(thread + 1) });
+			return Promise.all(idsFrom(0, harper.threads).map(copy));
+		});
+		await inSteps('renders', plan.renders, (step) => harper.aside('renderSmallPages', step));
+		await sleep(Math.min(SETTLE_MS, plan.pages + plan.renders));
+		await sample('At rest');
 		const { due, leased, retrying } = await harper.on(0, 'status');
 		checkCount('rows that were not rendered', due + leased + retrying, 0);
 	} finally {
@@ -53,7 +66,7 @@ export async function measureFootprint(bench: Bench): Promise<Measurement[]> {
 	const pageBytes = gzippedPage(0, SMALL_PAGE_BYTES).length;
 	report.tables.push({
 		title: `Disk and memory in MB, with pages of ${formatCount(pageBytes)} bytes after gzip`,
-		columns: ['After', 'Pages', 'Other data', 'Logs', 'Own memory', 'Mapped files'],
+		columns: ['After', 'Pages', 'Other data', 'Logs', 'Own memory', 'Mapped files', 'Block cache'],
 		rows,
 	});
 	const [, pagesMb, otherMb] = rows.at(-1)!;
