@@ -57,6 +57,7 @@ export interface RawPrimaryStore {
 }
 
 export interface HarperTable {
+	primaryKey: string;
 	databaseName: string;
 	indices?: Record<string, RawIndex | undefined>;
 	primaryStore?: RawPrimaryStore;
@@ -109,6 +110,18 @@ export function inTransaction<Result>(
 ): Promise<Result> {
 	const commit = (): Promise<Result> => unguarded(table, work, settings);
 	return guard ? guard.write(table.databaseName, kind, commit) : commit();
+}
+
+/** Replaces these records in one commit, each with its key added. Null deletes. */
+export function writeRecords(
+	table: HarperTable,
+	records: readonly (readonly [key: string, fields: object | null])[],
+): Promise<void> {
+	return inTransaction(table, async (context) => {
+		for (const [key, fields] of records) {
+			await (fields ? table.put(key, { [table.primaryKey]: key, ...fields }, context) : table.delete(key, context));
+		}
+	});
 }
 
 /**

@@ -9,7 +9,7 @@ import type {
 	SpreadTable,
 	VersionedRecord,
 } from '../ports/cluster-store.ts';
-import { findTable, harperTable, inTransaction, plain, searchAll, type HarperTable } from './api.ts';
+import { findTable, harperTable, plain, searchAll, writeRecords, type HarperTable } from './api.ts';
 import { mergeRecords, readExcerpt, readRecord } from './excerpts.ts';
 import { harper, replicationPeers } from './host.ts';
 import { HarperPages } from './pages.ts';
@@ -40,7 +40,7 @@ export class HarperCluster implements ClusterStore {
 	}
 
 	writeHeartbeat(heartbeat: Heartbeat): Promise<void> {
-		return put(this.#heartbeats, heartbeat.node, { node: heartbeat.node, heartbeat: JSON.stringify(heartbeat) });
+		return writeRecords(this.#heartbeats, [[heartbeat.node, { heartbeat: JSON.stringify(heartbeat) }]]);
 	}
 
 	async readBarriers(): Promise<Map<string, number>> {
@@ -53,12 +53,12 @@ export class HarperCluster implements ClusterStore {
 		if (!findTable(BARRIERS.database, BARRIERS.table)) {
 			await harper.server.operation({ operation: 'create_table', ...BARRIERS, primary_key: 'node' }, {}, false);
 		}
-		await put(harperTable(BARRIERS.database, BARRIERS.table), node, { node, revision });
+		await writeRecords(harperTable(BARRIERS.database, BARRIERS.table), [[node, { revision }]]);
 	}
 
 	send({ body, ...envelope }: RpcMessage): Promise<void> {
 		const id = `${envelope.to} ${envelope.id}`;
-		return put(this.#messages, id, { id, envelope: toJson(envelope), body: Buffer.from(body) });
+		return writeRecords(this.#messages, [[id, { envelope: toJson(envelope), body: Buffer.from(body) }]]);
 	}
 
 	async listen(onMessage: (message: RpcMessage) => void, onBroken: (cause: unknown) => void): Promise<Subscription> {
@@ -116,8 +116,4 @@ function spreadOver(tables: HarperTable[]): SpreadTable {
 			for (const table of tables) table.setResidencyById?.(residency);
 		},
 	};
-}
-
-async function put(table: HarperTable, key: string, record: object): Promise<void> {
-	await inTransaction(table, async (context) => table.put(key, record, context));
 }

@@ -1,6 +1,6 @@
 import type { Invalidation } from '../../protocol/invalidation.ts';
-import type { CheckpointStore, InvalidationStore } from '../ports/invalidation-store.ts';
-import { harperTable, inTransaction, searchAll } from './api.ts';
+import type { InvalidationStore } from '../ports/invalidation-store.ts';
+import { harperTable, writeRecords } from './api.ts';
 import { VersionedTable } from './versioned-table.ts';
 
 const RECORDS_PER_READ = 5000;
@@ -32,35 +32,17 @@ export class HarperInvalidations implements InvalidationStore {
 	}
 
 	async add(invalidations: readonly Invalidation[]): Promise<void> {
-		await inTransaction(this.#table, async (context) => {
-			for (const invalidation of invalidations) await this.#table.put(invalidation.id, { ...invalidation }, context);
-		});
+		await writeRecords(
+			this.#table,
+			invalidations.map((invalidation) => [invalidation.id, invalidation]),
+		);
 		Atomics.add(this.#revision, 0, 1);
 	}
 
 	remove(ids: readonly string[]): Promise<void> {
-		return inTransaction(this.#table, async (context) => {
-			for (const id of ids) await this.#table.delete(id, context);
-		});
-	}
-}
-
-/** The WalkCheckpoint table. */
-export class HarperCheckpoints implements CheckpointStore {
-	readonly #table = harperTable('render_sweep', 'WalkCheckpoint');
-
-	async read(prefix: string): Promise<Map<string, unknown>> {
-		const conditions = [{ attribute: 'name', comparator: 'starts_with', value: prefix }];
-		const records = await searchAll(this.#table, { conditions });
-		return new Map(records.map(({ name, json }) => [String(name), JSON.parse(String(json))]));
-	}
-
-	write(checkpoints: ReadonlyMap<string, object | null>): Promise<void> {
-		return inTransaction(this.#table, async (context) => {
-			for (const [name, checkpoint] of checkpoints) {
-				if (checkpoint === null) await this.#table.delete(name, context);
-				else await this.#table.put(name, { name, json: JSON.stringify(checkpoint) }, context);
-			}
-		});
+		return writeRecords(
+			this.#table,
+			ids.map((id) => [id, null]),
+		);
 	}
 }

@@ -1,7 +1,7 @@
 /** The PageHits and PageVerdict tables. */
 import { batchesOf } from '../../protocol/batches.ts';
 import type { HitStore, KeyedStore, VerdictStore } from '../ports/serving-store.ts';
-import { harperTable, inTransaction, type HarperRecord, type HarperTable } from './api.ts';
+import { harperTable, writeRecords, type HarperRecord, type HarperTable } from './api.ts';
 import { VersionedTable } from './versioned-table.ts';
 
 const DROPS_PER_TRANSACTION = 250;
@@ -45,26 +45,19 @@ function keyedStore<Value>(table: HarperTable, mayUseRawStores: () => boolean, c
 			return (await records.read(keys)).map(({ value }) => (value ? codec.fromRecord(value) : undefined));
 		},
 		write: (entries) =>
-			inTransaction(
+			writeRecords(
 				table,
-				async (context) => {
-					for (const [key, value] of entries)
-						await table.put(key, { cacheKey: key, ...codec.toRecord(value) }, context);
-				},
-				{ kind: 'add' },
+				entries.map(([key, value]) => [key, codec.toRecord(value)]),
 			),
 		async drop(keys) {
 			for (const batch of batchesOf(keys, DROPS_PER_TRANSACTION)) {
 				const entries = await records.read(batch);
 				const stored = batch.filter((_, index) => entries[index].value);
-				if (stored.length === 0) continue;
-				await inTransaction(
-					table,
-					async (context) => {
-						for (const key of stored) await table.delete(key, context);
-					},
-					{ kind: 'remove' },
-				);
+				if (stored.length > 0)
+					await writeRecords(
+						table,
+						stored.map((key) => [key, null]),
+					);
 			}
 		},
 		async *scan(pageSize) {

@@ -1,6 +1,6 @@
 import type { Input } from '../../protocol/inputs.ts';
 import type { SharedInput, SharedInputStore } from '../ports/page-store.ts';
-import { harperTable, inTransaction } from './api.ts';
+import { harperTable, writeRecords } from './api.ts';
 import { VersionedTable } from './versioned-table.ts';
 
 /** The SharedInput table. An id is a digest of its input, so writes that overlap store the same thing. */
@@ -21,10 +21,9 @@ export class HarperSharedInputs implements SharedInputStore {
 	}
 
 	write(inputs: readonly SharedInput[]): Promise<void> {
-		return inTransaction(this.#table, async (context) => {
-			for (const { id, input, storedAt } of inputs) {
-				await this.#table.put(id, { id, input: JSON.stringify(input), storedAt }, context);
-			}
-		});
+		return writeRecords(
+			this.#table,
+			inputs.map(({ id, input, storedAt }) => [id, { input: JSON.stringify(input), storedAt }]),
+		);
 	}
 }
