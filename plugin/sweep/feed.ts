@@ -103,6 +103,7 @@ export class Feed {
 		const now = clock.now();
 		const written = changes.map(([key, wholeRow]) => snapshotOf(key, wholeRow, now, options()));
 		for (const { hash } of written) servingMemory?.markWritten(hash);
+		memory.misses.written.notify();
 		const { dismissed, keysToRead } = memory.rows.dismissLater(written);
 		const snapshots: RowSnapshot[] = [...dismissed, ...(await reconcile(this.#context, keysToRead))];
 		for (const { key, occurrence } of snapshots) this.#sweeper.noteChange(key, occurrence?.dueAt);

@@ -80,7 +80,7 @@ export class Writer {
 	}
 
 	async #drain(): Promise<void> {
-		const { registry, servingMemory, clock } = this.#context;
+		const { registry, memory, servingMemory, clock } = this.#context;
 		this.#committers++;
 		while (this.#queue.length > 0) {
 			// The requests of this turn of the event loop join the group, and others are not shut out by a long queue.
@@ -97,6 +97,7 @@ export class Writer {
 				servingMemory?.markWritten(keyHash);
 				registry.unlockKey(keyLock);
 			}
+			memory.misses.written.notify();
 			for (const { write, settle } of group) settle(failures.get(write));
 		}
 		this.#committers--;

@@ -5,6 +5,7 @@ import { ThreadRegistry } from '../../plugin/memory/shm/thread-registry.ts';
 import { LEASED } from '../../plugin/memory/ready/entries.ts';
 import { MemoryLink } from '../../plugin/memory/index.ts';
 import { MemoryAbandoned } from '../../plugin/memory/shm/lock.ts';
+import { SharedMemory } from '../../plugin/memory/shm/shared-memory.ts';
 import { sizesFor } from '../../plugin/memory/shm/sizes.ts';
 import { inherit, recoverState } from '../../plugin/memory/shm/recovery.ts';
 import { HOUR, ManualClock, range, Rig } from '../support/rig.ts';
@@ -45,6 +46,23 @@ test('four threads together take exactly the concurrency of each of 10,000 hosts
 	const perHost = new Map();
 	for (const { key } of grants) perHost.set(new URL(key).host, (perHost.get(new URL(key).host) ?? 0) + 1);
 	assert.deepEqual([perHost.size, new Set(perHost.values())], [10_000, new Set([2])]);
+});
+
+test('a notification wakes the waiters whose condition is met, with no timer', async () => {
+	const clock = Object.assign(new ManualClock(), { sleep: () => new Promise(() => {}) });
+	const { shm, misses } = new Rig({}, { clock }).memory;
+	const otherView = SharedMemory.attach(shm.buffer, shm.sizes, clock);
+	// A wait on shared memory does not keep the process alive.
+	const keepAlive = setTimeout(() => {}, 10_000);
+	let isWritten = false;
+	const waits = [() => isWritten, () => false].map((isMet) => misses.written.until(isMet, clock.monotonic() + HOUR));
+	isWritten = true;
+	otherView.writeNotifier.notify();
+	assert.equal(await Promise.race(waits), true);
+	clock.advance(HOUR);
+	otherView.writeNotifier.notify();
+	assert.equal(await waits[1], false);
+	clearTimeout(keepAlive);
 });
 
 test('a thread that dies holding the lock costs the buffer, and no lease', async () => {

@@ -1,17 +1,23 @@
 import { hashText } from '../../../protocol/hash.ts';
 import { AWAITED } from '../leases/leases.ts';
 import { NONE } from '../shm/layout.ts';
+import type { Notifier } from '../shm/notifier.ts';
 import type { SharedMemory } from '../shm/shared-memory.ts';
 
 /** A reservation lasts for one commit. If none has been made for this long, those left belong to dead threads. */
 const RESERVATION_MS = 30_000;
 
-/** The limit on the pages that wait for a render because a crawler asked for them. */
+/** The pages that wait for a render because a crawler asked for them. */
 export class MissesApi {
 	readonly #shm: SharedMemory;
 
 	constructor(shm: SharedMemory) {
 		this.#shm = shm;
+	}
+
+	/** Notified when the revisions of some keys have risen. */
+	get written(): Notifier {
+		return this.#shm.writeNotifier;
 	}
 
 	get count(): number {

@@ -34,6 +34,8 @@ export class SharedMemory {
 	readonly sweeperNotifier: Notifier;
 	/** Notified when a sweep that was asked for is done. */
 	readonly sweepDoneNotifier: Notifier;
+	/** Notified when rows have been written. */
+	readonly writeNotifier: Notifier;
 	/** Room that is kept for misses whose rows are being written. */
 	readonly missReservations: Record<'reserved' | 'reservedAt', number>;
 	readonly state: SharedState;
@@ -75,9 +77,10 @@ export class SharedMemory {
 		this.sizes = sizes;
 		this.clock = clock;
 		this.lock = new Lock(layout);
-		this.workNotifier = new Notifier(layout);
-		this.sweeperNotifier = new Notifier(layout);
-		this.sweepDoneNotifier = new Notifier(layout);
+		this.workNotifier = new Notifier(layout, clock);
+		this.sweeperNotifier = new Notifier(layout, clock);
+		this.sweepDoneNotifier = new Notifier(layout, clock);
+		this.writeNotifier = new Notifier(layout, clock);
 		this.missReservations = layout.cells(['reserved', 'reservedAt']);
 		this.state = new SharedState(layout);
 		this.lastSweep = new SharedSweepReport(layout);
