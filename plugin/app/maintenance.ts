@@ -27,6 +27,7 @@ const TICK_MS = 50;
 const JOURNAL_GAP_MS = 200;
 /** A pause made through this node takes effect at once. This is for those of other nodes. */
 const PAUSES_GAP_MS = 500;
+const DISK_GAP_MS = 250;
 const RESTORE_POLL_MS = 5;
 const IDLE_MS = 1000;
 const CLOCK_STEP_MS = 1000;
@@ -72,6 +73,10 @@ export class Maintenance {
 		signal.addEventListener('abort', () => this.#feed.close());
 		this.passes = {
 			feed: () => this.#follow(),
+			disk: async () => {
+				if (await context.disk?.mend()) this.#sweeper.resync();
+				return DISK_GAP_MS;
+			},
 			sweep: () => this.#sweep(),
 			journal: () => this.#saveLeases(),
 			expiry: async () => ((await expireLeases(context, writer)) ? 0 : TICK_MS),

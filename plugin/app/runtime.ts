@@ -17,6 +17,9 @@ import { Loop } from './loop.ts';
 import { Supervisor } from './supervisor.ts';
 import { Settings, sourceFromEnvironment } from './settings.ts';
 import type { OptionsSource } from '../../protocol/options-file.ts';
+import { DiskGuard } from '../disk/guard.ts';
+import { guardWrites } from '../harper/api.ts';
+import { openHarperDisk } from '../harper/disk.ts';
 import { HarperCluster } from '../harper/cluster.ts';
 import { openHarperStore, openProcessBuffer } from '../harper/store.ts';
 import { startTrimming } from '../harper/trimming.ts';
@@ -69,12 +72,15 @@ function createRuntime(hostBlock?: OptionsSource): Runtime {
 	const cluster = new HarperCluster();
 	const clustering = new Clustering({ node, cluster, clock: systemClock, log }, () => supervisor.whenReady());
 	const store = openHarperStore(() => options().indexAccess === 'auto');
+	const disk = new DiskGuard(openHarperDisk(), { clock: systemClock, options });
+	guardWrites(disk);
 	const invalidations = new Invalidations(store.invalidations, systemClock);
 	const servingMemory = ServingMemory.open(openProcessBuffer, systemClock.now());
 	const servingContext = { store, invalidations, servingMemory, clock: systemClock, log, options };
 	const supervisor: Supervisor = new Supervisor({
 		...servingContext,
 		node,
+		disk,
 		extension: clustering,
 		peers: clustering,
 		registry: new ThreadRegistry(openProcessBuffer(ThreadRegistry.BYTE_LENGTH), systemClock),

@@ -49,13 +49,15 @@ export class DiskGuard implements WriteGuard {
 
 	async mend(): Promise<boolean> {
 		// A flush that runs out of room would leave the database worse off.
-		if (this.status.state !== 'failed' || !this.#hasRoom('change')) return false;
-		for (const log of this.#brokenLogs()) {
+		if (this.status.state === 'ok' || !this.#hasRoom('change')) return false;
+		const broken = this.#brokenLogs();
+		for (const log of broken) {
 			const failures = await log.checkpoint();
 			if (!log.isReplayable()) throw new Error('a transaction log still has a gap; if this lasts, restart Harper');
 			Atomics.store(log.mark, 0, failures + 1);
 		}
-		return true;
+		for (const log of this.#disk.logs.values()) await log.shorten();
+		return broken.length > 0;
 	}
 
 	#brokenLogs(): TransactionLog[] {

@@ -69,12 +69,16 @@ export class HarperPages implements PageStore {
 		for (const batch of batchesOf([...new Set(keys)], DROPS_PER_TRANSACTION)) {
 			const [amendments, pages] = await this.#readBoth(batch);
 			if (![...amendments, ...pages].some(({ value }) => value)) continue;
-			await inTransaction(this.#pageTable, async (context) => {
-				for (const [index, key] of batch.entries()) {
-					if (pages[index].value) await this.#pageTable.delete(key, context);
-					if (amendments[index].value) await this.#amendmentTable.delete(key, context);
-				}
-			});
+			await inTransaction(
+				this.#pageTable,
+				async (context) => {
+					for (const [index, key] of batch.entries()) {
+						if (pages[index].value) await this.#pageTable.delete(key, context);
+						if (amendments[index].value) await this.#amendmentTable.delete(key, context);
+					}
+				},
+				{ kind: 'remove' },
+			);
 		}
 	}
 
@@ -106,7 +110,7 @@ export class HarperPages implements PageStore {
 			record.replacedContent = oldContent;
 			replaced.push({ key, version });
 		}
-		await this.#pages.commit(puts);
+		await this.#pages.commit(puts, 'add');
 		const releaseTime = this.#pages.timeOfWrite();
 		const releases = replaced.map(({ key, version }): DatedWrite => ({
 			version: versionAfter(version, releaseTime),

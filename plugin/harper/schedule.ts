@@ -118,7 +118,8 @@ export class HarperSchedule implements ScheduleStore {
 	/** Resolves to the writes that another has overlapped, each with what is stored now. */
 	async #commit(writes: readonly RowWrite[], time: number): Promise<[RowWrite, Entry][]> {
 		const dated = writes.map((write) => this.#date(write, time));
-		await this.#rows.commit(dated);
+		if (writes.every(({ row }) => !row)) await this.#rows.commit(dated, 'remove');
+		else await this.#rows.commit(dated, writes.every(({ found }) => found) ? 'change' : 'add');
 		const entries = await this.#rows.read(writes.map(({ key }) => key));
 		const pairs = writes.map((write, index): [RowWrite, Entry] => [write, entries[index]]);
 		return pairs.filter(([, { value, version }], index) => value && version !== dated[index].version);

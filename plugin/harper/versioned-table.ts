@@ -1,9 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { SECOND_MS } from '../../protocol/limits.ts';
 import { VERSION_STEP_MS } from '../domain/versions.ts';
+import type { WriteKind } from '../ports/disk.ts';
 import {
 	inTransaction,
 	searchAll,
+	unguarded,
 	withoutLoading,
 	type HarperContext,
 	type HarperRecord,
@@ -73,7 +75,7 @@ export class VersionedTable {
 		const store = this.rawStore;
 		if (store) return readRaw(store, keys);
 		const table = this.#table;
-		const values = await inTransaction(table, (context) => Promise.all(keys.map((key) => table.get(key, context))));
+		const values = await unguarded(table, (context) => Promise.all(keys.map((key) => table.get(key, context))));
 		// `get` does not say when a missing record was deleted, so that may have been within this millisecond.
 		const missing = { version: Date.now() + 1 };
 		return values.map((value) => (value ? { value, version: (value.getUpdatedTime as () => number)() } : missing));
@@ -111,7 +113,7 @@ export class VersionedTable {
 	}
 
 	/** Commits one transaction for each distinct version. If one fails, it rejects once the others have ended. */
-	async commit(writes: readonly DatedWrite[]): Promise<void> {
+	async commit(writes: readonly DatedWrite[], kind?: WriteKind): Promise<void> {
 		const byVersion = new Map<number, DatedWrite[]>();
 		for (const write of writes) {
 			if (!byVersion.has(write.version)) byVersion.set(write.version, []);
@@ -121,7 +123,7 @@ export class VersionedTable {
 			// After a peer whose clock is ahead, a write waits for its time, or peers could resume past the writes that follow it.
 			const aheadMs = timestamp - Date.now();
 			if (aheadMs > 1 && aheadMs <= LONGEST_CLOCK_WAIT_MS && this.#replicatedClock) await sleep(aheadMs);
-			await inTransaction(this.#table, (context) => stageAll(group, context), { timestamp });
+			await inTransaction(this.#table, (context) => stageAll(group, context), { timestamp, kind });
 		});
 		for (const outcome of await Promise.allSettled(commits)) if (outcome.status === 'rejected') throw outcome.reason;
 	}

@@ -21,6 +21,8 @@ export interface TransactionLog {
 	isReplayable(): boolean;
 	/** Moves the start of the replay past a new entry. Resolves to the count of failures from before that entry. */
 	checkpoint(): Promise<number>;
+	/** Flushes the database if much of the log awaits that, since only then can it be trimmed. */
+	shorten(): Promise<void>;
 }
 
 export interface Disk {
@@ -35,6 +37,6 @@ export interface WriteGuard {
 	write<Result>(database: string, kind: WriteKind, commit: () => Promise<Result>): Promise<Result>;
 	/** Throws a 503 unless all that can be read now would survive a crash. */
 	assertDurable(): void;
-	/** Mends the logs that need it, if there is room, and says whether there were any. */
+	/** Mends broken logs, and shortens long ones while space is short. Says whether it mended any. */
 	mend(): Promise<boolean>;
 }

@@ -1,6 +1,6 @@
 import type { PageKey } from '../../protocol/cache-key.ts';
 import { keyOfPage } from '../../protocol/page-request.ts';
-import { messageOf } from '../../protocol/errors.ts';
+import { messageOf, Unavailable } from '../../protocol/errors.ts';
 import { defineCommand, type LocalNode } from '../cluster/commands.ts';
 import { scatter, sumOf } from '../cluster/routing.ts';
 import { removePages, schedulePages, unlistPages, type PagePlan, type ScheduleCounts } from './schedule.ts';
@@ -15,6 +15,8 @@ const SCHEDULE = defineCommand({
 	name: 'schedule',
 	async run({ context, writer }, plans: readonly PagePlan[]): Promise<ScheduleOutcome> {
 		const { counts, failures } = await schedulePages(context, writer, plans);
+		// A full disk, say, is no fault of a row, so the caller should send the request again.
+		for (const error of failures.values()) if (error instanceof Unavailable) throw error;
 		return { ...counts, failures: [...failures].map(([index, error]) => ({ index, cause: messageOf(error) })) };
 	},
 });

@@ -32,7 +32,7 @@ export class FakeDisk {
 		return async (...args) => {
 			let isBehindGap;
 			const result = await guard.write('data', kind, async () => {
-				if (!this.append()) throw new Error('ENOSPC');
+				if (!this.append()) throw new Error('ENOSPC: no space left on device');
 				const written = await write(...args);
 				if (this.volumes[0].freeBytes > 0) this.append();
 				isBehindGap = this.#hasGap;
@@ -57,6 +57,7 @@ export class FakeDisk {
 			mark: this.#mark,
 			countFailures: () => this.#failures,
 			isReplayable: () => !this.#hasGap,
+			shorten: async () => {},
 			checkpoint: async () => {
 				const failures = this.#failures;
 				if (this.append()) [this.#hasGap, this.atRisk] = [false, []];

@@ -1,6 +1,8 @@
 import assert from 'node:assert/strict';
+import { readdirSync, readFileSync } from 'node:fs';
 import { describe, test } from 'node:test';
 import { DiskGuard } from '../../plugin/disk/guard.ts';
+import { DATABASES } from '../../plugin/harper/disk.ts';
 import { assessCapacity } from '../../plugin/status/capacity.ts';
 import { readStatus } from '../../plugin/status/status.ts';
 import { FakeDisk, GB } from '../support/fake-disk.ts';
@@ -26,6 +28,11 @@ async function start(options) {
 	};
 	return { rig, disk, open, write, allowedKinds, failOutsideWrite };
 }
+
+test('every database of the schema is watched', () => {
+	const schema = readdirSync('schema').map((file) => readFileSync(`schema/${file}`, 'utf8'));
+	assert.deepEqual(new Set(Object.keys(DATABASES)), new Set(schema.join().match(/(?<=database: ")\w+/g)));
+});
 
 describe('as a disk fills up', () => {
 	for (const [totalBytes, freeBytes, state, kinds] of [

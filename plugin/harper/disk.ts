@@ -1,0 +1,119 @@
+/** The volumes under our databases, and Harper 5's transaction logs. LMDB has none: there a failed commit leaves no trace. */
+import { existsSync, statfsSync } from 'node:fs';
+import { dirname } from 'node:path';
+import type { Disk, TransactionLog, Volume } from '../ports/disk.ts';
+import { harperTable, unguarded, type HarperTable } from './api.ts';
+import { rootsOf } from './blobs.ts';
+import { harper } from './host.ts';
+import { openProcessBuffer } from './store.ts';
+
+/** Undocumented in Harper. The log and the database are those of rocksdb-js. */
+interface RocksLogs {
+	hasSubscriptionCommitListener?: boolean;
+	loadLogs(): RocksLog[];
+	log: RocksLog;
+	rootStore: {
+		getLastError?(): { writesDisabled: boolean } | null;
+		setLastError?(error: null): void;
+		resume?(): void;
+		flush(options: object): Promise<void>;
+	};
+}
+
+interface RocksLog {
+	getStats(): { replayGapBytes: number; totals: { writeFailures: number } };
+	query(range?: { start?: number; startFromLastFlushed?: boolean; readUncommitted?: boolean }): Iterator<unknown>;
+}
+
+const LOG_FILE_BYTES = 16 * 2 ** 20;
+
+/** Each of our databases, with a table from which a key that nothing has may be deleted. */
+export const DATABASES = {
+	render_schedule: 'RenderSchedule',
+	render_pages: 'PageAmendment',
+	render_hits: 'PageHits',
+	render_sweep: 'WalkCheckpoint',
+	render_relay: 'Letter',
+};
+
+export function openHarperDisk(): Disk {
+	const paths: string[] = [];
+	const logs = new Map<string, TransactionLog>();
+	for (const [database, name] of Object.entries(DATABASES)) {
+		const table = harperTable(database, name);
+		const { auditStore, primaryStore } = table as { auditStore?: RocksLogs; primaryStore?: { path?: string } };
+		paths.push(primaryStore?.path ?? harper.server.config!.rootPath!);
+		if (auditStore?.log?.getStats) logs.set(database, openLog(database, table, auditStore));
+	}
+	const blobPaths = rootsOf('render_pages');
+	return {
+		logs,
+		measure: () => [...paths.map((path) => measure(path, true)), ...blobPaths.map((path) => measure(path, false))],
+	};
+}
+
+function measure(path: string, hasDatabase: boolean): Volume {
+	// Harper makes the folder for blobs along with the first of them.
+	if (!existsSync(path)) return measure(dirname(path), hasDatabase);
+	const { bsize, bavail, blocks } = statfsSync(path);
+	return { path, freeBytes: bavail * bsize, totalBytes: blocks * bsize, hasDatabase };
+}
+
+function openLog(database: string, table: HarperTable, logs: RocksLogs): TransactionLog {
+	const { log, rootStore } = logs;
+	const hasEarlierReader = logs.hasSubscriptionCommitListener && !Object.hasOwn(log, 'query');
+	for (const each of logs.loadLogs()) if (each && !Object.hasOwn(each, 'query')) stepOverGaps(each);
+	const countFailures = (): number =>
+		rootStore.getLastError?.()?.writesDisabled ? Number.NaN : log.getStats().totals.writeFailures;
+	return {
+		mark: new Int32Array(openProcessBuffer(4, `harper-render-sweep log of ${database}`)),
+		countFailures,
+		isReplayable(): boolean {
+			try {
+				const entries = log.query({ start: 0, startFromLastFlushed: true, readUncommitted: true });
+				while (!entries.next().done);
+				return true;
+			} catch {
+				return false;
+			}
+		},
+		async checkpoint(): Promise<number> {
+			rootStore.resume?.();
+			rootStore.setLastError?.(null);
+			const failures = countFailures();
+			await unguarded(table, async (context) => table.delete('checkpoint', context));
+			await rootStore.flush({ allowWriteStall: true });
+			// A reader that was opened before we were loaded has stopped at the gap, and only a new thread gets another.
+			const restart = { operation: 'restart_service', service: 'http_workers' };
+			if (hasEarlierReader && failures > 0 && this.isReplayable()) await harper.server.operation(restart, {}, false);
+			return failures;
+		},
+		async shorten(): Promise<void> {
+			if (log.getStats().replayGapBytes > LOG_FILE_BYTES) await rootStore.flush({ allowWriteStall: true });
+		},
+	};
+}
+
+/**
+ * All of a thread's subscriptions to a database share one reader of its log, the only one with no `start`. Harper drops
+ * it for good at a missing file, and tells no subscriber. We read on: the file of a failed write held no commit, and
+ * one is trimmed unread only while the thread has no subscriber.
+ */
+function stepOverGaps(log: RocksLog): void {
+	const query = log.query.bind(log);
+	const value: RocksLog['query'] = (range) => {
+		const entries = query(range);
+		if (range?.start !== undefined || range?.startFromLastFlushed) return entries;
+		const next = entries.next.bind(entries);
+		entries.next = () => {
+			try {
+				return next();
+			} catch (error) {
+				if ((error as Error).name !== 'TransactionLogGapError') throw error;
+				return entries.next();
+			}
+		};
+		return entries;
+	};
+	Object.defineProperty(log, 'query', { value });
+}
