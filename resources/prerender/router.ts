@@ -13,12 +13,11 @@ const URL_AT_ROOT = /^\/+https?(:|%3a)/i;
 /** Harper's middleware for everything under `serving.path`. It runs before Harper's authentication: a token is all it asks for. */
 export function routeCrawler(request: HarperRequest, next: (request: HarperRequest) => unknown): unknown {
 	const serving = servingOptions();
-	// A crawler would take Harper's 404 at its word, so a plugin that could not start answers with its 503.
 	const hasToken = request.headers.get('x-prerender-token') !== undefined;
-	const isMeant = serving === undefined ? hasToken : serving !== null;
 	// Prerender's nginx recipes can name another host, but no path on it.
 	const path = hasToken && URL_AT_ROOT.test(request.url) ? '/' : (serving?.path ?? DEFAULT_PATH);
-	const tail = isMeant ? tailOf(request.url, path) : undefined;
+	// A crawler would take Harper's 404 at its word, so a token gets a 503 while serving is off or cannot start.
+	const tail = serving || hasToken ? tailOf(request.url, path) : undefined;
 	if (tail === undefined) return next(request);
 	return answer(request, tail).then(forHarper, (error: unknown) => {
 		const response = toErrorResponse(error);
@@ -36,10 +35,11 @@ function tailOf(url: string, path: string): string | undefined {
 
 async function answer(request: HarperRequest, tail: string): Promise<HttpResponse> {
 	const options = api.options();
+	if (!options.serving) return unavailable(SECOND_MS);
 	const { method } = request;
 	if (method === 'GET' || method === 'HEAD') return answerCrawler(request, tail, options);
 	const isRecache = /^\/*recache\/?(\?|$)/.test(tail);
-	if (isRecache && method === 'POST') return answerRecache(request, options.serving!);
+	if (isRecache && method === 'POST') return answerRecache(request, options.serving);
 	const allow = isRecache ? 'POST' : 'GET, HEAD';
 	const refusal = json({ error: `this path takes ${allow}` }, 405);
 	return { ...refusal, headers: { ...refusal.headers, allow } };

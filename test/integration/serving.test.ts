@@ -478,7 +478,8 @@ describe('under other options', () => {
 
 	test('nothing is served once serving is off', async () => {
 		await harper.setOptions({ serving: null });
-		assert.deepEqual(outcomeOf(await get('both')), [404, undefined]);
+		assert.deepEqual(outcomeOf(await get('both')), [503, undefined]);
+		assert.equal((await get('both', { headers: { 'x-prerender-token': '' } })).status, 404);
 		assert.equal((await harper.call('status')).serving, null);
 	});
 });

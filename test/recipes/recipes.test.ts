@@ -109,6 +109,8 @@ describe('the recipes, in front of a React site', { skip: NEEDS_CHROMIUM.skip ||
 		await assertFallback('/products/teapot', 503);
 		await harper.setOptions({ serving: { ...serving, tokens: ['another-secret'] } });
 		await assertFallback('/products/kettle', 401);
+		await harper.setOptions({ serving: null });
+		await assertFallback('/products/kettle', 503);
 		await harper.process.stop('SIGKILL');
 		for (const origin of Object.values(origins)) await assertOwnPage(`${origin}/products/kettle`);
 	});
