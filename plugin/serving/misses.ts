@@ -14,21 +14,17 @@ export type MissAnswer =
 	| { state: 'failed'; retryAfterMs: number }
 	| { state: 'pending' | 'overloaded' };
 
-const SHORTEST_POLL_MS = 10;
-/** A wait is lengthened by this share at most, and ten thousand waits still cost little. */
-const POLL_SHARE = 0.05;
-
 export const ANSWER_MISS = defineCommand({ name: 'answerMiss', run: answerMiss });
 
 async function answerMiss(local: LocalNode, { key, waitMs }: { key: string; waitMs: number }): Promise<MissAnswer> {
 	const { context } = local;
 	const { memory, servingMemory, invalidations, clock } = context;
 	const keyHash = hashText(key);
-	const startedAt = clock.monotonic();
+	const deadline = clock.monotonic() + waitMs;
 	for (let hasWaited = false; ; hasWaited = true) {
 		const revision = servingMemory!.revisionOf(keyHash);
 		// The lease is read before the tables, or a result that commits in between would look like no render at all.
-		const isLeased = memory.leases.view(key) !== undefined;
+		const isLeased = memory.misses.awaitLease(key);
 		if (invalidations.isBehind) await invalidations.refresh();
 		const found = await lookUp(context, key);
 		if (isServable(local, found)) return { ...found.servable, state: hasWaited ? 'rendered' : 'stored' };
@@ -42,11 +38,10 @@ async function answerMiss(local: LocalNode, { key, waitMs }: { key: string; wait
 			const [isQueued] = await queueMisses(local, [key], (again) => !isServable(local, again));
 			if (!isQueued) return { state: 'overloaded' };
 		}
-		do {
-			const waitedMs = clock.monotonic() - startedAt;
-			if (waitedMs >= waitMs) return { state: 'pending' };
-			await clock.sleep(Math.min(waitMs - waitedMs, Math.max(SHORTEST_POLL_MS, waitedMs * POLL_SHARE)));
-		} while (servingMemory!.revisionOf(keyHash) === revision);
+		const isWritten = (): boolean => servingMemory!.revisionOf(keyHash) !== revision;
+		if (clock.monotonic() >= deadline || !(await memory.misses.written.until(isWritten, deadline))) {
+			return { state: 'pending' };
+		}
 	}
 }
 
@@ -67,7 +62,7 @@ export async function queueMisses(
 		},
 		change(stored) {
 			const row = normalizeRow(key, stored);
-			const isUnderWay = row?.requestedAt !== undefined || memory.leases.view(key) !== undefined;
+			const isUnderWay = row?.requestedAt !== undefined || memory.misses.awaitLease(key);
 			if (unwanted.has(key) || isUnderWay || backoffOf(row, clock.now()) > 0) return undefined;
 			if (!reserved.has(key)) (memory.misses.reserve(maxMisses) ? reserved : refused).add(key);
 			return reserved.has(key) ? requestMiss(key, row, clock.now()) : undefined;

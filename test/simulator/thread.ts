@@ -90,6 +90,8 @@ export class SimulatedThread {
 		if (memory !== this.#scheduler?.context.memory) {
 			this.#scheduler = memory && new Scheduler({ ...this.setup, memory });
 			this.#scheduler?.applyOptions();
+			// A real wake-up would come between virtual steps at no fixed place, so a waiting miss is left to its timer.
+			if (memory) memory.misses.written.after = () => new Promise(() => {});
 		}
 		if (this.isSweeping) return this.#term.leaderLease.renew();
 		this.#term?.stop.abort();
