@@ -10,6 +10,7 @@ import { joinCluster } from '../../cli/serve/join.ts';
 import { stagePlugin } from '../../cli/serve/stage.ts';
 import { stagePluginWith, TestHarper } from '../support/harper.ts';
 import { reservePorts } from '../support/ports.ts';
+import { buildRelease } from '../support/release.ts';
 import { until } from '../support/wait.ts';
 
 /** Open-source Harper 5 has no replication. */
@@ -30,7 +31,7 @@ export class Fleet {
 		this.options = options;
 	}
 
-	async #spawn(extras, beforeStart) {
+	async #spawn(extras, beforeStart = () => {}) {
 		const host = `127.0.0.${this.nodes.length + 2}`;
 		const stage = (root) => stagePluginWith(FAILING_WRITES, root, this.options);
 		const node = new TestHarper({ host, options: this.options, extras, stage });
@@ -40,7 +41,7 @@ export class Fleet {
 		await once(proxy, 'listening');
 		node.ports = await reservePorts(host);
 		extras.replicationUrl = `ws://${host}:${proxy.address().port}`;
-		await beforeStart?.(node);
+		await beforeStart(node);
 		await node.spawn();
 		await node.process.whenServing();
 		return node;
@@ -58,9 +59,12 @@ export class Fleet {
 		inbound.pipe(outbound).pipe(inbound);
 	}
 
-	async start(count) {
+	/** With `commit`, the nodes run that past release. */
+	async start(count, commit) {
+		const release = commit && (await import(join(buildRelease(commit), 'dist/cli/serve/stage.js')));
+		const stageRelease = (node) => release?.stagePlugin(componentDirectory(node.root), this.options);
 		const nodes = await Promise.all(
-			Array.from({ length: count }, (_, index) => this.#spawn(index > 0 ? { join: '' } : {})),
+			Array.from({ length: count }, (_, index) => this.#spawn(index > 0 ? { join: '' } : {}, stageRelease)),
 		);
 		for (const node of nodes.slice(1)) await joinCluster(node.process, nodes[0].process.operationsUrl);
 		await this.untilOwners(nodes);
@@ -76,6 +80,18 @@ export class Fleet {
 			await takeFirstCopy(node.setup);
 			stagePlugin(componentDirectory(node.root), this.options);
 		});
+	}
+
+	/** Gives a node the present code, by the steps of docs/cluster.md. */
+	async upgrade(node) {
+		await node.call('drain', {});
+		const isDrained = ({ fleet }) => fleet.find(({ hostname }) => hostname === node.host).state === 'drained';
+		await until('the drain', async () => isDrained(await node.call('status')), 120_000);
+		await node.process.stop();
+		stagePlugin(componentDirectory(node.root), this.options);
+		await node.spawn();
+		await node.process.whenServing();
+		await this.untilOwners(this.nodes);
 	}
 
 	/** Waits until each of these nodes takes exactly them for live, and has swept its share. */

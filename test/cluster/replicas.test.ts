@@ -4,6 +4,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { holdersOf } from '../../plugin/domain/ownership.ts';
 import { QueueClient } from '../../client/index.ts';
 import { pagesOfExport } from '../../importer/routed-target.ts';
+import { batchesOf } from '../../protocol/batches.ts';
 import { crawl, htmlOf, postPage, TOKEN } from '../support/crawler.ts';
 import { ADMIN } from '../support/harper.ts';
 import { DAY, keyOf, nameOf, range, urlOf } from '../support/rig.ts';
@@ -16,7 +17,7 @@ describe('a cluster that stores each row on two nodes', { skip }, () => {
 	const names = range(900).map((index) => `row-${index}`);
 	const rendered = names.slice(0, 30);
 	const dueAt = Date.now() + DAY;
-	before(() => fleet.start(2));
+	before(() => fleet.start(2, 'c354927'));
 	after(() => fleet.destroy());
 
 	const storedKeys = async (node, database, table) => {
@@ -29,12 +30,12 @@ describe('a cluster that stores each row on two nodes', { skip }, () => {
 		const rows = await node.operation({ operation: 'search_by_value', database, table, ...everything });
 		return rows.map(({ cacheKey }) => cacheKey).toSorted();
 	};
-	async function untilPlacedOn(among) {
+	async function untilPlacedOn(among, pages = rendered) {
 		const placement = { nodes: among.map(({ host }) => host), replicas: 2 };
 		for (const node of among) {
 			for (const [database, table, all] of [
 				['render_schedule', 'RenderSchedule', names],
-				['render_pages', 'RenderedPage', rendered],
+				['render_pages', 'RenderedPage', pages],
 			]) {
 				const held = all
 					.map((name) => keyOf(name))
@@ -54,15 +55,16 @@ describe('a cluster that stores each row on two nodes', { skip }, () => {
 			}
 		}
 	}
+	async function postResult(node, { id, url }) {
+		const result = JSON.stringify({ id, outcome: 'rendered', statusCode: 200 });
+		const headers = { 'x-metadata-size': result.length };
+		const answer = await node.request('job_result', `${result}<p>${url}`, { headers });
+		assert.deepEqual([answer.status, answer.headers.get('x-result-status')], [204, 'accepted']);
+	}
+	const claimEverywhere = async () => (await Promise.all(nodes.map((node) => node.claim()))).flat();
 	async function renderDue() {
-		const jobs = (await Promise.all(nodes.map((node) => node.claim()))).flat();
-		for (const { id, url } of jobs) {
-			const result = JSON.stringify({ id, outcome: 'rendered', statusCode: 200 });
-			const answer = await nodes[0].request('job_result', `${result}<p>${url}`, {
-				headers: { 'x-metadata-size': result.length },
-			});
-			assert.equal(answer.status, 204);
-		}
+		const jobs = await claimEverywhere();
+		for (const job of jobs) await postResult(nodes[0], job);
 		return jobs.length;
 	}
 	async function assertAllIsServedBy(node) {
@@ -76,11 +78,42 @@ describe('a cluster that stores each row on two nodes', { skip }, () => {
 		assert.equal(unchanged, names.length);
 	}
 
-	test('rows and pages move when a third node joins', async () => {
+	test('it is upgraded from c354927 node by node, and keeps its rows, pages and leases', async () => {
+		const renderNow = (node, some) => Promise.all(some.map((name) => node.call('render_now', { url: urlOf(name) })));
+		const [early, leased, meanwhile] = batchesOf(rendered, 10);
 		await nodes[0].schedule(names.map((name) => ({ url: urlOf(name), nextRenderTime: dueAt })));
-		for (const name of rendered) await nodes[1].call('render_now', { url: urlOf(name) });
-		await renderDue();
+		await renderNow(nodes[1], early);
+		assert.equal(await renderDue(), early.length);
+		await renderNow(nodes[1], leased);
+		const held = await claimEverywhere();
+		assert.equal(held.length, leased.length);
+		await fleet.upgrade(nodes[0]);
+
+		await untilPlacedOn(nodes, early);
+		for (const node of nodes) {
+			for (const name of early) {
+				assert.equal((await crawl(node, urlOf(name))).text, `<p>${urlOf(name)}`);
+				// Its owner may not know the other release's command.
+				const answer = await node.request(`page?url=${urlOf(name)}`);
+				const text = await answer.text();
+				assert.ok(answer.ok ? text === `<p>${urlOf(name)}` : answer.headers.has('retry-after'), text);
+			}
+			const placement = { nodes: nodes.map(({ host }) => host), replicas: 1 };
+			const own = meanwhile.filter((name) => holdersOf(keyOf(name), placement).includes(node.host));
+			await renderNow(node, own);
+			const jobs = await node.claimAll(own.length);
+			assert.deepEqual(jobs.map(nameOf).toSorted(), own.toSorted());
+			for (const job of jobs) await postResult(node, job);
+		}
+
+		await fleet.upgrade(nodes[1]);
+		assert.deepEqual(await claimEverywhere(), []);
+		for (const job of held) await postResult(nodes[0], job);
 		await untilPlacedOn(nodes);
+		await assertAllIsServedBy(nodes[1]);
+	});
+
+	test('rows and pages move when a third node joins', async () => {
 		await fleet.addNode();
 		await fleet.untilOwners(nodes);
 		await untilPlacedOn(nodes);

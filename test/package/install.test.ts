@@ -2,13 +2,16 @@ import assert from 'node:assert/strict';
 import { execFile } from 'node:child_process';
 import { cpSync, existsSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
 import { after, before, describe, test } from 'node:test';
 import { promisify } from 'node:util';
 import { componentDirectory } from '../../cli/serve/harper-process.ts';
 import { TestHarper } from '../support/harper.ts';
 import { assertMainJobRuns, writeHostConfig } from '../support/host.ts';
 import { until } from '../support/wait.ts';
+
+// scripts/ready.js has filled this cache, so a new machine downloads nothing twice.
+process.env.npm_config_cache = resolve('.local/npm-cache');
 
 const run = async (cwd, command, ...args) => (await promisify(execFile)(command, args, { cwd })).stdout.trim();
 
