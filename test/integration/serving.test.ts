@@ -3,10 +3,11 @@ import { afterEach, describe, test } from 'node:test';
 import { gunzipSync } from 'node:zlib';
 import { splitCacheKey } from '../../protocol/cache-key.ts';
 import { hashOfNormalUrl } from '../../protocol/normal-url.ts';
+import { startWorker } from '../rendering/support.ts';
 import { crawl, GOOGLEBOT, htmlOf, postPage, TOKEN } from '../support/crawler.ts';
-import { useHarper } from '../support/harper.ts';
+import { ADMIN, useHarper } from '../support/harper.ts';
 import { APACHE, NGINX, PUBLISHED_REQUESTS } from '../support/published-requests.ts';
-import { DAY, HOUR, keyOf, MINUTE, range, SECOND, urlOf } from '../support/rig.ts';
+import { DAY, HOUR, keyOf, MINUTE, nameOf, range, SECOND, urlOf } from '../support/rig.ts';
 import { until } from '../support/wait.ts';
 
 const serving = { hosts: ['a.test', '*.b.test', 'c.test:8080'], tokens: [TOKEN] };
@@ -271,6 +272,42 @@ describe('a miss', () => {
 		}
 		assert.deepEqual(await harper.claim(), []);
 		assert.deepEqual(outcomeOf(await missWith('empty', (job) => harper.report(job))), [504, 'rendering-error']);
+	});
+
+	test('of junk that the origin fails on leaves its host healthy, and the other misses are rendered', async () => {
+		const host = 'junk.b.test';
+		const junk = Promise.all(range(40).map((index) => crawl(harper, urlOf(index, host))));
+		await harper.report(await harper.claimAll(40), { statusCode: 500 });
+		assert.deepEqual(new Set((await junk).map(({ status }) => status)), new Set([504]));
+		const answer = crawl(harper, urlOf('sound', host));
+		await postPage(harper, await nextJob(), htmlOf('sound'));
+		assert.deepEqual(outcomeOf(await answer), [200, 'miss']);
+		const { hosts } = await harper.call('status');
+		assert.equal(hosts.find((load) => load.host === host).health, 'healthy');
+	});
+
+	test('is rendered by another worker if its own has died, and left with one that is only slow', async (context) => {
+		const start = (render) => startWorker(context, { nodes: [harper.url], ...ADMIN, concurrency: 1, render });
+		let finish;
+		const slow = start(() => new Promise((resolve) => (finish = resolve)));
+		const answers = [get('slow')];
+		await until('the slow render', () => finish);
+
+		// To the node, a worker that was killed is one that never reports or extends.
+		answers.push(get('awaited'));
+		await harper.schedule(['asked-later', 'recached'].map((name) => ({ url: urlOf(name), deviceType: 'desktop' })));
+		await harper.claimAll(3);
+		answers.push(get('asked-later'));
+		await recache(JSON.stringify({ prerenderToken: TOKEN, url: urlOf('recached'), adaptiveType: 'desktop' }));
+		const heir = start(({ url }) => htmlOf(url));
+		const rendered = () => new Set(heir.eventsOf('reported').map(({ job }) => nameOf(job)));
+		await until('the pages of the dead worker', () => rendered().size >= 3);
+		finish(htmlOf('slow'));
+		await Promise.all(answers);
+		await until('the slow result', () => slow.eventsOf('reported').length > 0);
+		assert.deepEqual(rendered(), new Set(['awaited', 'asked-later', 'recached']));
+		for (const name of ['slow', ...rendered()]) assert.equal((await get(name)).status, 200, name);
+		await Promise.all([slow.stop(), heir.stop()]);
 	});
 
 	test('gets the verdict of the origin, which is remembered and leaves no row', async () => {
