@@ -4,7 +4,7 @@ import type { Explanation } from '../../protocol/explain.ts';
 import { defineCommand, type LocalNode } from '../cluster/commands.ts';
 import { runOnOwner } from '../cluster/routing.ts';
 import { explain as explainRow } from './explain.ts';
-import { readAnySpelling } from '../schedule/find-anywhere.ts';
+import { readAnySpelling } from '../schedule/find.ts';
 
 const EXPLAIN = defineCommand({ name: 'explain', run: ({ context }, key: string) => explainRow(context, [key]) });
 

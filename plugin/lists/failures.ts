@@ -1,27 +1,35 @@
 /** The rows whose last grant failed, longest failing first. */
 import { hostOfKey, splitCacheKey } from '../../protocol/cache-key.ts';
+import type { FailingHost, FailingHosts, Failure, FailurePage, Retried } from '../../protocol/failures.ts';
+import { MAX_BATCH_ITEMS, MAX_FAILURES_PER_PAGE } from '../../protocol/limits.ts';
+import { maskPasswords } from '../../protocol/secrets.ts';
+import { defineCommand, type LocalNode } from '../cluster/commands.ts';
+import { scatter, sumOf } from '../cluster/routing.ts';
 import { isSameRow } from '../domain/plan.ts';
 import { normalizeRow } from '../domain/row.ts';
-import { maskPasswords } from '../../protocol/secrets.ts';
+import { requestRender } from '../domain/transitions.ts';
+import { INDEX_BOTTOM, type IndexPosition } from '../ports/store.ts';
 import { readOwnEntries } from '../status/indexed-counts.ts';
-import type { IndexPosition } from '../ports/store.ts';
 import type { Context } from '../sync/context.ts';
 import type { Writer } from '../sync/writer.ts';
-import type { Failure, FailurePage } from '../../protocol/failures.ts';
-import { requestRender } from '../domain/transitions.ts';
 
-export interface FailingKeys {
-	keys: string[];
-	next: string | null;
+/** Among this node's own rows. */
+export interface Scope {
+	host?: string;
+	after?: IndexPosition;
 }
 
+const RETRY = defineCommand({
+	name: 'retry',
+	run: ({ context, writer }, keys: readonly string[]) => retryFailing(context, writer, keys),
+});
+
 /** `limit` bounds the rows looked at, so a page for one host may be short and still have a next. */
-export async function findFailing(
+async function findFailing(
 	context: Context,
-	after: IndexPosition,
+	{ host, after = INDEX_BOTTOM }: Scope,
 	limit: number,
-	host?: string,
-): Promise<FailingKeys> {
+): Promise<{ keys: string[]; next: string | null }> {
 	const entries = await readOwnEntries(context, 'failingSince', after, limit + 1);
 	const keys = entries.slice(0, limit).map(({ key }) => key);
 	const last = entries.length > limit ? entries[limit - 1] : undefined;
@@ -31,8 +39,9 @@ export async function findFailing(
 	};
 }
 
-export async function describeFailures({ store }: Context, { keys, next }: FailingKeys): Promise<FailurePage> {
-	const rows = await store.schedule.read(keys);
+export async function failures({ context }: LocalNode, scope: Scope, limit: number): Promise<FailurePage> {
+	const { keys, next } = await findFailing(context, scope, limit);
+	const rows = await context.store.schedule.read(keys);
 	const failures = keys.flatMap((cacheKey, index): Failure | [] => {
 		const row = normalizeRow(cacheKey, rows[index]);
 		if (row?.failingSince === undefined) return [];
@@ -49,6 +58,37 @@ export async function describeFailures({ store }: Context, { keys, next }: Faili
 		};
 	});
 	return { failures, next };
+}
+
+/** It reads one row for each host. */
+export async function failingHosts({ context }: LocalNode, after?: IndexPosition): Promise<FailingHosts> {
+	const { store, memory } = context;
+	const { keys, next } = await findFailing(context, { after }, MAX_FAILURES_PER_PAGE);
+	const tallies = new Map<string, { failing: number; lastKey: string }>();
+	for (const key of keys) {
+		const host = hostOfKey(key);
+		if (host !== undefined) tallies.set(host, { failing: (tallies.get(host)?.failing ?? 0) + 1, lastKey: key });
+	}
+	const rows = await store.schedule.read([...tallies.values()].map(({ lastKey }) => lastKey));
+	const hosts = [...tallies].map(([host, { failing, lastKey }], index): FailingHost => {
+		const error = rows[index]?.lastError;
+		const { blockedBy } = memory.stats.leaseAndBlockOf(lastKey, host);
+		return { host, failing, lastError: typeof error === 'string' ? maskPasswords(error) : null, blockedBy };
+	});
+	return {
+		hosts: hosts.toSorted((one, other) => other.failing - one.failing || one.host.localeCompare(other.host)),
+		next,
+	};
+}
+
+/** Renders failing pages now: those of `cacheKeys`, or else a batch of those in the scope. */
+export async function retry(local: LocalNode, asked: Scope & { cacheKeys?: string[] }): Promise<Retried> {
+	if (asked.cacheKeys) {
+		const parts = await scatter(local, RETRY, asked.cacheKeys, String, (keys) => keys);
+		return { queued: sumOf(parts, (queued) => queued), next: null };
+	}
+	const { keys, next } = await findFailing(local.context, asked, MAX_BATCH_ITEMS);
+	return { queued: await RETRY.run(local, keys), next };
 }
 
 /** Asks render-now for those of these rows that are still failing and not out. Returns how many there were. */

@@ -1,9 +1,10 @@
 /** Finds the rows of this node that a filter of `pages` selects. */
 import { batchesOf } from '../../protocol/batches.ts';
 import { splitCacheKey } from '../../protocol/cache-key.ts';
-import type { PageFilter } from '../../protocol/page-list.ts';
+import type { ListPosition, PageFilter } from '../../protocol/page-list.ts';
 import { compilePattern } from '../../protocol/patterns.ts';
 import { inTableOrder } from '../domain/key-ranges.ts';
+import type { StoredRow } from '../domain/row.ts';
 import { pacer } from '../ports/clock.ts';
 import { INDEX_BOTTOM, type IndexEntry } from '../ports/store.ts';
 import type { Context } from '../sync/context.ts';
@@ -14,6 +15,10 @@ import { selectRows } from './page-facts.ts';
 export interface KeyRange {
 	after: string;
 	until?: string;
+}
+
+export interface PlacedRow extends ListPosition {
+	row: StoredRow;
 }
 
 /** One call reads for about this long, so that no request and no call to a peer waits for a whole table. */
@@ -32,23 +37,62 @@ export async function findPages(
 	{ after, until }: KeyRange,
 	take: (rows: KeyedRow[]) => boolean | Promise<boolean>,
 ): Promise<string | null> {
-	const { memory, store, clock } = context;
+	const { store, clock } = context;
 	const deadline = clock.monotonic() + READ_BUDGET_MS;
 	const pace = pacer(clock);
-	const matches = match === '*' ? undefined : compilePattern(match);
+	const selectOwn = selectorOf(context, match);
 	const indexed = await indexedKeys(context, state, after);
 	for await (const page of indexed ? readRows(context, indexed) : scanMatching(store.schedule, [match], after)) {
 		const [last] = page[page.length - 1];
 		const isLast = until !== undefined && inTableOrder(last, until) >= 0;
 		const inRange = isLast ? page.filter(([key]) => inTableOrder(key, until) <= 0) : page;
-		const matching = matches ? inRange.filter(([key]) => matches(splitCacheKey(key).url)) : inRange;
-		const owned = memory.cluster.onlyOwned(matching, ([key]) => key);
+		const owned = selectOwn(inRange, ([key]) => key);
 		const wantsMore = await take(state ? await selectRows(context, owned, state) : owned);
 		if (isLast) return null;
 		if (!wantsMore || clock.monotonic() > deadline) return last;
 		await pace();
 	}
 	return null;
+}
+
+/**
+ * The first `limit` rows after `position` in order of due time, which spares a sorted list the scan of the table. A row
+ * with no usable time is not in the index, and so is left out.
+ */
+export async function soonestPages(
+	context: Context,
+	{ match = '*' }: PageFilter,
+	position: ListPosition | undefined,
+	limit: number,
+): Promise<PlacedRow[]> {
+	const { schedule } = context.store;
+	const selectOwn = selectorOf(context, match);
+	const after = position ? { time: position.value, key: position.key } : INDEX_BOTTOM;
+	const pace = pacer(context.clock);
+	const found: PlacedRow[] = [];
+	for await (const page of schedule.scanIndex({ after, horizon: Infinity, limit: Infinity, pageSize: 1000 })) {
+		const entries = selectOwn(page, ({ key }) => key);
+		const rows = await schedule.read(entries.map(({ key }) => key));
+		for (const [index, { key, time }] of entries.entries()) {
+			const row = rows[index];
+			if (row && found.push({ key, value: time, row }) === limit) return found;
+		}
+		await pace();
+	}
+	return found;
+}
+
+/** Keeps the items that match, and that this node owns. */
+function selectorOf(
+	{ memory }: Context,
+	match: string,
+): <Item>(items: Item[], keyOf: (item: Item) => string) => Item[] {
+	const matches = compilePattern(match);
+	return (items, keyOf) =>
+		memory.cluster.onlyOwned(
+			match === '*' ? items : items.filter((item) => matches(splitCacheKey(keyOf(item)).url)),
+			keyOf,
+		);
 }
 
 /** The keys that can be in this state, in order. Undefined if no index lists them, or it lists too many. */

@@ -1,7 +1,6 @@
 /** Lists and counts pages. Each owner answers for its rows, since only it knows their leases. */
 import {
 	toListCursor,
-	type ListedPage,
 	type ListPosition,
 	type PageFilter,
 	type PageList,
@@ -10,7 +9,6 @@ import {
 import { defineCommand, runOn, type LocalNode } from '../cluster/commands.ts';
 import { settledOwners } from '../cluster/routing.ts';
 import { inTableOrder } from '../domain/key-ranges.ts';
-import type { KeyRange } from './find-pages.ts';
 import {
 	comparerOf,
 	countStretch,
@@ -29,16 +27,8 @@ export interface ListQuery extends PageFilter, ListOrder {
 /** A list in table order that has not filled up by then is answered as far as it got. */
 const FILL_BUDGET_MS = 2000;
 
-const LIST = defineCommand({
-	name: 'listPages',
-	run: ({ context }, query: StretchQuery) => listStretch(context, query),
-});
-
-const COUNT = defineCommand({
-	name: 'countPages',
-	run: ({ context }, { filter, range }: { filter: PageFilter; range: KeyRange }) =>
-		countStretch(context, filter, range),
-});
+const LIST = defineCommand({ name: 'listPages', run: listStretch });
+const COUNT = defineCommand({ name: 'countPages', run: countStretch });
 
 export async function listPages(local: LocalNode, asked: ListQuery): Promise<PageList> {
 	const { match, state, sort, order, after, limit } = asked;
@@ -48,7 +38,7 @@ export async function listPages(local: LocalNode, asked: ListQuery): Promise<Pag
 		? await readInTableOrder(local, { ...query, range: { after: after?.key ?? '' } })
 		: await readSorted(local, { ...query, range: { after: '' }, position: after });
 	const last = entries.length > limit ? entries[limit - 1] : end;
-	return { pages: entries.slice(0, limit).map(({ page }): ListedPage => page), next: last ? toListCursor(last) : null };
+	return { pages: entries.slice(0, limit).map(({ page }) => page), next: last ? toListCursor(last) : null };
 }
 
 /** The first owner reads for as long as one call may, and the others then read as far as it got. */
@@ -85,10 +75,7 @@ async function readInTableOrder(local: LocalNode, query: StretchQuery): Promise<
 	for (let { range } = query; ;) {
 		const step = { ...query, range };
 		const stretches = await Promise.all(settledOwners(local).map((owner) => runOn(local, owner, LIST, step)));
-		const cut = stretches
-			.flatMap(({ next }) => next ?? [])
-			.toSorted(inTableOrder)
-			.at(0);
+		const [cut] = stretches.flatMap(({ next }) => next ?? []).toSorted(inTableOrder);
 		const found = stretches.flatMap((stretch) => stretch.entries).toSorted(comparerOf(query));
 		entries.push(...found.filter(({ key }) => cut === undefined || inTableOrder(key, cut) <= 0));
 		if (cut === undefined) return { entries };

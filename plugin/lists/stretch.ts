@@ -1,14 +1,14 @@
 /** This node's part of a list or a count of pages, over one stretch of the table. */
 import type { ListedPage, ListPosition, PageFilter, SortField } from '../../protocol/page-list.ts';
 import { toDueTime } from '../../protocol/time.ts';
+import type { LocalNode } from '../cluster/commands.ts';
 import { inTableOrder } from '../domain/key-ranges.ts';
 import { toWhole } from '../domain/row.ts';
 import { intervalInForce } from '../domain/standing.ts';
 import type { Context } from '../sync/context.ts';
 import type { KeyedRow } from '../sync/scan-matching.ts';
-import { findPages, type KeyRange } from './find-pages.ts';
+import { findPages, soonestPages, type KeyRange, type PlacedRow } from './find-pages.ts';
 import { describePage } from './page-facts.ts';
-import { soonestPages, type PlacedRow } from './soonest-pages.ts';
 
 export interface ListOrder {
 	sort: SortField;
@@ -43,15 +43,15 @@ export function comparerOf({ order }: ListOrder): (one: ListPosition, other: Lis
 	return (one, other) => sign * (one.value - other.value || inTableOrder(one.key, other.key));
 }
 
-export async function listStretch(context: Context, query: StretchQuery): Promise<Stretch> {
+export async function listStretch({ context }: LocalNode, query: StretchQuery): Promise<Stretch> {
 	const { filter, sort, order, position, limit } = query;
 	if (context.invalidations.isBehind) await context.invalidations.refresh();
 	const { rows, next } =
 		sort === 'nextRenderTime' && order === 'asc' && filter.state === undefined
-			? { rows: await soonestPages(context, filter.match, position, limit), next: null }
+			? { rows: await soonestPages(context, filter, position, limit), next: null }
 			: await scanForFirst(context, query);
-	const keys = rows.map(({ key }) => key);
-	const hits = await hitsOf(context, keys);
+	const keyed = rows.map(({ key, row }): KeyedRow => [key, row]);
+	const hits = await hitsOf(context, keyed);
 	const pages = await Promise.all(rows.map(({ key, row }, index) => describePage(context, key, row, hits[index])));
 	return { entries: rows.map(({ key, value }, index) => ({ key, value, page: pages[index] })), next };
 }
@@ -85,9 +85,8 @@ async function scanForFirst(
 }
 
 export async function countStretch(
-	context: Context,
-	filter: PageFilter,
-	range: KeyRange,
+	{ context }: LocalNode,
+	{ filter, range }: Pick<StretchQuery, 'filter' | 'range'>,
 ): Promise<{ count: number; next: string | null }> {
 	if (context.invalidations.isBehind) await context.invalidations.refresh();
 	let count = 0;
@@ -110,13 +109,10 @@ function sortValuesOf(context: Context, sort: SortField, rows: readonly KeyedRow
 		case 'interval':
 			return rows.map(([key, row]) => intervalInForce(context.options(), key, row));
 		case 'hits':
-			return hitsOf(
-				context,
-				rows.map(([key]) => key),
-			);
+			return hitsOf(context, rows);
 	}
 }
 
-async function hitsOf({ store }: Context, keys: readonly string[]): Promise<number[]> {
-	return (await store.hits.read(keys)).map((page) => page?.hits ?? 0);
+async function hitsOf({ store }: Context, rows: readonly KeyedRow[]): Promise<number[]> {
+	return (await store.hits.read(rows.map(([key]) => key))).map((page) => page?.hits ?? 0);
 }

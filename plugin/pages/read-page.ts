@@ -6,7 +6,7 @@ import { runOnOwner } from '../cluster/routing.ts';
 import { grantTimeOfPage } from '../domain/page.ts';
 import { refuseIfExcluded } from '../domain/rules.ts';
 import type { PageHead } from '../ports/page-store.ts';
-import { readAnySpelling } from '../schedule/find-anywhere.ts';
+import { readAnySpelling } from '../schedule/find.ts';
 import { readSharedContent } from './content.ts';
 import { isUnmodified } from './validators.ts';
 

@@ -1,7 +1,11 @@
-/** Finds this node's rows of a page from any spelling of its URL. */
+/** Finds a page's rows from any spelling of its URL. This comes before routing, because each spelling has its own owner. */
 import { pageProblem, splitCacheKey, toCacheKey, type PageKey } from '../../protocol/cache-key.ts';
+import { HttpError, quote } from '../../protocol/errors.ts';
 import { hashOfNormalUrl, normalUrl } from '../../protocol/normal-url.ts';
+import type { PageRequest } from '../../protocol/page-request.ts';
+import type { Found } from '../../protocol/schedule.ts';
 import { wasTracking } from '../../protocol/tracking-parameters.ts';
+import { defineCommand, runOn, type LocalNode } from '../cluster/commands.ts';
 import { normalFormOf, ruleFor } from '../domain/rules.ts';
 import type { Context } from '../sync/context.ts';
 
@@ -9,6 +13,7 @@ type Tables = Pick<Context, 'store' | 'options'>;
 
 /** Twice as many as `deviceTypes` can list. */
 const MAX_DEVICES = 32;
+const FIND = defineCommand({ name: 'find', run: find });
 
 /** The row with exactly this spelling, or else that of its normal form, or else one with another spelling of that. */
 export async function findRow(context: Tables, { url, deviceType }: PageKey): Promise<PageKey | undefined> {
@@ -32,13 +37,79 @@ export async function findAllRows(context: Context, url: string): Promise<PageKe
 	return [...byKey.flat(), ...(await otherSpellings(context, forms)).filter((page) => !urls.includes(page.url))];
 }
 
-/** The URL of a row that differs from this only as typed URLs often do: in its scheme, `www.`, last slash, case or query. */
-export async function findNearMiss(context: Context, url: string): Promise<string | undefined> {
-	for (const variant of variantsOf(url)) {
+/**
+ * Among the rows that this node stores. If there is none, `didYouMean` is of a row that differs only as typed URLs often
+ * do: in its scheme, `www.`, last slash, case or query.
+ */
+export async function find({ context }: LocalNode, url: string): Promise<Found> {
+	const rows = await findAllRows(context, url);
+	for (const variant of rows.length > 0 ? [] : variantsOf(url)) {
 		const [row] = await findAllRows(context, variant);
-		if (row) return row.url;
+		if (row) return { rows, didYouMean: row.url };
 	}
-	return undefined;
+	return { rows };
+}
+
+/** Reads the exact spelling first, which so costs no lookup, and after a 400 or 404 the row of another. */
+export async function readAnySpelling<Result>(
+	local: LocalNode,
+	asked: PageRequest,
+	read: (page: PageRequest) => Promise<Result>,
+): Promise<Result> {
+	try {
+		return await read(asked);
+	} catch (error) {
+		if (!isMiss(error)) throw error;
+		const { rows, hint } = await resolveSpelling(local, asked);
+		if (rows.length === 0) throw withHint(error, hint);
+		return read(rows[0]);
+	}
+}
+
+/** The best row of each device that is meant or, if there is none, a hint at the row that probably was. */
+export async function resolveSpelling(
+	local: LocalNode,
+	{ url, deviceType }: PageRequest,
+): Promise<{ rows: PageKey[]; hint?: string }> {
+	const { rows, didYouMean } = await findAnywhere(local, url);
+	if (rows.length === 0) return { rows, hint: didYouMean && `did you mean ${quote(didYouMean)}?` };
+	if (pageProblem(url, '') !== undefined) return { rows: [], hint: `did you mean ${quote(rows[0].url)}?` };
+
+	const ranked = [url, normalFormOf(local.context.options(), url)]
+		.flatMap((spelling) => rows.filter((row) => row.url === spelling))
+		.concat(rows);
+	const bestOf = (devices: readonly string[]): PageKey[] =>
+		devices.flatMap((device) => ranked.find((row) => row.deviceType === device) ?? []);
+	const meant = bestOf(deviceType === undefined ? local.context.options().deviceTypes : [deviceType]);
+	if (meant.length > 0) return { rows: meant };
+	if (deviceType === undefined) return { rows: bestOf([...new Set(ranked.map((row) => row.deviceType))]) };
+	return { rows: [], hint: `did you mean the device ${quote(ranked[0].deviceType)}?` };
+}
+
+/** As `findRow`, also where this node does not store every row. */
+export async function findRowAnywhere(local: LocalNode, page: PageKey): Promise<PageKey | undefined> {
+	const row = await findRow(local.context, page);
+	return row ?? (local.context.options().replicas === null ? undefined : (await resolveSpelling(local, page)).rows[0]);
+}
+
+export function withHint(error: unknown, hint: string | undefined): unknown {
+	return hint !== undefined && isMiss(error) ? new HttpError(error.status, `${error.message}; ${hint}`) : error;
+}
+
+function isMiss(error: unknown): error is HttpError {
+	return error instanceof HttpError && (error.status === 400 || error.status === 404);
+}
+
+/** Where no node stores every row, each is asked. One that cannot answer adds nothing. */
+async function findAnywhere(local: LocalNode, url: string): Promise<Found> {
+	const { memory, node, options } = local.context;
+	const owners = options().replicas === null ? [] : (memory.cluster.view?.owners ?? []);
+	const ask = (peer: string): Promise<Found> => runOn(local, peer, FIND, url).catch(() => ({ rows: [] }));
+	const answers = await Promise.all([find(local, url), ...owners.filter((owner) => owner !== node).map(ask)]);
+	return {
+		rows: answers.flatMap(({ rows }) => rows),
+		didYouMean: answers.find(({ didYouMean }) => didYouMean !== undefined)?.didYouMean,
+	};
 }
 
 /**

@@ -5,7 +5,7 @@ import { defineCommand, type LocalNode } from '../cluster/commands.ts';
 import { scatter } from '../cluster/routing.ts';
 import { refuseIfExcluded } from '../domain/rules.ts';
 import { renderNow as requestRenders } from './schedule.ts';
-import { resolveSpelling, withHint } from './find-anywhere.ts';
+import { resolveSpelling, withHint } from './find.ts';
 
 const RENDER_NOW = defineCommand({
 	name: 'renderNow',

@@ -1,5 +1,6 @@
-import { toCacheKey, type PageKey } from '../../protocol/cache-key.ts';
+import type { PageKey } from '../../protocol/cache-key.ts';
 import { isListedBy, withoutSource } from '../../protocol/listed-by.ts';
+import { keyOfPage } from '../../protocol/page-request.ts';
 import type { Removed, Scheduled } from '../../protocol/schedule.ts';
 import { isSameRow, planRow, type LiveGrant, type Plan } from '../domain/plan.ts';
 import { normalizeRow, type Row, type StoredRow } from '../domain/row.ts';
@@ -20,14 +21,14 @@ export async function schedulePages(
 	const options = context.options();
 	const changes: (keyof ScheduleCounts)[] = [];
 	const writes = plans.map((plan, index): Write => {
-		const key = keyOf(plan);
+		const key = keyOfPage(plan);
 		// A restored export keeps its excluded rows.
 		const isLeftOut = plan.state === undefined && isExcluded(options, plan.url);
 		return {
 			key,
 			change(stored) {
 				const existing = normalizeRow(key, stored);
-				const lease = existing && plan.lastModified !== undefined ? liveGrantOf(context, key) : undefined;
+				const lease = existing && plan.lastModified !== undefined ? context.memory.leases.view(key) : undefined;
 				const { change, row } = planRow(key, existing, plan, options, context.clock.now(), lease);
 				changes[index] = isLeftOut ? 'excluded' : change;
 				// A row that exists still follows its sources, so that it is right if the rule is lifted.
@@ -48,7 +49,7 @@ export async function schedulePages(
 
 /** Drops their stored pages too. */
 export async function removePages({ store }: Context, writer: Writer, pages: readonly PageKey[]): Promise<Removed> {
-	const keys = [...new Set(pages.map(keyOf))];
+	const keys = [...new Set(pages.map(keyOfPage))];
 	const rows = await store.schedule.read(keys);
 	let pagesWithoutRow = 0;
 	for (const [index, key] of keys.entries()) if (!rows[index] && (await store.pages.read(key))) pagesWithoutRow++;
@@ -69,7 +70,7 @@ export async function removePages({ store }: Context, writer: Writer, pages: rea
 
 /** Records that a source no longer lists these pages. Returns how many rows went, because no other source lists them. */
 export async function unlistPages(writer: Writer, pages: readonly PageKey[], sourceId: string): Promise<number> {
-	const writes = pages.map(keyOf).map((key): Write => ({
+	const writes = pages.map(keyOfPage).map((key): Write => ({
 		key,
 		change(stored) {
 			const row = normalizeRow(key, stored);
@@ -85,10 +86,10 @@ export async function unlistPages(writer: Writer, pages: readonly PageKey[], sou
 }
 
 export async function renderNow(context: Context, writer: Writer, pages: readonly PageKey[]): Promise<void> {
-	const keys = pages.map(keyOf);
+	const keys = pages.map(keyOfPage);
 	// Writes to one row commit one after another, so a request that is queued already must not wait its turn. The
 	// leases are read first: any grant that this misses came after the request, and so satisfies it.
-	const leases = keys.map((key) => liveGrantOf(context, key));
+	const leases = keys.map((key) => context.memory.leases.view(key));
 	const rows = await context.store.schedule.read(keys);
 	const request = (key: string, stored: StoredRow | undefined, lease: LiveGrant | undefined): Row | undefined => {
 		const existing = normalizeRow(key, stored);
@@ -98,14 +99,6 @@ export async function renderNow(context: Context, writer: Writer, pages: readonl
 	await writer.write(
 		keys
 			.filter((key, index) => request(key, rows[index], leases[index]) !== undefined)
-			.map((key): Write => ({ key, change: (stored) => request(key, stored, liveGrantOf(context, key)) })),
+			.map((key): Write => ({ key, change: (stored) => request(key, stored, context.memory.leases.view(key)) })),
 	);
-}
-
-function liveGrantOf({ memory }: Context, key: string): LiveGrant | undefined {
-	return memory.leases.view(key);
-}
-
-function keyOf({ url, deviceType }: PageKey): string {
-	return toCacheKey(url, deviceType);
 }

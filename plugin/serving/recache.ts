@@ -3,7 +3,7 @@ import { HttpError, quote } from '../../protocol/errors.ts';
 import type { Recached, RecacheRequest } from '../../protocol/serving.ts';
 import { defineCommand, type LocalNode } from '../cluster/commands.ts';
 import { mapOnOwners } from '../cluster/routing.ts';
-import { findRowAnywhere } from '../schedule/find-anywhere.ts';
+import { findRowAnywhere } from '../schedule/find.ts';
 import { renderNow } from '../schedule/schedule.ts';
 import { admitUrl } from './admission.ts';
 import { queueMisses } from './misses.ts';

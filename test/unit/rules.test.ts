@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { describe, test } from 'node:test';
 import { renderSettingsOf } from '../../plugin/domain/rules.ts';
 import { claim } from '../../plugin/jobs/claim.ts';
-import { find } from '../../plugin/schedule/find-anywhere.ts';
+import { find } from '../../plugin/schedule/find.ts';
 import { explain } from '../../plugin/explain/explain.ts';
 import { parseOptions } from '../../protocol/options.ts';
 import { DAY, HOUR, keyOf, MIDNIGHT, MINUTE, nameOf, range, Rig, SECOND, urlOf } from '../support/rig.ts';
