@@ -1,21 +1,15 @@
-import type { SharedMemory } from '../shm/shared-memory.ts';
+import { MemoryApi } from './memory-api.ts';
 
 /** Which thread runs the maintenance services. Each term of a leader has an epoch of its own. */
-export class LeaderApi {
-	readonly #shm: SharedMemory;
-
-	constructor(shm: SharedMemory) {
-		this.#shm = shm;
-	}
-
+export class LeaderApi extends MemoryApi {
 	get epoch(): number {
-		return this.#shm.locked(() => this.#shm.state.leader.epoch);
+		return this.shm.locked(() => this.shm.state.leader.epoch);
 	}
 
 	/** Returns the epoch of the new term, or undefined while another thread leads. */
 	tryAcquire(thread: number, durationMs: number): number | undefined {
-		const { leader, sweep } = this.#shm.state;
-		return this.#shm.locked(({ monotonic }) => {
+		const { leader, sweep } = this.shm.state;
+		return this.shm.locked(({ monotonic }) => {
 			if (monotonic < leader.until) return undefined;
 			leader.thread = thread;
 			leader.until = monotonic + durationMs;
@@ -26,17 +20,17 @@ export class LeaderApi {
 	}
 
 	setFeedDown(isDown: boolean): void {
-		this.#shm.state.sweep.feedDown = Number(isDown);
+		this.shm.state.sweep.feedDown = Number(isDown);
 	}
 
 	isHeld(epoch: number): boolean {
-		return this.#shm.state.leader.epoch === epoch && !this.#shm.lock.isAbandoned;
+		return this.shm.state.leader.epoch === epoch && !this.shm.lock.isAbandoned;
 	}
 
 	/** Moves the end of a term that is still held. */
 	holdFor(epoch: number, durationMs: number): void {
-		this.#shm.locked(({ monotonic }) => {
-			if (this.isHeld(epoch)) this.#shm.state.leader.until = monotonic + durationMs;
+		this.shm.locked(({ monotonic }) => {
+			if (this.isHeld(epoch)) this.shm.state.leader.until = monotonic + durationMs;
 		});
 	}
 }

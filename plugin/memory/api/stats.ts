@@ -5,16 +5,16 @@ import type { Occurrence } from '../../domain/row-snapshot.ts';
 import type { Outcome } from '../../domain/row.ts';
 import type { Weighting } from '../../domain/score.ts';
 import { NONE } from '../shm/layout.ts';
-import type { SharedMemory } from '../shm/shared-memory.ts';
 import { latenessOf, sampleReady, worstLateness } from '../stats/backlog.ts';
 import type { CheckOutcome } from '../stats/check-meters.ts';
 import type { Sample } from '../stats/history.ts';
 import { countBlockedRows, surveyHosts } from '../stats/host-loads.ts';
-import type { Flow, MeterReadings } from '../stats/meters.ts';
+import { STATUS_CLASSES, type Flow, type MeterReadings } from '../stats/meters.ts';
 import { readQueueStatus } from '../stats/node-status.ts';
 import type { RendererReading } from '../stats/renderer-registry.ts';
 import { leaseAndBlockOf, placeOf, type QueuePlace } from '../stats/row-position.ts';
 import type { IndexedCount, TableCount } from '../stats/table-stats.ts';
+import { MemoryApi } from './memory-api.ts';
 
 export interface CountedResult {
 	status: 'accepted' | 'duplicate' | 'stale';
@@ -28,28 +28,22 @@ export interface CountedResult {
 type IndexedKind = 'parked' | 'failing';
 
 /** Counters and surveys for `status`, `explain` and the metrics. None of them changes what is granted. */
-export class StatsApi {
-	readonly #shm: SharedMemory;
-
-	constructor(shm: SharedMemory) {
-		this.#shm = shm;
-	}
-
+export class StatsApi extends MemoryApi {
 	status(): QueueStatus {
-		return this.#shm.locked((moment) => readQueueStatus(this.#shm, moment));
+		return this.shm.locked((moment) => readQueueStatus(this.shm, moment));
 	}
 
 	flow(): Flow {
-		return this.#shm.locked(() => this.#shm.meters.flow);
+		return this.shm.locked(() => this.shm.meters.flow);
 	}
 
 	meters(): MeterReadings {
-		return this.#shm.locked(() => this.#shm.meters.read());
+		return this.shm.locked(() => this.shm.meters.read());
 	}
 
 	countResults(results: readonly CountedResult[]): void {
-		const { meters } = this.#shm;
-		this.#shm.locked(() => {
+		const { meters } = this.shm;
+		this.shm.locked(() => {
 			for (const { status, outcome, holder = NONE, renderMs, check } of results) {
 				if (status === 'accepted') meters.countResult(outcome!, holder, renderMs);
 				else meters.totals[status]++;
@@ -60,40 +54,43 @@ export class StatsApi {
 
 	/** Whether one more check may be verified, so that at most `share` of the `unchanged` verdicts are. */
 	takeVerification(share: number): boolean {
-		return this.#shm.locked(() => this.#shm.meters.checks.takeVerification(share));
+		return this.shm.locked(() => this.shm.meters.checks.takeVerification(share));
 	}
 
 	/** `route` is a place in the list of routes. It takes no lock. */
 	countRequest(route: number, status: number): void {
-		this.#shm.meters.countRequest(route, status);
+		const { requests } = this.shm.meters;
+		const place = route * STATUS_CLASSES.length + Math.floor(status / 100) - 2;
+		if (place < requests.length) Atomics.add(requests, place, 1);
 	}
 
 	/** By class of status, such as `2xx`. */
 	requestsTo(route: number): Record<string, number> {
-		return this.#shm.meters.requestsTo(route);
+		const counts = this.shm.meters.requests.subarray(route * STATUS_CLASSES.length);
+		return Object.fromEntries(STATUS_CLASSES.map((name, index) => [name, counts[index] >>> 0]));
 	}
 
 	addTo(total: 'rowsScanned' | 'audits' | 'auditRepairs', count: number): void {
-		this.#shm.locked(() => (this.#shm.state.totals[total] += count));
+		this.shm.locked(() => (this.shm.state.totals[total] += count));
 	}
 
 	setInvalid(count: number): void {
-		const { totals } = this.#shm.state;
-		if (totals.invalid !== count) this.#shm.locked(() => (totals.invalid = count));
+		const { totals } = this.shm.state;
+		if (totals.invalid !== count) this.shm.locked(() => (totals.invalid = count));
 	}
 
 	addSample(sample: Sample): void {
-		this.#shm.locked(() => this.#shm.history.add(sample));
+		this.shm.locked(() => this.shm.history.add(sample));
 	}
 
 	/** The samples of the last `durationMs`, oldest first. */
 	samples(durationMs: number): Sample[] {
-		return this.#shm.locked(({ monotonic }) => this.#shm.history.since(monotonic - durationMs));
+		return this.shm.locked(({ monotonic }) => this.shm.history.since(monotonic - durationMs));
 	}
 
 	/** How many cadences late the ready rows are, or about `limit` of them, and the latest of all. */
 	lateness(limit: number, defaultInterval: number): { values: number[]; worst: number; isSampled: boolean } {
-		const { set, clock } = this.#shm;
+		const { set, clock } = this.shm;
 		const now = clock.now();
 		const values: number[] = [];
 		const rowsPerValue = sampleReady(set, limit, (entry) => values.push(latenessOf(set, entry, defaultInterval, now)));
@@ -101,53 +98,53 @@ export class StatsApi {
 	}
 
 	hosts(): Pick<Insight, 'hosts' | 'hostCounts'> {
-		return surveyHosts(this.#shm, this.#shm.clock.monotonic());
+		return surveyHosts(this.shm, this.shm.clock.monotonic());
 	}
 
 	/** The ready rows whose host is paused, held or down. */
 	blockedRows(): number {
-		return countBlockedRows(this.#shm, this.#shm.clock.monotonic());
+		return countBlockedRows(this.shm, this.shm.clock.monotonic());
 	}
 
 	/** The `limit` renderers that were seen last. An active one holds a lease, or was seen within `activeMs`. */
 	renderers(limit: number, activeMs: number): { latest: RendererReading[]; known: number; active: number } {
-		const { renderers } = this.#shm.meters;
-		const activeFrom = this.#shm.clock.monotonic() - activeMs;
+		const { renderers } = this.shm.meters;
+		const activeFrom = this.shm.clock.monotonic() - activeMs;
 		const known = Array.from({ length: renderers.count }, (_, index) => ({
 			id: index + 1,
 			seenAt: renderers.seenAt(index + 1),
 		}));
 		const active = known.filter(({ id, seenAt }) => seenAt > activeFrom || renderers.leased[id] > 0);
 		const listed = known.toSorted((one, other) => other.seenAt - one.seenAt).slice(0, limit);
-		const latest = this.#shm.locked(({ now, monotonic }) => listed.map(({ id }) => renderers.read(id, now, monotonic)));
+		const latest = this.shm.locked(({ now, monotonic }) => listed.map(({ id }) => renderers.read(id, now, monotonic)));
 		return { latest, known: known.length, active: active.length };
 	}
 
 	leaseAndBlockOf(key: string, host: string): Pick<Explanation, 'lease' | 'blockedBy'> {
-		return leaseAndBlockOf(this.#shm, key, host);
+		return leaseAndBlockOf(this.shm, key, host);
 	}
 
 	placeOf(key: string, occurrence: Occurrence, weighting: Weighting): QueuePlace {
-		return placeOf(this.#shm, key, occurrence, weighting);
+		return placeOf(this.shm, key, occurrence, weighting);
 	}
 
 	/** Undefined until the table has been counted. */
 	tableCount(): TableCount | undefined {
-		return this.#shm.locked(() => this.#shm.table.read());
+		return this.shm.locked(() => this.shm.table.read());
 	}
 
 	setTableCount(count: TableCount): void {
-		this.#shm.locked(() => this.#shm.table.write(count));
+		this.shm.locked(() => this.shm.table.write(count));
 	}
 
 	setPageCount(count: PageCount): void {
-		this.#shm.locked(() => this.#shm.table.writePages(count));
+		this.shm.locked(() => this.shm.table.writePages(count));
 	}
 
 	/** The last count of an index. `isStale` is true for one caller in each `gapMs`, who is then to count again. */
 	indexedCount(kind: IndexedKind, gapMs: (count: number) => number): IndexedCount & { isStale: boolean } {
-		const cells = this.#shm.table[kind];
-		return this.#shm.locked(({ monotonic }) => {
+		const cells = this.shm.table[kind];
+		return this.shm.locked(({ monotonic }) => {
 			const isStale = monotonic >= cells.recountAt;
 			if (isStale) cells.recountAt = monotonic + gapMs(cells.count);
 			return { ...cells, isStale };
@@ -156,8 +153,8 @@ export class StatsApi {
 
 	/** `countedAt` is monotonic. A slow count does not replace one that began after it. */
 	setIndexedCount(kind: IndexedKind, count: number, countedAt: number): void {
-		const cells = this.#shm.table[kind];
-		this.#shm.locked(() => {
+		const cells = this.shm.table[kind];
+		this.shm.locked(() => {
 			if (countedAt >= cells.countedAt) Object.assign(cells, { count, countedAt });
 		});
 	}

@@ -79,13 +79,6 @@ export function canGrantScheduled(shm: SharedMemory, moment: Moment): boolean {
 	return isOpenForClaims(shm, moment) && hasRoomForLease(shm) && bestScheduled(shm, moment) !== NONE;
 }
 
-/** After a claim has run dry: how long until the passing of time alone could make a row grantable. */
-export function idleForMs({ set, state }: SharedMemory, { now, monotonic }: Moment): number {
-	if (state.grants.paused === 1) return Infinity;
-	const reopensAt = Math.min(set.ranking.nextReopening, set.hosts.nextRateRelief);
-	return Math.min(set.queues.firstTime(set.retryQueue) - now, reopensAt - monotonic);
-}
-
 function isOpenForClaims(shm: SharedMemory, { now, monotonic }: Moment): boolean {
 	shm.set.catchUp(now, monotonic);
 	return isRestored(shm) && shm.state.grants.paused === 0;

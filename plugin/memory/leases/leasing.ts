@@ -61,41 +61,12 @@ export function reportToHost(
 	if (!wasHealthy || breaker.healthOf(host) !== 'healthy') hosts.markGroupsStale(host);
 }
 
-/** False if the lease has ended or expired. */
-export function extendLease(shm: SharedMemory, ref: GrantRef, leaseTimeMs: number, monotonic: number): boolean {
-	const lease = findLease(shm, ref);
-	const isLive = lease !== NONE && shm.set.queues.timeOf(shm.set.leases.entry[lease]) > monotonic;
-	if (isLive) renewLease(shm, lease, leaseTimeMs, monotonic);
-	return isLive;
-}
-
 export function renewLease({ set }: SharedMemory, lease: number, leaseTimeMs: number, monotonic: number): void {
 	const { leases, queues, leaseQueue } = set;
 	queues.remove(leaseQueue, leases.entry[lease]);
 	queues.add(leaseQueue, leases.entry[lease], monotonic + leaseTimeMs);
 	leases.heardAt[lease] = monotonic;
 	leases.unsaved[lease] = 1;
-}
-
-export function expiredLeases({ set }: SharedMemory, limit: number, monotonic: number): GrantRef[] {
-	const { entries, queues } = set;
-	const expired: GrantRef[] = [];
-	let entry = queues.first[set.leaseQueue];
-	while (entry !== NONE && queues.timeOf(entry) <= monotonic && expired.length < limit) {
-		expired.push({ token: set.leases.token[entries.lease[entry]], key: entries.keys.read(entry) });
-		entry = queues.after(entry);
-	}
-	return expired;
-}
-
-/** Ends a lease and keeps its entry, for a caller that puts the row under another lease in the same step. */
-export function liftLease(shm: SharedMemory, ref: GrantRef): void {
-	const { set } = shm;
-	const lease = findLease(shm, ref);
-	if (lease === NONE) return;
-	const entry = set.leases.entry[lease];
-	set.detach(entry);
-	set.makeReady(entry);
 }
 
 /** Puts a row under a lease that this memory did not grant. False if it is leased already, or there is no room. */

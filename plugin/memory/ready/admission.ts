@@ -48,34 +48,6 @@ export function applySnapshots(
 	return overtaken;
 }
 
-/** Sorts out the rows that events show to be due later, or a peer's, and that are not in memory. The others have to be read. */
-export function dismissLaterRows(
-	shm: SharedMemory,
-	written: readonly RowSnapshot[],
-	now: number,
-): { dismissed: RowSnapshot[]; keysToRead: string[] } {
-	const { set, stamps, state } = shm;
-	const dueBy = Math.max(now, state.sweep.horizon);
-	const ticket = stamps.drawTicket();
-	const dismissed: RowSnapshot[] = [];
-	const keysToRead: string[] = [];
-	for (const snapshot of written) {
-		const { key, hash, occurrence } = snapshot;
-		if (
-			occurrence === undefined ||
-			belongsInMemory(shm, hash, occurrence, dueBy) ||
-			set.entries.find(key, hash) !== NONE
-		) {
-			keysToRead.push(key);
-		} else {
-			// A read that is under way may predate the write.
-			stamps.stamp(hash, ticket);
-			dismissed.push(snapshot);
-		}
-	}
-	return { dismissed, keysToRead };
-}
-
 /** Whether memory is wrong about this row, beyond leaving it out for want of room. It changes nothing. */
 export function isMisrepresented(shm: SharedMemory, snapshot: RowSnapshot, now: number): boolean {
 	const entry = shm.set.entries.find(snapshot.key, snapshot.hash);
@@ -133,7 +105,7 @@ export function ensureHost(
 	return host;
 }
 
-function belongsInMemory(
+export function belongsInMemory(
 	{ cluster }: SharedMemory,
 	hash: number,
 	row: Occurrence | undefined,

@@ -19,6 +19,10 @@ export class Histogram {
 		this.#sum = layout.f64(1);
 	}
 
+	get count(): number {
+		return this.#counts.reduce((sum, count) => sum + count);
+	}
+
 	observe(value: number): void {
 		const bounds = this.#bounds;
 		let bucket = 0;

@@ -1,6 +1,5 @@
 import { SECOND_MS } from '../../../protocol/limits.ts';
 import type { Outcome } from '../../domain/row.ts';
-import type { SweepReport } from '../../../protocol/sweep.ts';
 import { latenessOf } from './backlog.ts';
 import { CheckMeters } from './check-meters.ts';
 import { Histogram, type HistogramReading } from './histogram.ts';
@@ -42,7 +41,7 @@ export interface MeterReadings extends Record<(typeof TOTALS)[number], number> {
 }
 
 const MAX_ROUTES = 64;
-const STATUS_CLASSES = ['2xx', '3xx', '4xx', '5xx'] as const;
+export const STATUS_CLASSES = ['2xx', '3xx', '4xx', '5xx'] as const;
 
 /** What has happened since this buffer was made, over all threads. Written under the lock. */
 export class Meters implements LeaseWatcher {
@@ -55,8 +54,9 @@ export class Meters implements LeaseWatcher {
 	readonly latenessAtGrant: Histogram;
 	/** When this thread's present step began. */
 	monotonic = 0;
+	/** By route and class of status. It needs no lock. */
+	readonly requests: Int32Array;
 	readonly #ends: Float64Array;
-	readonly #requests: Int32Array;
 	readonly #set: ReadySet;
 	/** The claim that this thread is serving. A lease that opens at another time is restored or reserved, not granted. */
 	#claim: { renderer: number; defaultInterval: number } | undefined;
@@ -70,20 +70,19 @@ export class Meters implements LeaseWatcher {
 		this.renderSeconds = new Histogram(layout, [0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 300]);
 		this.latenessAtGrant = new Histogram(layout, [0.001, 0.01, 0.05, 0.1, 0.25, 0.5, 1, 2, 5, 10]);
 		this.#ends = layout.f64(OUTCOMES.length);
-		this.#requests = layout.i32(MAX_ROUTES * STATUS_CLASSES.length);
+		this.requests = layout.i32(MAX_ROUTES * STATUS_CLASSES.length);
 		this.#set = set;
 		set.leases.watcher = this;
 	}
 
 	get flow(): Flow {
-		const renders = this.renderSeconds.read();
 		const failed = this.endsWith('failed') + this.endsWith('expired');
 		return {
-			grants: sum(this.latenessAtGrant.read().counts),
-			completed: sum(this.#ends) - failed - this.endsWith('released'),
+			grants: this.latenessAtGrant.count,
+			completed: this.#ends.reduce((sum, count) => sum + count) - failed - this.endsWith('released'),
 			failed,
-			timedRenders: sum(renders.counts),
-			renderSeconds: renders.sum,
+			timedRenders: this.renderSeconds.count,
+			renderSeconds: this.renderSeconds.read().sum,
 		};
 	}
 
@@ -146,26 +145,4 @@ export class Meters implements LeaseWatcher {
 		this.renderers.noteSeen(holder, this.monotonic);
 		if (renderMs !== undefined) this.renderSeconds.observe(renderMs / SECOND_MS);
 	}
-
-	countSweep({ durationMs, truncated }: SweepReport): void {
-		this.sweepSeconds.observe(durationMs / SECOND_MS);
-		if (truncated) this.totals.sweepsTruncated++;
-	}
-
-	/** `route` is a place in the list of routes. It needs no lock. */
-	countRequest(route: number, status: number): void {
-		const statusClass = Math.floor(status / 100) - 2;
-		if (route < MAX_ROUTES) Atomics.add(this.#requests, route * STATUS_CLASSES.length + statusClass, 1);
-	}
-
-	requestsTo(route: number): Record<string, number> {
-		const start = route * STATUS_CLASSES.length;
-		return Object.fromEntries(STATUS_CLASSES.map((name, index) => [name, this.#requests[start + index] >>> 0]));
-	}
-}
-
-function sum(values: Iterable<number>): number {
-	let total = 0;
-	for (const value of values) total += value;
-	return total;
 }
