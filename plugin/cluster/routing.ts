@@ -78,7 +78,11 @@ export function mapOnOwners<Item, Result>(
 	keyOf: KeyOf<Item>,
 ): Result[] | Promise<Result[]> {
 	if (!local.context.memory.cluster.isClustered) return command.run(local, items);
-	return scatter(local, command, items, keyOf, (batch) => batch).then(inOrder);
+	return scatter(local, command, items, keyOf, (batch) => batch).then((parts) => {
+		const results: Result[] = [];
+		for (const { indexes, output } of parts) indexes.forEach((index, place) => (results[index] = output[place]));
+		return results;
+	});
 }
 
 /** For a command about one row. */
@@ -102,13 +106,6 @@ export function settledOwners({ context: { memory, node } }: LocalNode): string[
 
 export function sumOf<Output>(parts: readonly Part<Output>[], countOf: (output: Output) => number): number {
 	return parts.reduce((sum, { output }) => sum + countOf(output), 0);
-}
-
-function inOrder<Result>(parts: Part<Result[]>[]): Result[] {
-	const results: Result[] = [];
-	for (const { indexes, output } of parts)
-		for (const [place, index] of indexes.entries()) results[index] = output[place];
-	return results;
 }
 
 /** A node that stores the row and is heard, or else it throws `cause`. The owner learns of its write from the change feed. */

@@ -5,7 +5,7 @@ import type { LocalNode } from '../cluster/commands.ts';
 import { invalidationId } from '../domain/invalidation.ts';
 import { drawToken, secureRandom } from '../domain/job-id.ts';
 import type { Clock } from '../ports/clock.ts';
-import { readProgress, withProgress } from './progress.ts';
+import { readProgress, stagesOf } from './progress.ts';
 import { ownersOf } from '../sync/owners.ts';
 import type { Context } from '../sync/context.ts';
 
@@ -30,5 +30,11 @@ export async function listInvalidations({ context }: LocalNode): Promise<Invalid
 	await context.invalidations.refresh();
 	const fleet = await readProgress(context.store.checkpoints);
 	const owners = ownersOf(context);
-	return { invalidations: context.invalidations.all.map((one) => withProgress(one, fleet, owners)).toReversed() };
+	const invalidations = context.invalidations.all.toReversed().map((invalidation) => {
+		const stages = stagesOf(fleet, invalidation.id, owners);
+		const queued = [...(fleet.get(invalidation.id)?.values() ?? [])].reduce((sum, one) => sum + one.queued, 0);
+		const isApplied = stages.length > 0 && stages.every((stage) => stage !== undefined && stage !== 'rows');
+		return { ...invalidation, queued, isApplied };
+	});
+	return { invalidations };
 }

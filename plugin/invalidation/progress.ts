@@ -1,5 +1,4 @@
 /** How far each node has come with each invalidation, as the checkpoints that the cluster shares. */
-import type { Invalidation, InvalidationProgress } from '../../protocol/invalidation.ts';
 import { isSameList } from '../domain/ownership.ts';
 import type { CheckpointStore } from '../ports/invalidation-store.ts';
 
@@ -16,7 +15,7 @@ export interface Progress {
 }
 
 /** By the id of the invalidation, and then by node. */
-export type FleetProgress = Map<string, Map<string, Progress>>;
+type FleetProgress = Map<string, Map<string, Progress>>;
 
 const PREFIX = 'invalidation ';
 
@@ -39,17 +38,4 @@ export function stagesOf(fleet: FleetProgress, id: string, owners: readonly stri
 		const progress = fleet.get(id)?.get(owner);
 		return progress && isSameList(progress.owners, owners) ? progress.stage : undefined;
 	});
-}
-
-export function withProgress(
-	invalidation: Invalidation,
-	fleet: FleetProgress,
-	owners: readonly string[],
-): InvalidationProgress {
-	const stages = stagesOf(fleet, invalidation.id, owners);
-	return {
-		...invalidation,
-		queued: [...(fleet.get(invalidation.id)?.values() ?? [])].reduce((sum, { queued }) => sum + queued, 0),
-		isApplied: stages.length > 0 && stages.every((stage) => stage !== undefined && stage !== 'rows'),
-	};
 }

@@ -1,3 +1,4 @@
+import { groupBy } from '../../protocol/batches.ts';
 import { splitCacheKey } from '../../protocol/cache-key.ts';
 import type { Invalidation } from '../../protocol/invalidation.ts';
 import { SECOND_MS } from '../../protocol/limits.ts';
@@ -42,11 +43,13 @@ export class InvalidationWalks {
 			if (progress.get(id)!.stage === 'applied') progress.set(id, { ...progress.get(id)!, stage: 'pages' });
 		}
 		// A peer's clock may be ahead. A render that was granted here before `at` would only be stale again.
-		const begun = all.filter(({ at }) => at < clock.now());
-		const rowWalks = this.#groups(begun, 'rows');
-		const pending = new InvalidationSet(begun.filter(({ id }) => progress.get(id)!.stage === 'rows'));
+		const inStage = (stage: Stage): Invalidation[] =>
+			all.filter(({ id, at }) => at < clock.now() && progress.get(id)!.stage === stage);
+		const placeOf = ({ id }: Invalidation): string => progress.get(id)!.after;
+		const pending = new InvalidationSet(inStage('rows'));
+		const rowWalks = [...groupBy(pending.all, placeOf).values()];
 		for (const group of rowWalks.slice(0, MAX_WALKS_AT_ONCE)) await this.#stepRows(group, pending);
-		const [pageWalk] = this.#groups(begun, 'pages');
+		const [pageWalk] = groupBy(inStage('pages'), placeOf).values();
 		if (pageWalk) await this.#stepPages(pageWalk);
 		if (clock.monotonic() - this.#tidiedAt >= TIDY_GAP_MS) await this.#tidy(all, owners);
 		return rowWalks.length > 0 || pageWalk ? 0 : IDLE_MS;
@@ -62,16 +65,6 @@ export class InvalidationWalks {
 			return [id, isValid ? known : { stage: 'rows', after: '', owners, queued: known?.queued ?? 0 }];
 		});
 		return (this.#progress = new Map(entries));
-	}
-
-	/** Oldest first. */
-	#groups(invalidations: readonly Invalidation[], wanted: Stage): Invalidation[][] {
-		const groups = new Map<string, Invalidation[]>();
-		for (const invalidation of invalidations) {
-			const { stage, after } = this.#progress!.get(invalidation.id)!;
-			if (stage === wanted && !groups.get(after)?.push(invalidation)) groups.set(after, [invalidation]);
-		}
-		return [...groups.values()];
 	}
 
 	/** A row gets all the `pending` invalidations in one write, so the walks of the others need not write it again. */

@@ -225,7 +225,10 @@ for (const { commit, hasLaterKinds } of RELEASES) {
 				const missing = missingFrom(fieldsIn(answer), fieldsIn(was)).filter((field) => !isUnknown(field));
 				assert.deepEqual(missing, [], route);
 			}
-			assertKeeps((await queue.status()).options, old.answers.status.options);
+			const [{ options }, reported] = [await queue.status(), old.answers.status.options];
+			assert.deepEqual(missingFrom(Object.keys(options), Object.keys(reported)), []);
+			// An option that was null follows today's default.
+			assertKeeps(options, Object.fromEntries(Object.entries(reported).filter(([, value]) => value !== null)));
 			// A figure is left out until it is known, and some need a render or a census.
 			const names = metricsIn(old.metrics).filter((line) => !/slots_needed|drain_seconds/.test(line));
 			let missing;
