@@ -50,14 +50,14 @@ export class BudgetKeeper {
 		return TICK_MS;
 	}
 
-	/** A new leader takes over the last one's debt. A new budget starts without one. */
+	/** A new leader takes over the last one's debt. A new budget starts without one, and `true` with all the credit that it may have. */
 	async #openAccount(adaptive: Options['adaptive']): Promise<void> {
 		const { store, clock } = this.#context;
 		const isNewLeader = this.#adaptive === undefined && adaptive !== false;
 		const checkpoints = isNewLeader ? await store.checkpoints.read(this.#checkpoint) : undefined;
 		const saved = checkpoints?.get(this.#checkpoint) as SavedDebt | undefined;
 		const owed = isDeepStrictEqual(saved?.adaptive, adaptive) ? saved : undefined;
-		this.#controller.debt = owed?.debt ?? 0;
+		this.#controller.debt = owed?.debt ?? (adaptive === true ? -Infinity : 0);
 		this.#steeredAt = clock.monotonic() - Math.max(0, clock.now() - (owed?.savedAt ?? Infinity));
 		this.#hasSavedDebt ||= saved !== undefined;
 		this.#adaptive = adaptive;
@@ -68,7 +68,8 @@ export class BudgetKeeper {
 		const elapsedMs = clock.monotonic() - this.#steeredAt;
 		this.#steeredAt += elapsedMs;
 		this.#controller.limit = limitOf(this.#context, this.surveyor.owners);
-		memory.cadence.publishSteering(this.#controller.steer(memory.cadence.takeCharges(), elapsedMs)!, elapsedMs);
+		const { due, leased } = memory.stats.status();
+		memory.cadence.publishSteering(this.#controller.steer(memory.cadence.takeCharges(), elapsedMs, due + leased)!);
 	}
 
 	async #saveDebt(adaptive: Options['adaptive']): Promise<void> {

@@ -1,12 +1,9 @@
 /** What adaptive cadence does with one batch of results. What it learns rides in the write that each result makes. */
-import { messageOf } from '../../protocol/errors.ts';
 import type { RenderResult } from '../../protocol/results.ts';
 import { adapt, type Adaptation, type Learner } from '../domain/cadence/adapt.ts';
 import type { GrantRef } from '../domain/job-id.ts';
 import type { JobOutcome } from '../domain/result.ts';
 import type { Context } from '../sync/context.ts';
-import type { Writer } from '../sync/writer.ts';
-import { pullNeighbours } from './pull-forward.ts';
 
 interface FinishedJob {
 	grant: GrantRef;
@@ -36,24 +33,12 @@ export async function learnersFor(context: Context, jobs: readonly FinishedJob[]
 	});
 }
 
-/** Charges the budget for accepted results that are committed, and follows up the changes that they found. */
-export async function actOnResults(
-	context: Context,
-	writer: Writer,
-	results: readonly { key: string; adaptation?: Adaptation }[],
-): Promise<void> {
-	const { memory, log, options } = context;
+/** For accepted results that are committed. */
+export function chargeBudget({ memory, options }: Context, results: readonly { adaptation?: Adaptation }[]): void {
 	const { adaptive } = options();
 	if (adaptive === false) return;
 	// A stated budget pays for every job. The configured cadences would have cost first renders, render-now and failures
 	// on top, so their budget pays only for the looks that replace them.
 	const charged = adaptive === true ? results.filter(({ adaptation }) => adaptation?.wasPlanned) : results;
 	memory.cadence.charge(charged.reduce((sum, { adaptation }) => sum + (adaptation?.cost ?? 1), 0));
-	try {
-		for (const { key, adaptation } of results) {
-			if (adaptation?.change) await pullNeighbours(context, writer, key, adaptation.change);
-		}
-	} catch (error) {
-		log.warn('could not pull forward the neighbours of a changed page', messageOf(error));
-	}
 }

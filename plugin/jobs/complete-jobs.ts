@@ -2,7 +2,7 @@
 import { hostOfKey } from '../../protocol/cache-key.ts';
 import { DAY_MS } from '../../protocol/limits.ts';
 import type { ResultStatus } from '../../protocol/results.ts';
-import { actOnResults, learnersFor } from '../cadence/learning.ts';
+import { chargeBudget, learnersFor } from '../cadence/learning.ts';
 import type { Learner } from '../domain/cadence/adapt.ts';
 import { decide, judgeGrant, type Completion, type Decision } from '../domain/decide.ts';
 import { drawToken, parseJobId, type GrantRef, type LeaseView } from '../domain/job-id.ts';
@@ -74,10 +74,9 @@ export async function completeJobs(
 		...classified.filter((job) => job === undefined).map((): CountedResult => ({ status: 'stale' })),
 	]);
 	const accepted = writes.filter(({ decision }) => decision.status === 'accepted');
-	await actOnResults(
+	chargeBudget(
 		context,
-		writer,
-		accepted.map(({ key, decision }) => ({ key, adaptation: decision.adaptation })),
+		accepted.map(({ decision }) => decision),
 	);
 	await followUp(context, writer, jobs, writes);
 

@@ -55,8 +55,6 @@ export interface ScheduleStore {
 	keysWithNormalHash(normalHash: number): Promise<string[]>;
 	/** Pages of the table in order of key, for background work only. */
 	scanRows(pageSize: number, afterKey?: string): AsyncIterable<[key: string, row: StoredRow][]>;
-	/** Up to `count` rows on each side of a key, the nearest first. */
-	readBeside(key: string, count: number): Promise<Record<'before' | 'after', [key: string, row: StoredRow][]>>;
 	/** Sees every commit that finished before the call. */
 	read(keys: readonly string[]): Promise<(StoredRow | undefined)[]>;
 	/**

@@ -2,11 +2,13 @@ import assert from 'node:assert/strict';
 import { randomUUID } from 'node:crypto';
 import { after, describe, test } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { newHistory } from '../../plugin/domain/cadence/history.ts';
+import { encodeLearned } from '../../plugin/domain/cadence/learned.ts';
 import { slotAfter } from '../../plugin/domain/slots.ts';
 import { cli } from '../rendering/support.ts';
 import { crawl, htmlOf, postPage, TOKEN } from '../support/crawler.ts';
 import { useHarper } from '../support/harper.ts';
-import { MINUTE, range, SECOND, urlOf } from '../support/rig.ts';
+import { HOUR, keyOf, MINUTE, range, SECOND, urlOf } from '../support/rig.ts';
 import { until } from '../support/wait.ts';
 
 const CONFIGURED_MS = 2 * SECOND;
@@ -90,5 +92,28 @@ describe('adaptive cadence', () => {
 		await until('the rows', async () => (await harper.rows()).every(isConfigured));
 		assert.deepEqual(new Set(await intervalsOf([...BUSY, ...STILL])), new Set([CONFIGURED_MS]));
 		assert.equal((await harper.call('status')).adaptive, null);
+	});
+
+	test('the budget holds when pages that were checked every second have to be rendered', async () => {
+		await harper.reset();
+		await harper.setOptions({ defaultInterval: '50s' });
+		const checked = { ...newHistory(Date.now()), looks: 16, spent: 0.16, fingerprint: 1, hitTotal: 0, renderMs: 500 };
+		const fields = { adaptedInterval: SECOND, learned: encodeLearned(checked) };
+		const makeDue = (time) =>
+			harper.upsert(
+				range(100).map((name) => ({ cacheKey: keyOf(name), nextRenderTime: time, occurrence: time, ...fields })),
+			);
+		await makeDue(Date.now() + HOUR);
+		await harper.untilStatus('the survey', ({ adaptive }) => adaptive?.budgetPerHour === 2 * 3600);
+		const startedAt = Date.now();
+		await makeDue(startedAt);
+		let count = 0;
+		const isHeld = async (name) => (await explain(urlOf(name))).blockedBy?.cause === 'budget';
+		await until('pages to wait for the budget', async () => {
+			count += (await Promise.all((await harper.claim(5)).map(render))).length;
+			return (await isHeld(0)) || isHeld(99);
+		});
+		assert.ok(count < (2 * (Date.now() - startedAt)) / SECOND + 50, `${count} renders`);
+		assert.equal((await harper.claim(1, MINUTE)).length, 1);
 	});
 });

@@ -116,11 +116,6 @@ export class FakeStore {
 		const schedule = {
 			scanIndex: (scan) => this.#scanIndex(scan, pause),
 			scanRows: (pageSize, afterKey) => this.#scanRows(pageSize, afterKey),
-			readBeside: async (key, count) => {
-				const rows = [...this.rows].toSorted(([one], [other]) => (one < other ? -1 : 1));
-				const before = rows.filter(([other]) => other < key).toReversed();
-				return { before: before.slice(0, count), after: rows.filter(([other]) => other > key).slice(0, count) };
-			},
 			readSparseIndex: async (index, after, limit) => entriesAfter(this.#indexOn(index), after).slice(0, limit),
 			keysWithNormalHash: async (hash) =>
 				[...this.rows].filter(([, row]) => row.normalHash === hash).map(([key]) => key),

@@ -146,18 +146,6 @@ const CASES = {
 		);
 	},
 
-	async 'the rows beside a key come nearest first, and end with the table'(store) {
-		await put(store, { a: 1, b: 1, c: 1, d: 1, e: 1, f: 1 });
-		await put(store, { c: null });
-		const beside = async (name, count) =>
-			Object.values(await store.schedule.readBeside(keyOf(name), count)).map((side) =>
-				side.map(([key]) => nameOf(key)).join(''),
-			);
-		assert.deepEqual(await beside('e', 2), ['db', 'f']);
-		assert.deepEqual(await beside('c', 9), ['ba', 'def']);
-		assert.deepEqual(await beside('a', 1), ['', 'b']);
-	},
-
 	async 'an update sees the stored row, replaces it whole, or leaves it alone'(store) {
 		await put(store, { a: 1, b: 2 }, { lastError: 'old', theirs: 'kept' });
 		await store.schedule.update(['a', 'b', 'c'].map(keyOf), (row, index) => {

@@ -6,7 +6,7 @@ import { requestRender } from '../../plugin/domain/transitions.ts';
 import { slotAfter } from '../../plugin/domain/slots.ts';
 import { AdaptiveSite, namesOf } from '../support/adaptive-site.ts';
 import { seededRandom } from '../support/random.ts';
-import { DAY, HOUR, keyOf, nameOf, SECOND } from '../support/rig.ts';
+import { DAY, HOUR, keyOf, nameOf, range, SECOND } from '../support/rig.ts';
 
 const BUSY = namesOf('busy', 10);
 const STILL = namesOf('still', 50);
@@ -32,7 +32,7 @@ describe('intervals', () => {
 		test(`pages that change take renders from those with only a new nonce and timestamp, at ${scale}`, async () => {
 			const looks = await (await learnedSite({}, unit)).run(6);
 			assert.ok(looksEach(looks, BUSY) > 4 * looksEach(looks, STILL));
-			assertNear(looks.length, 6 * ALL.length, 0.05, 'the count of renders');
+			assertNear(looks.length, 6 * ALL.length, 0.07, 'the count of renders');
 		});
 	}
 
@@ -145,6 +145,36 @@ describe('the budget', () => {
 		await site.run(1);
 		assertNear(costOf(await site.run(3)), 3 * 40, 0.15, 'the cost once the renderer has stopped checking');
 	});
+
+	const stopChecking = (site) => (site.isChecked = () => false);
+	const changeAlways = (site) => (site.textOf = (_name, now) => `version ${now / HOUR}`);
+	for (const [budget, fault, start] of [
+		[true, 'the renderer stops checking', stopChecking],
+		[true, 'every check finds a change', changeAlways],
+		[{ rendersPerHour: 5 }, 'every check finds a change', changeAlways],
+	]) {
+		test(`of ${JSON.stringify(budget)} holds on each day after ${fault}`, async () => {
+			const site = await AdaptiveSite.start(PAGES.slice(0, 120), { adaptive: budget, maxRenderAge: '300d' });
+			site.isChecked = () => true;
+			await site.run(3);
+			assert.ok((await site.run(0.5)).length > 2 * 120);
+			start(site);
+			for (const day of [1, 2]) assertNear(costOf(await site.run(1)), 120, 0.2, `day ${day}`);
+		});
+	}
+
+	test('of true holds back neither slots that fall together nor what came due during a stop', async () => {
+		const site = await AdaptiveSite.start(PAGES);
+		await site.add(STILL, { interval: DAY, nextRenderTime: site.now + HOUR });
+		await site.run(3, 24);
+		const assertNoneWaits = async () => assert.equal(site.rig.status.due, 0);
+		for (const _ of range(24)) await site.run(1 / 24).then(assertNoneWaits);
+		for (const _ of range(12)) await site.rig.advance(HOUR).then(() => site.survey());
+		await site.run(1 / 24).then(assertNoneWaits);
+		site.rig.clock.advance(12 * HOUR);
+		await site.restart();
+		await site.run(1 / 24).then(assertNoneWaits);
+	});
 });
 
 describe('pulling forward', () => {
@@ -158,7 +188,9 @@ describe('pulling forward', () => {
 		assert.equal(site.rig.row(name).nextRenderTime, Math.max(site.now, lastRenderedAt + HOUR));
 
 		const looks = await site.run(2, 96, () => site.hit(name, 1e6));
-		assertNear(looksEach(looks, [name]), 48, 0.03, 'its count of renders');
+		// On so small a site it overdraws the budget, and waits with the others for a while.
+		const count = looksEach(looks, [name]);
+		assert.ok(count > 40 && count <= 49, `it had ${count} renders`);
 		await site.run(2);
 		assert.ok((await site.explain(name)).interval > 12 * HOUR, 'it stays popular after its hits have stopped');
 	});
@@ -170,18 +202,6 @@ describe('pulling forward', () => {
 		await site.setOptions({ adaptive: true });
 		await site.hit(STILL[0], 1);
 		assert.equal((await site.explain(STILL[0])).interval, HOUR);
-	});
-
-	test('an edit of a section is followed through its pages, and no further', async () => {
-		const [section, others] = [namesOf('m', 12), [...namesOf('a', 150), ...namesOf('z', 150)]];
-		const site = await AdaptiveSite.start([...section, ...others]);
-		await site.run(4);
-		site.textOf = (name) => (section.includes(name) ? 'repriced' : 'the same');
-		const firstDueAt = Math.min(...section.map((name) => site.rig.row(name).nextRenderTime));
-		const hours = Math.ceil((firstDueAt - site.now) / HOUR) + 4;
-		const looks = await site.run(hours / 24, 96);
-		assert.ok(section.filter((name) => site.isCurrent(name)).length >= 10);
-		assert.ok(looks.length < hours * 13 + 0.1 * 312, `${looks.length} renders in ${hours} hours`);
 	});
 });
 

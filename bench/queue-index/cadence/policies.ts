@@ -3,7 +3,6 @@ import { slotAfter, spreadAnchor } from '../../../plugin/domain/slots.ts';
 import { BudgetController, type Steering } from '../../../plugin/domain/cadence/budget.ts';
 import type { Look } from '../../../plugin/domain/cadence/history.ts';
 import { withinBounds } from '../../../plugin/domain/cadence/ladder.ts';
-import { NEIGHBOURHOOD, suspectsOf, unexpectedChange, type Change } from '../../../plugin/domain/cadence/neighbours.ts';
 import { FIRST_PRIORS } from '../../../plugin/domain/cadence/priors.ts';
 import {
 	learn,
@@ -68,14 +67,12 @@ class AdaptivePolicy implements Policy {
 	onLook(index: number, look: Look): void {
 		const page = this.#pages[index];
 		const steering = this.#steering;
-		const change = look.hasChanged && steering && unexpectedChange(page, steering, look.at);
 		const history = learn(page, look, steering?.priors ?? FIRST_PRIORS);
 		this.#move(
 			page,
 			steering ? nextTiming(page, history, steering, look.at) : repeatedTiming(page, page.intervalMs, look.at),
 		);
 		page.history = history;
-		if (change) this.#pullNeighbours(index, change, steering);
 	}
 
 	onStep(now: number, renders: number): void {
@@ -91,17 +88,6 @@ class AdaptivePolicy implements Policy {
 			this.#surveyAt = now + SURVEY_GAP_MS;
 		}
 		this.#steering = this.#controller.steer(renders, STEP_MS);
-	}
-
-	#pullNeighbours(index: number, change: Change, steering: Steering): void {
-		const neighbours = this.#pages
-			.slice(Math.max(0, index - NEIGHBOURHOOD), index + NEIGHBOURHOOD + 1)
-			.filter((page) => page.index !== index)
-			.map((page) => ({ page, distance: Math.abs(page.index - index) }));
-		for (const { page, dueAt } of suspectsOf(change, neighbours, steering, change.at)) {
-			this.#move(page, { intervalMs: page.intervalMs, dueAt });
-			steering.spare = Math.max(0, steering.spare - 1);
-		}
 	}
 
 	#move(page: ReplayedPage, { intervalMs, dueAt }: Timing): void {

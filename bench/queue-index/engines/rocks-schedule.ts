@@ -34,15 +34,11 @@ export class RocksSchedule implements SweptSchedule {
 
 	async *scanRows(pageSize: number, afterKey = ''): AsyncIterable<[string, StoredRow][]> {
 		for (let start = afterKey; ;) {
-			const page = this.#rowsBeside(start, pageSize, false);
+			const page = this.#rowsAfter(start, pageSize);
 			if (page.length === 0) return;
 			yield page;
 			start = page[page.length - 1][0];
 		}
-	}
-
-	async readBeside(key: string, count: number): Promise<Record<'before' | 'after', [string, StoredRow][]>> {
-		return { before: this.#rowsBeside(key, count, true), after: this.#rowsBeside(key, count, false) };
 	}
 
 	async read(keys: readonly string[]): Promise<(StoredRow | undefined)[]> {
@@ -84,9 +80,9 @@ export class RocksSchedule implements SweptSchedule {
 		this.#rows.close();
 	}
 
-	#rowsBeside(start: string, limit: number, reverse: boolean): [string, StoredRow][] {
+	#rowsAfter(start: string, limit: number): [string, StoredRow][] {
 		const rows: [string, StoredRow][] = [];
-		for (const { key, value } of this.#rows.getRange({ start, reverse })) {
+		for (const { key, value } of this.#rows.getRange({ start })) {
 			if (typeof key === 'string' && key !== start && rows.push([key, value]) === limit) break;
 		}
 		return rows;

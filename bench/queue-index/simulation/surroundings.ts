@@ -10,8 +10,7 @@ import type { Pause } from '../../../protocol/pauses.ts';
 import type { Context } from '../../../plugin/sync/context.ts';
 
 /** The part of a schedule that sweeps, claims and results use. */
-export type SweptSchedule = Omit<ScheduleStore, 'readSparseIndex' | 'keysWithNormalHash' | 'readBeside'> &
-	Partial<ScheduleStore>;
+export type SweptSchedule = Omit<ScheduleStore, 'readSparseIndex' | 'keysWithNormalHash'> & Partial<ScheduleStore>;
 
 const NOTHING_KEPT = {
 	read: async (keys: readonly string[]): Promise<undefined[]> => keys.map(() => undefined),
@@ -28,7 +27,6 @@ export function storeAround(schedule: SweptSchedule): Store {
 		schedule: Object.assign(schedule, {
 			readSparseIndex: async () => [],
 			keysWithNormalHash: async () => [],
-			readBeside: schedule.readBeside ?? (async () => ({ before: [], after: [] })),
 		}),
 		sitemaps: { read: async () => undefined, write: async () => {} },
 		journal: {

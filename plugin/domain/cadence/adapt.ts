@@ -1,12 +1,10 @@
 /** What one render or check teaches about a row, and when the page is to be looked at next. */
 import type { PageHits } from '../../../protocol/serving.ts';
 import type { Row, SlottedRow } from '../row.ts';
-import type { Steering } from './budget.ts';
 import type { Look } from './history.ts';
 import { isAdaptable, withinBounds } from './ladder.ts';
 import { encodeLearned, type Learned } from './learned.ts';
-import { unexpectedChange, type Change } from './neighbours.ts';
-import { isOnTime, learn, nextTiming, repeatedTiming, type Timing } from './policy.ts';
+import { learn, nextTiming, repeatedTiming, type Model, type Timing } from './policy.ts';
 import { FIRST_PRIORS } from './priors.ts';
 import {
 	firstHistory,
@@ -36,10 +34,8 @@ export interface Adaptation {
 	timing: Timing | undefined;
 	/** In full renders. */
 	cost: number;
-	/** False for a first render, and for one that was asked for or long overdue. */
+	/** False for a first render, for one that was asked for, and for a page that keeps its slots. */
 	wasPlanned: boolean;
-	/** Set if the page's neighbours may have changed too. */
-	change: Change | undefined;
 }
 
 /** What one result means for its row, once the fingerprint of its content is known. */
@@ -50,11 +46,11 @@ const MIN_CHECK_COST = 0.001;
 /** For a renderer that does not say how long it took. */
 const USUAL_CHECK_COST = 0.02;
 
-/** `row` is as the result found it. Without `steering`, as just after a start, the page keeps the interval that it had. */
+/** `row` is as the result found it. Without `model`, as just after a start, the page keeps the interval that it had. */
 export function adapt(
 	row: SlottedRow,
 	observation: Observation,
-	steering: Steering | undefined,
+	model: Model | undefined,
 	options: CadenceOptions,
 	now: number,
 ): Adaptation {
@@ -62,7 +58,7 @@ export function adapt(
 	const { isCheck, fingerprint, durationMs, hits } = observation;
 	const before = page.history;
 	const look = before && toLook(before, observation, now);
-	const history = look ? learn(page, look, steering?.priors ?? FIRST_PRIORS) : firstHistory(page, now, hits, now);
+	const history = look ? learn(page, look, model?.priors ?? FIRST_PRIORS) : firstHistory(page, now, hits, now);
 	// This runs for every result, and V8 is slow to add fields to a spread.
 	const learned = encodeLearned(
 		Object.assign(history, {
@@ -72,13 +68,12 @@ export function adapt(
 		}),
 	);
 	let timing: Timing | undefined;
-	if (isAdaptable(page.ladder)) timing = steering ? nextTiming(page, history, steering, now) : keptTiming(page, now);
+	if (isAdaptable(page.ladder)) timing = model ? nextTiming(page, history, model, now) : keptTiming(page, now);
 	return {
 		learned,
 		timing,
 		cost: look?.cost ?? (isCheck ? USUAL_CHECK_COST : 1),
-		wasPlanned: wasPlanned(page, now),
-		change: look?.hasChanged && steering ? unexpectedChange(page, steering, now) : undefined,
+		wasPlanned: before !== undefined && timing !== undefined && !wasAskedFor(row),
 	};
 }
 
@@ -96,10 +91,8 @@ function keptTiming(page: RowPage, now: number): Timing | undefined {
 	return repeatedTiming(page, withinBounds(page.ladder, page.intervalMs), now);
 }
 
-function wasPlanned(page: RowPage, now: number): boolean {
-	const { history, row } = page;
-	const wasAskedFor = (row.requestedAt ?? row.invalidatedAt) !== undefined || row.occurrence !== row.nextRenderTime;
-	return history !== undefined && !wasAskedFor && isOnTime(page, now);
+function wasAskedFor(row: Row): boolean {
+	return (row.requestedAt ?? row.invalidatedAt) !== undefined || row.occurrence !== row.nextRenderTime;
 }
 
 function toLook(before: Learned, observation: Observation, now: number): Look {

@@ -9,20 +9,15 @@ import { FIRST_PRIORS } from './priors.ts';
 import { paceFor, Survey, type Findings } from './survey.ts';
 
 export interface Steering extends Model {
-	/** The full renders that may still be spent ahead of the budget, on pages that have probably changed. */
-	spare: number;
-	/** From 0 to 1: how much of that allowance is left. */
-	spareShare: number;
-	/** Whether so much is owed of a stated budget that due pages have to wait. */
+	/** Whether so much is owed that due pages have to wait. */
 	isOverdrawn: boolean;
 }
 
 /** Rounding to the ladder must not tip the long run over the budget. */
 const AIM = 0.995;
-/** These are shares of what the budget allows in one period. Together they are the most that a period overspends. */
+/** A share of what the budget allows in one period. */
 const MAX_CREDIT = 0.04;
-const MAX_ADVANCE = 0.05;
-/** A share of a day's budget, for work that no pace can slow, such as the first renders of an import. */
+/** A share of the budget, for work that no pace can slow: the first renders of an import, or those that checks no longer save. */
 const MAX_OVERDRAFT = 0.055;
 /** A change of pace takes about a period to tell, so repaying any faster than this would oscillate. */
 const REPAID_PER_PERIOD = 0.5;
@@ -60,22 +55,22 @@ export class BudgetController {
 	}
 
 	/** Takes in that `spent` full renders were spent in the last `elapsedMs`. Undefined while `findings` is. */
-	steer(spent: number, elapsedMs: number): Steering | undefined {
+	steer(spent: number, elapsedMs: number, dueRows = 0): Steering | undefined {
 		const { findings } = this;
 		if (!findings) return undefined;
 		const { allowance, periodBudget } = this.#termsOf(findings);
-		const debt = this.debt + spent - allowance * elapsedMs;
-		this.debt = Math.min(allowance * DAY_MS, Math.max(-MAX_CREDIT * periodBudget, debt));
+		let [maxCredit, maxDebt] = [MAX_CREDIT * periodBudget, MAX_OVERDRAFT * allowance * DAY_MS];
+		if (this.limit === undefined) {
+			// The configured cadences may bunch their slots, so pages that keep them are charged evenly.
+			spent += findings.fixedSpend * elapsedMs;
+			// They would also catch up after a stop, so what a waiting page has not spent is kept for it.
+			maxCredit += dueRows;
+			// Among few pages, chance alone runs up a larger share.
+			maxDebt = Math.max(MAX_OVERDRAFT * periodBudget, Math.sqrt(periodBudget));
+		}
+		this.debt = Math.min(allowance * DAY_MS, Math.max(-maxCredit, this.debt + spent - allowance * elapsedMs));
 		this.#setPace(findings);
-		const advance = MAX_ADVANCE * periodBudget;
-		const spare = Math.max(0, advance - this.debt);
-		return {
-			priors: findings.priors,
-			pace: this.#pace,
-			spare,
-			spareShare: spare > 0 ? Math.min(1, spare / advance) : 0,
-			isOverdrawn: this.limit !== undefined && this.debt > MAX_OVERDRAFT * allowance * DAY_MS,
-		};
+		return { priors: findings.priors, pace: this.#pace, isOverdrawn: this.debt > maxDebt };
 	}
 
 	/** A period is the mean interval that the budget allows, and at most a day. */

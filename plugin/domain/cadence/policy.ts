@@ -81,11 +81,8 @@ export function nextTiming(page: AdaptivePage, history: History, model: Model, n
 
 /** Counting from the due time keeps short waits in the queue from adding up. */
 export function repeatedTiming({ dueAt }: Timing, intervalMs: number, now: number): Timing {
-	return { intervalMs, dueAt: (isOnTime({ dueAt, intervalMs }, now) ? dueAt : now) + intervalMs };
-}
-
-export function isOnTime({ dueAt, intervalMs }: Timing, now: number): boolean {
-	return dueAt <= now && now - dueAt < intervalMs / 2;
+	const isOnTime = dueAt <= now && now - dueAt < intervalMs / 2;
+	return { intervalMs, dueAt: (isOnTime ? dueAt : now) + intervalMs };
 }
 
 /** A sooner timing for a waiting page, if the budget has grown or its bounds have narrowed since its last look. */

@@ -17,6 +17,8 @@ export interface Findings {
 	configuredSpend: number;
 	/** The same at the intervals in force. */
 	plannedSpend: number;
+	/** The part of that which goes to the pages that keep their slots. */
+	fixedSpend: number;
 	/** In order of pace. It holds only with `priors`. */
 	curve: CurvePoint[];
 	priors: Priors;
@@ -31,7 +33,7 @@ export class Survey {
 	readonly model: Model;
 	readonly #tally = new PriorsTally();
 	readonly #spends = new Float64Array(PACE_FACTORS.length);
-	readonly #totals = { pages: 0, adaptablePages: 0, configuredSpend: 0, plannedSpend: 0 };
+	readonly #totals = { pages: 0, adaptablePages: 0, configuredSpend: 0, plannedSpend: 0, fixedSpend: 0 };
 
 	constructor(model: Model) {
 		this.model = model;
@@ -43,6 +45,7 @@ export class Survey {
 		const estimated = estimate(page, this.model.priors);
 		this.#totals.pages++;
 		if (isAdaptable(ladder)) this.#totals.adaptablePages++;
+		else this.#totals.fixedSpend += estimated.cost / page.intervalMs;
 		this.#totals.configuredSpend += 1 / ladder.configuredMs;
 		this.#totals.plannedSpend += estimated.cost / page.intervalMs;
 		for (let point = 0; point < PACE_FACTORS.length; point++) {

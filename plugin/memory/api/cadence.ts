@@ -1,10 +1,8 @@
 import type { AdaptiveStatus } from '../../../protocol/cadence.ts';
 import type { Steering } from '../../domain/cadence/budget.ts';
+import type { Model } from '../../domain/cadence/policy.ts';
 import type { SharedCadence } from '../shm/cadence.ts';
 import type { SharedMemory } from '../shm/shared-memory.ts';
-
-/** A search of a changed page's neighbours reads 48 rows, so a flood of changes gets no more than this many a second. */
-const SEARCHES_PER_SECOND = 50;
 
 /** How the leader's budget reaches the threads that take results, and their spending reaches the leader. */
 export class CadenceApi {
@@ -17,23 +15,16 @@ export class CadenceApi {
 	}
 
 	/** Undefined until the pages have been surveyed. */
-	steering(): Steering | undefined {
-		const { state, steering, priors } = this.#cadence;
-		return this.#shm.locked(() => {
-			if (state.isSteering === 0) return undefined;
-			const { pace, spare, spareShare } = steering;
-			const { hits, changes, evidence } = priors;
-			return { pace, spare, spareShare, priors: { hits, changes, evidence }, isOverdrawn: state.isOverdrawn === 1 };
-		});
+	steering(): Model | undefined {
+		const { state, priors } = this.#cadence;
+		return this.#shm.locked(() => (state.isSteering === 0 ? undefined : { pace: state.pace, priors: { ...priors } }));
 	}
 
-	publishSteering({ priors, isOverdrawn, ...steering }: Steering, elapsedMs: number): void {
+	publishSteering({ priors, pace, isOverdrawn }: Steering): void {
 		const cadence = this.#cadence;
 		this.#shm.locked(() => {
-			const searches = cadence.state.searchesLeft + (SEARCHES_PER_SECOND * elapsedMs) / 1000;
-			const searchesLeft = Math.min(SEARCHES_PER_SECOND, searches);
-			Object.assign(cadence.state, { isSteering: 1, isOverdrawn: Number(isOverdrawn), searchesLeft });
-			Object.assign(cadence.steering, steering);
+			if (cadence.state.isOverdrawn === 1 && !isOverdrawn) this.#shm.workNotifier.notify();
+			Object.assign(cadence.state, { isSteering: 1, isOverdrawn: Number(isOverdrawn), pace });
 			Object.assign(cadence.priors, priors);
 		});
 	}
@@ -45,6 +36,7 @@ export class CadenceApi {
 		this.#shm.locked(() => {
 			Object.assign(state, { isSteering: 0, isOverdrawn: 0, charges: 0 });
 			outlook.surveyedAt = 0;
+			this.#shm.workNotifier.notify();
 		});
 		return true;
 	}
@@ -62,22 +54,6 @@ export class CadenceApi {
 			state.charges = 0;
 			return charges;
 		});
-	}
-
-	/** Returns whether the caller may search a changed page's neighbours. */
-	takeSearch(): boolean {
-		const { state, steering } = this.#cadence;
-		return this.#shm.locked(() => {
-			const isAllowed = state.searchesLeft >= 1 && steering.spare > 0;
-			if (isAllowed) state.searchesLeft--;
-			return isAllowed;
-		});
-	}
-
-	/** Keeps other threads from spending the same spare renders before the leader next steers. */
-	reserve(cost: number): void {
-		const { steering } = this.#cadence;
-		this.#shm.locked(() => (steering.spare = Math.max(0, steering.spare - cost)));
 	}
 
 	outlook(): AdaptiveStatus | null {

@@ -1,8 +1,7 @@
 import { PACE_FACTORS } from '../../domain/cadence/survey.ts';
 import type { Layout } from './layout.ts';
 
-const STATE = ['isSteering', 'isOverdrawn', 'charges', 'searchesLeft'] as const;
-const STEERING = ['pace', 'spare', 'spareShare'] as const;
+const STATE = ['isSteering', 'isOverdrawn', 'charges', 'pace'] as const;
 const PRIORS = ['hits', 'changes', 'evidence'] as const;
 const OUTLOOK = [
 	'surveyedAt',
@@ -13,10 +12,9 @@ const OUTLOOK = [
 	'renderTimeMs',
 ] as const;
 
-/** The state of adaptive cadence. Any thread adds to `charges`, and takes from `spare` and `searchesLeft`. The leader writes the rest. */
+/** The state of adaptive cadence. Any thread adds to `charges`, and the leader writes the rest. */
 export class SharedCadence {
 	readonly state: Record<(typeof STATE)[number], number>;
-	readonly steering: Record<(typeof STEERING)[number], number>;
 	readonly priors: Record<(typeof PRIORS)[number], number>;
 	/** `surveyedAt` is 0 before the first survey. NaN stands for a figure that is not known. */
 	readonly outlook: Record<(typeof OUTLOOK)[number], number>;
@@ -26,7 +24,6 @@ export class SharedCadence {
 
 	constructor(layout: Layout) {
 		this.state = layout.cells(STATE);
-		this.steering = layout.cells(STEERING);
 		this.priors = layout.cells(PRIORS);
 		this.outlook = layout.cells(OUTLOOK);
 		this.rendersPerHour = layout.f64(PACE_FACTORS.length);
