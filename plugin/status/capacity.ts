@@ -100,9 +100,9 @@ export function assessCapacity(context: Context): Capacity {
 /** A page that has used up its attempts is no longer due, so the queue alone would look healthy. */
 export function withFailures({ memory }: Context, capacity: Capacity, failing: number, downHosts: number): Capacity {
 	if (failing === 0) return capacity;
-	const { rows = Infinity } = memory.stats.tableCount() ?? {};
+	const { rows = Infinity, failingHosts = 0 } = memory.stats.tableCount() ?? {};
 	const areMostRecent = capacity.failuresPerSecond > capacity.throughputPerSecond;
-	const isFailing = failing >= ALARMING_SHARE * rows || downHosts > 0 || areMostRecent;
+	const isFailing = failing >= ALARMING_SHARE * rows || failingHosts + downHosts > 0 || areMostRecent;
 	const failures = `the last render of ${sayCount(failing, 'page')} failed.`;
 	if (!isFailing) return { ...capacity, summary: `${capacity.summary} But ${failures}` };
 	const summary = `Failing: ${failures}`;

@@ -15,16 +15,20 @@ const SLEEP_MS = 80;
 const GAP_PER_ROW_MS = 0.5;
 const MIN_GAP_MS = 2 * SECOND_MS;
 const MAX_GAP_MS = 30 * MINUTE_MS;
+const ORIGIN = /^[^/]*\/\/[^/]*\//;
 
 /** What the schedule asks for, if every render is on time. */
 class Tally {
 	rows = 0;
 	parked = 0;
 	failing = 0;
+	failingHosts = 0;
 	demandPerSecond = 0;
 	readonly hours = new Float64Array(HOURS_AHEAD);
 	readonly #from: number;
 	readonly #options: Options;
+	/** Rows come in order of key, so those of one origin come together. `lead` is its failing rows less its others. */
+	#origin = { prefix: '|', lead: 0 };
 
 	constructor(from: number, options: Options) {
 		this.#from = from;
@@ -35,8 +39,10 @@ class Tally {
 		const dueAt = toDueTime(row.nextRenderTime);
 		if (dueAt === undefined) return;
 		this.rows++;
-		if (toWhole(row.failingSince) !== undefined) this.failing++;
+		const isFailing = toWhole(row.failingSince) !== undefined;
+		if (isFailing) this.failing++;
 		if (row.oneOff === true) return;
+		this.#addToOrigin(key, isFailing);
 		const rule = ruleForKey(this.#options, key);
 		const phase = phaseOf(row, this.#from);
 		const isParked = phase === 'parked';
@@ -51,6 +57,12 @@ class Tally {
 		const anchor = isParked || adaptedMs ? dueAt : (toWhole(row.slotAnchor) ?? anchorFor(key, dueAt));
 		if (dueAt > this.#from) this.#addRun(dueAt, Infinity);
 		this.#addRun(slotAfter(anchor, intervalMs, Math.max(dueAt, this.#from)), intervalMs);
+	}
+
+	#addToOrigin(key: string, isFailing: boolean): void {
+		if (!key.startsWith(this.#origin.prefix)) this.#origin = { prefix: ORIGIN.exec(key)?.[0] ?? key, lead: 0 };
+		if (isFailing && ++this.#origin.lead === 1) this.failingHosts++;
+		if (!isFailing && --this.#origin.lead === 0) this.failingHosts--;
 	}
 
 	/** Counts `first`, and each `intervalMs` after it, an hour at a time. */
@@ -81,8 +93,8 @@ export async function countTable(
 		await pace();
 		signal?.throwIfAborted();
 	}
-	const { rows, demandPerSecond } = tally;
-	memory.stats.setTableCount({ countedAt, rows, demandPerSecond, hours: [...tally.hours] });
+	const { rows, failingHosts, demandPerSecond } = tally;
+	memory.stats.setTableCount({ countedAt, rows, failingHosts, demandPerSecond, hours: [...tally.hours] });
 	memory.stats.setIndexedCount('parked', tally.parked, startedAt);
 	memory.stats.setIndexedCount('failing', tally.failing, startedAt);
 	return Math.min(MAX_GAP_MS, Math.max(MIN_GAP_MS, rows * GAP_PER_ROW_MS));

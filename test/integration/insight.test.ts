@@ -6,6 +6,7 @@ import { promisify } from 'node:util';
 import { parse } from 'csv-parse/sync';
 import { QueueClient } from '../../client/index.ts';
 import { COUNTED_AT_ONCE } from '../../plugin/status/indexed-counts.ts';
+import { cli } from '../rendering/support.ts';
 import { ADMIN, useHarper } from '../support/harper.ts';
 import { findProgram } from '../support/programs.ts';
 import { HOUR, keyOf, range, urlOf } from '../support/rig.ts';
@@ -150,6 +151,17 @@ describe("the operator's routes on a real Harper", () => {
 			const reports = await harper.operation({ operation: 'search_by_value', ...table, ...search });
 			return JSON.stringify(reports).includes('"render-sweep-due"');
 		});
+	});
+
+	test('status and plan say so when every page of a small host has been given up', async () => {
+		await harper.setOptions({ maxAttempts: 1 });
+		await renderPages(50, { outcome: 'rendered' });
+		await harper.schedule(range(3).map((index) => ({ url: urlOf(index, 'broken.test'), nextRenderTime: Date.now() })));
+		await harper.report(await harper.claimAll(3), { statusCode: 500 });
+		await harper.untilStatus('the census', ({ upcoming }) => upcoming?.rows === 53);
+		const { capacity } = await harper.untilStatus('the verdict', (status) => status.capacity.verdict === 'failing');
+		assert.deepEqual([capacity.backlog, capacity.isFailing], [0, true]);
+		assert.match((await cli(['plan', '--url', harper.url])).stdout, /^Failing: the last render of 3 pages failed\.\n/);
 	});
 
 	test('plan sizes the fleet', async () => {

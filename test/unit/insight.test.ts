@@ -252,13 +252,15 @@ describe('capacity', () => {
 		assert.match((await overview(rig)).capacity.summary, /^Failing/);
 	});
 
-	for (const [sound, verdict, summary] of [
-		[0, 'failing', /^Failing: the last render of 4 pages failed\.$/],
-		[30, 'failing', /^Failing: the last render of 4 pages failed\.$/],
-		[300, 'keeping-up', /^Keeping up: .* But the last render of 4 pages failed\.$/],
+	const FAILING = /^Failing: the last render of 4 pages failed\.$/;
+	for (const [sound, host, verdict, summary] of [
+		[0, 'a.test', 'failing', FAILING],
+		[30, 'a.test', 'failing', FAILING],
+		[300, 'a.test', 'keeping-up', /^Keeping up: .* But the last render of 4 pages failed\.$/],
+		[300, 'a.test.example', 'failing', FAILING],
 	]) {
-		test(`4 pages that were given up among ${sound} sound ones are named long after, until they render`, async () => {
-			const rig = await rigWith(4 + sound, (index) => [index < 4 ? 0 : -HOUR, {}], { maxAttempts: 1 });
+		test(`4 pages that were given up, with ${sound} sound ones on ${host}, are named until they render`, async () => {
+			const rig = await rigWith(4 + sound, (index) => (index < 4 ? [0, {}] : [-HOUR, { host }]), { maxAttempts: 1 });
 			await rig.report(rig.claim(), { statusCode: 500 });
 			for (const _ of range(3)) await rig.advance(MINUTE).then(() => rig.passes.sample());
 			await rig.passes.tableStats();

@@ -8,6 +8,8 @@ export interface TableCount {
 	/** A wall time. */
 	countedAt: number;
 	rows: number;
+	/** The hosts on which most pages fail. */
+	failingHosts: number;
 	demandPerSecond: number;
 	/** Renders that come due in each hour from `countedAt`. */
 	hours: number[];
@@ -24,7 +26,7 @@ export class TableStats {
 	readonly failing: IndexedCount;
 
 	constructor(layout: Layout) {
-		this.#totals = layout.cells(['countedAt', 'rows', 'demandPerSecond']);
+		this.#totals = layout.cells(['countedAt', 'rows', 'failingHosts', 'demandPerSecond']);
 		this.#hours = layout.f64(HOURS_AHEAD);
 		this.#pages = layout.cells(['countedAt', 'stored', 'orphaned', 'bytes', 'stale', 'suspect', 'checkable']);
 		this.#uncheckable = layout.cells(UNCHECKABLE_REASONS);
