@@ -8,7 +8,7 @@ export interface PageFacts {
 	headers: Record<string, string>;
 	/** Of the status and the decoded content. */
 	digest: string;
-	/** Of the content without its nonces and tokens. */
+	/** Of the content without its nonces and tokens, for verifying a check. It is not stored. */
 	stableDigest?: string;
 	summary?: PageSummary;
 }

@@ -43,7 +43,6 @@ export const MAX_HISTORY_MS = 15 * MINUTE_MS;
 export const MAX_METADATA_BYTES = MIB;
 export const MAX_CONTENT_BYTES = 32 * MIB;
 export const MAX_DECODED_BYTES = 64 * MIB;
-export const MAX_DECODES_AT_ONCE = 2;
 /** A larger page is streamed. This much decodes in about a millisecond. */
 export const MAX_WHOLE_ANSWER_BYTES = MIB / 2;
 export const MAX_WAITING_CONTENT_BYTES = 256 * MIB;

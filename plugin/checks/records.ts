@@ -4,15 +4,18 @@ import type { RenderResult } from '../../protocol/results.ts';
 import type { PageHead } from '../domain/page.ts';
 import type { Findings } from '../domain/ruling.ts';
 import { isPurged } from '../domain/standing.ts';
+import { examineStored } from '../pages/examine.ts';
+import type { InspectedPage } from '../pages/upload.ts';
+import type { StoredPage } from '../ports/page-store.ts';
 import type { Context } from '../sync/context.ts';
 import { loadRecords, saveRecord } from './input-records.ts';
 
-type Render = Pick<PageHead, 'statusCode' | 'digest' | 'stableDigest'>;
+type Render = Pick<InspectedPage, 'statusCode' | 'digest' | 'stableDigest'>;
 
 /** The record that a full render leaves with its page, or the reason why it leaves none. */
 export async function recordAfter(
 	context: Context,
-	findings: Findings,
+	findings: Findings<StoredPage>,
 	result: RenderResult,
 	render: Render,
 ): Promise<Pick<PageHead, 'inputs' | 'uncheckable'>> {
@@ -33,11 +36,12 @@ async function failsVerification(
 	context: Context,
 	{ record }: RenderResult,
 	render: Render,
-	before: PageHead | undefined,
+	before: StoredPage | undefined,
 ): Promise<boolean> {
-	if (render.digest === before?.digest) return false;
-	if (render.stableDigest === before?.stableDigest && render.statusCode === before?.statusCode) return false;
-	const [checked] = await loadRecords(context, [before?.inputs]);
+	if (!before || render.digest === before.digest) return false;
+	const stored = await examineStored(before, { needsStableDigest: true });
+	if (!stored || (render.stableDigest === stored.stableDigest && render.statusCode === before.statusCode)) return false;
+	const [checked] = await loadRecords(context, [before.inputs]);
 	if (!checked) return false;
 	// An input may change in the moment between the check and the render, which says nothing against the check.
 	const digests = new Map(checked.inputs.map((input) => [requestOf(input), input.digest]));

@@ -1,15 +1,7 @@
 /** What is stored under a row's key, besides the row. */
 import type { AcceptedLoss, PageChange } from '../../protocol/checks.ts';
 import type { UncheckableReason } from '../../protocol/inputs.ts';
-
-/** What a reader would notice of a page. */
-export interface PageSummary {
-	title: string;
-	/** In characters, without markup, scripts and styles. */
-	textLength: number;
-	/** A hash that nonces, tokens and timestamps do not change. It is a whole number above 0. */
-	fingerprint: number;
-}
+import type { PageSummary } from '../../protocol/page-summary.ts';
 
 /** All that is kept of a render but its content. A page from the first release has none of the fields after `renderedAt`. */
 export interface PageHead {
@@ -48,8 +40,6 @@ export interface PageHead {
 
 	/** The record of what the page was made from. Read it with `loadRecords`. */
 	inputs?: string;
-	/** Of the content without its nonces and tokens, for verifying a check. */
-	stableDigest?: string;
 	uncheckable?: UncheckableReason;
 	checksSinceRender?: number;
 }

@@ -1,11 +1,12 @@
 /** Reads what `decide` has to know of a result's content, and of what is stored. The caller holds the row's key lock. */
 import type { Options } from '../../protocol/options.ts';
 import type { RenderResult } from '../../protocol/results.ts';
-import type { PageSummary, Verdict } from '../domain/page.ts';
+import type { Verdict } from '../domain/page.ts';
 import type { JobOutcome } from '../domain/result.ts';
 import type { Row } from '../domain/row.ts';
 import { isServed, type Findings } from '../domain/ruling.ts';
 import { toRedirect, toUnindexable } from '../domain/verdict.ts';
+import { examineStored } from '../pages/examine.ts';
 import { PageUpload } from '../pages/upload.ts';
 import type { StoredPage } from '../ports/page-store.ts';
 import type { Context } from '../sync/context.ts';
@@ -46,7 +47,10 @@ export async function gatherFindings(
 	if (outcome === 'rendered') {
 		if (!upload) return page && findings;
 		const render = (findings.render = await upload.inspect(page));
-		if (page && render?.summary && render.digest !== page.digest) page.summary ??= await summaryOf(page);
+		// The page may have been stored while nothing summed pages up.
+		if (page && render?.summary && render.digest !== page.digest) {
+			page.summary ??= (await examineStored(page, { needsSummary: true }))?.summary;
+		}
 	} else if (outcome === 'unchanged') {
 		if (!(await page?.isReadable())) findings.page = undefined;
 	} else {
@@ -55,21 +59,6 @@ export async function gatherFindings(
 		findings.given = outcome === 'non-indexable' ? toUnindexable(report!.statusCode, body) : toRedirect(key, report!);
 	}
 	return findings;
-}
-
-/** For a page that was stored while nothing summed pages up. One that cannot be read is not worth keeping. */
-async function summaryOf({ statusCode, headers, encoding, readContent }: StoredPage): Promise<PageSummary | undefined> {
-	const result = {
-		id: '',
-		outcome: 'rendered',
-		statusCode,
-		headers: { ...headers, 'content-encoding': encoding },
-	} as const;
-	try {
-		return (await new PageUpload(result, await readContent(), true).inspect(undefined))?.summary;
-	} catch {
-		return undefined;
-	}
 }
 
 /** Undefined if the content cannot be served. The verdict stands without it. */

@@ -5,6 +5,7 @@ import { HttpError, messageOf, Unavailable } from '../../protocol/errors.ts';
 import { examinePage, type Examination, type PageFacts } from '../../protocol/examine-page.ts';
 import type { Answer } from '../../protocol/examine-thread.ts';
 import { MAX_WAITING_CONTENT_BYTES } from '../../protocol/limits.ts';
+import type { StoredPage } from '../ports/page-store.ts';
 
 /** This much takes about as long as handing it over. */
 const EXAMINED_IN_PLACE_BYTES = 8192;
@@ -29,6 +30,16 @@ export async function examine(examination: Examination & { content: Buffer }): P
 	waitingBytes -= content.length;
 	if ('facts' in answer) return answer.facts;
 	throw new HttpError(answer.status, answer.message);
+}
+
+/** Undefined if the page cannot be read. */
+export function examineStored(
+	{ statusCode, headers, encoding, readContent }: StoredPage,
+	needs: Pick<Examination, 'needsSummary' | 'needsStableDigest'>,
+): Promise<PageFacts | undefined> {
+	return readContent()
+		.then((content) => examine({ content, encoding, statusCode, headers, ...needs }))
+		.catch(() => undefined);
 }
 
 function startThread(): Worker {

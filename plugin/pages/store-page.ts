@@ -32,13 +32,13 @@ async function storePage(
 	const { key, row, page: before } = findings;
 	const { changedInput } = upload.result;
 	const renderedAt = decided.renderedAt!;
-	const inspected = (await upload.inspect(before))!;
+	const { stableDigest, ...inspected } = (await upload.inspect(before))!;
 	const isSame = before?.digest === inspected.digest;
 	const hasChanged = changedInput !== undefined || (before !== undefined && !isSame);
 	const head: Omit<PageHead, 'encoding'> = {
 		...inspected,
 		...chooseValidators({ ...inspected, renderedAt }, before, row.lastRenderedAt === undefined),
-		...(await recordAfter(context, findings, upload.result, inspected)),
+		...(await recordAfter(context, findings, upload.result, { ...inspected, stableDigest })),
 		...decided,
 		renderedAt,
 		lastChange: hasChanged ? { at: renderedAt, input: changedInput ?? null } : before?.lastChange,

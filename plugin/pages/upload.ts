@@ -38,23 +38,18 @@ export class PageUpload {
 
 	async #inspect(stored: PageHead | undefined): Promise<InspectedPage | undefined> {
 		const { content, encoding } = this;
-		const { statusCode: reported = 200, headers = {}, record, inputsUnchanged } = this.result;
+		const { statusCode: reported = 200, headers = {}, inputsUnchanged } = this.result;
 		const statusCode = reported < 200 || BODILESS_CODES.has(reported) ? 200 : reported;
 		const sent = JSON.stringify([statusCode, encoding, ...REPLAYED_HEADERS.map((name) => headers[name])]);
 		const uploadDigest = content.length <= MAX_HASHED_BYTES ? digestOf(sent, content) : undefined;
 		const needsSummary = this.#needsSummary;
-		const needsStableDigest = record !== undefined || inputsUnchanged === true;
-		const known = stored && {
-			headers: stored.headers,
-			digest: stored.digest,
-			summary: stored.summary,
-			stableDigest: stored.stableDigest,
-		};
+		const known = stored && { headers: stored.headers, digest: stored.digest, summary: stored.summary };
 		const isRepeat = uploadDigest !== undefined && stored?.uploadDigest === uploadDigest;
+		const needs = { needsSummary, needsStableDigest: inputsUnchanged };
 		const facts =
-			isRepeat && (known!.summary || !needsSummary) && (known!.stableDigest || !needsStableDigest)
+			isRepeat && (stored.summary || !needsSummary)
 				? known
-				: await examine({ content, encoding, statusCode, headers, needsSummary, needsStableDigest, known });
+				: await examine({ content, encoding, statusCode, headers, known, ...needs });
 		return facts && { ...facts, statusCode, uploadDigest };
 	}
 }

@@ -199,7 +199,7 @@ describe('stored pages on a real Harper', () => {
 		await render('packed', { headers: { ...GZIP, 'content-type': 'text/html' } }, gzipSync(html));
 		await render('plain', {}, html);
 		for (const url of ['packed', 'plain'].map((name) => urlOf(name))) {
-			for (const path of [`/render_queue/page?url=${url}`]) {
+			for (const path of [`/prerender/${url}`, `/render_queue/page?url=${url}`]) {
 				const before = rssMb();
 				const [whole, ...others] = await Promise.all(range(30).map(() => stall(path)));
 				assert.ok(html.equals(await buffer(whole)), path);

@@ -178,6 +178,14 @@ describe('verification', () => {
 		assert.deepEqual((await rig.jobsAfter(HOUR))[0].check, {});
 	});
 
+	test('goes by the stored content, and not by a digest that an earlier release left with it', async () => {
+		const rig = await startRecorded();
+		rig.stored().head.stableDigest = 'of another rule';
+		const html = pageOf().replace('<p>', '<p nonce="x1">');
+		await rig.render(await rig.jobsAfter(HOUR), html, { record: recordOf(), inputsUnchanged: true });
+		assert.deepEqual([rig.status.checks.verified, rig.status.checks.failedVerifications], [1, 0]);
+	});
+
 	test('is not failed by a nonce, or by an input that changed just after the check', async () => {
 		const rig = await startRecorded();
 		const verify = async (html, record) =>
