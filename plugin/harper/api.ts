@@ -7,7 +7,6 @@ export type HarperRecord = Record<string, unknown>;
 export interface HarperQuery {
 	conditions?: { attribute: string; comparator: string; value: unknown }[];
 	select?: string[];
-	sort?: { attribute: string; descending?: boolean };
 	limit?: number;
 }
 
@@ -27,7 +26,6 @@ export interface HarperSubscription {
 export interface RangeOptions {
 	start?: unknown;
 	exclusiveStart?: boolean;
-	reverse?: boolean;
 	limit?: number;
 	versions?: boolean;
 }

@@ -1,6 +1,6 @@
 /** A page's head as it is stored: in the page's own record, and in the amendment that may follow that record. */
 import { isDeepStrictEqual } from 'node:util';
-import type { PageHead } from '../ports/page-store.ts';
+import type { PageHead } from '../domain/page.ts';
 import type { HarperRecord } from './api.ts';
 
 /** The fields that have no column share `details`, so that all records have one shape and Harper names their fields once. */

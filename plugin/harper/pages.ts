@@ -1,5 +1,6 @@
 import { batchesOf } from '../../protocol/batches.ts';
-import type { PageHead, PageStore, SharedInputStore, StoredPage } from '../ports/page-store.ts';
+import type { PageHead } from '../domain/page.ts';
+import type { PageStore, SharedInputStore, StoredPage } from '../ports/page-store.ts';
 import { harperTable, inTransaction, type HarperRecord } from './api.ts';
 import { canShareBlobs, createBlob, SMALLEST_FILE_BYTES } from './blobs.ts';
 import { groupCommit } from './group-commit.ts';

@@ -67,12 +67,6 @@ export class HarperSchedule implements ScheduleStore {
 		for await (const page of this.#rows.scan(pageSize, afterKey)) yield page.map(([key, row]) => [key, plain(row)!]);
 	}
 
-	async readBeside(key: string, count: number): Promise<Record<'before' | 'after', [string, StoredRow][]>> {
-		const read = async (side: 'before' | 'after'): Promise<[string, StoredRow][]> =>
-			(await this.#rows.recordsBeside(key, side, count)).map(([other, row]) => [other, plain(row)!]);
-		return { before: await read('before'), after: await read('after') };
-	}
-
 	async read(keys: readonly string[]): Promise<(StoredRow | undefined)[]> {
 		return (await this.#rows.read(keys)).map(({ value }) => plain(value));
 	}

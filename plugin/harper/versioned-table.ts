@@ -84,7 +84,7 @@ export class VersionedTable {
 	/** Pages of live records, in order of key. */
 	async *scan(pageSize: number, afterKey = ''): AsyncIterable<[key: string, record: HarperRecord][]> {
 		for (let after = afterKey; ;) {
-			const page = await this.recordsBeside(after, 'after', pageSize);
+			const page = await this.#recordsAfter(after, pageSize);
 			if (page.length === 0) return;
 			yield page;
 			after = page[page.length - 1][0];
@@ -128,22 +128,17 @@ export class VersionedTable {
 		for (const outcome of await Promise.allSettled(commits)) if (outcome.status === 'rejected') throw outcome.reason;
 	}
 
-	/** Live records on one side of a key, the nearest first. */
-	async recordsBeside(start: string, side: 'before' | 'after', limit: number): Promise<[string, HarperRecord][]> {
+	async #recordsAfter(start: string, limit: number): Promise<[string, HarperRecord][]> {
 		const store = this.rawStore;
-		const reverse = side === 'before';
 		if (!store) {
 			const attribute = this.#keyName;
-			const conditions = [{ attribute, comparator: reverse ? 'less_than' : 'greater_than', value: start }];
-			const order = reverse && { sort: { attribute, descending: true } };
-			// A descending search on Harper 5 includes its start.
-			const records = await searchAll(this.#table, { conditions, limit: limit + 1, ...order });
-			const others = records.filter((record) => record[attribute] !== start).slice(0, limit);
-			return others.map((record) => [String(record[attribute]), record]);
+			const conditions = [{ attribute, comparator: 'greater_than', value: start }];
+			const records = await searchAll(this.#table, { conditions, limit });
+			return records.map((record) => [String(record[attribute]), record]);
 		}
 		const page: [string, HarperRecord][] = [];
 		store.resetReadTxn?.();
-		for (const { key, value } of store.getRange({ start, reverse })) {
+		for (const { key, value } of store.getRange({ start })) {
 			if (value && typeof key === 'string' && key !== start && page.push([key, value]) === limit) break;
 		}
 		return page;

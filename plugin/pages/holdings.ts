@@ -2,9 +2,8 @@ import { normalizeRow, type SlottedRow, type StoredRow } from '../domain/row.ts'
 import { pageInForce, type Holdings } from '../domain/standing.ts';
 import type { StoredPage } from '../ports/page-store.ts';
 import type { Store } from '../ports/store.ts';
-import type { PageHead } from '../domain/page.ts';
 
-export interface StoredHoldings extends Holdings<StoredPage & PageHead> {
+export interface StoredHoldings extends Holdings<StoredPage> {
 	row: SlottedRow | undefined;
 }
 

@@ -5,7 +5,7 @@ import { defineCommand, type LocalNode } from '../cluster/commands.ts';
 import { runOnOwner } from '../cluster/routing.ts';
 import { grantTimeOfPage } from '../domain/page.ts';
 import { refuseIfExcluded } from '../domain/rules.ts';
-import type { PageHead } from '../ports/page-store.ts';
+import type { PageHead } from '../domain/page.ts';
 import { readAnySpelling } from '../schedule/find.ts';
 import { readSharedContent } from './content.ts';
 import { isUnmodified } from './validators.ts';

@@ -3,7 +3,7 @@ import { digestOf } from '../../protocol/content-digest.ts';
 import type { PageFacts } from '../../protocol/examine-page.ts';
 import { REPLAYED_HEADERS } from '../../protocol/replayed-headers.ts';
 import type { RenderResult } from '../../protocol/results.ts';
-import type { PageHead } from '../ports/page-store.ts';
+import type { PageHead } from '../domain/page.ts';
 import { examine } from './examine.ts';
 
 export type InspectedPage = PageFacts & Pick<PageHead, 'statusCode' | 'uploadDigest'>;

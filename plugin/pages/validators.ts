@@ -1,7 +1,7 @@
 import fresh from 'fresh';
 import { hashText } from '../../protocol/hash.ts';
 import { SECOND_MS } from '../../protocol/limits.ts';
-import type { PageHead } from '../ports/page-store.ts';
+import type { PageHead } from '../domain/page.ts';
 
 export type Validators = Pick<PageHead, 'etag' | 'modifiedAt'>;
 
