@@ -31,6 +31,7 @@ import type {
 	Status,
 	SweepReport,
 } from './types.ts';
+import type { Accepted } from '../protocol/accidents.ts';
 
 /** One node's routes. Each method makes one request, and throws a QueueError if that is refused or unanswered. */
 export class QueueClient extends Connection {
@@ -146,6 +147,10 @@ export class QueueClient extends Connection {
 
 	invalidate(invalidation: InvalidateInput, signal?: AbortSignal): Promise<Invalidated> {
 		return this.call('invalidate', invalidation, signal);
+	}
+
+	accept(accident: { host: string }, signal?: AbortSignal): Promise<Accepted> {
+		return this.call('accept', accident, signal);
 	}
 
 	crawlerLog(query: CrawlerLogQuery = {}, signal?: AbortSignal): Promise<CrawlerLog> {

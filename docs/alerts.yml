@@ -32,6 +32,11 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: An origin is down. status.hosts names it.
+      - alert: RenderQueueAccident
+        expr: render_sweep_hosts{state="suspect"} > 0
+        labels: { severity: critical }
+        annotations:
+          summary: Most pages of a host would be displaced alike. Mend the site, or run render-sweep accept.
       - alert: RenderQueueDiskLow
         expr: render_sweep_disk_low == 1
         for: 5m

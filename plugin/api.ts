@@ -25,6 +25,7 @@ import { toPrometheusText } from './status/metrics.ts';
 import { readSeries } from './status/metrics-sampler.ts';
 import { readOverview } from './status/overview.ts';
 import { askForSweep } from './sweep/requests.ts';
+import { accept } from './accidents/inquiries.ts';
 
 export { errorLog, mount, PACKAGE_DIRECTORY, queueStatusTable } from './app/mount.ts';
 export { failuresToCsv, PAGES_CSV_HEADER, pagesToCsv } from './lists/csv.ts';
@@ -62,6 +63,7 @@ export const api = {
 	failingHosts: whenReady(failingHosts),
 	pauses: whenReady(({ context }) => context.store.pauses.read()),
 	invalidations: whenReady(listInvalidations),
+	accept: whenReady(accept),
 	setPaused: whenReady(({ context }, pause: Pause, isPaused: boolean) => setPaused(context, pause, isPaused)),
 	sweep: whenReady(({ context }, isFull: boolean) => askForSweep(context, isFull)),
 	dropOrphans: whenReady(({ context, writer }, after?: string) => dropOrphanPages(context, writer, after)),

@@ -11,7 +11,9 @@ export interface HostLoad {
 	leased: number;
 	concurrency: number | null;
 	perSecond: number | null;
-	health: 'healthy' | 'down' | 'recovering';
+	health: 'healthy' | 'down' | 'recovering' | 'suspect';
+	/** While it is `suspect`, what its pages give. */
+	cause?: string;
 	paused: boolean;
 	heldUntil: number | null;
 	blockedBy: Block | null;

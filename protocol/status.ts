@@ -1,4 +1,5 @@
 /** What `status` answers, and what a node publishes over MQTT. */
+import type { Accident } from './accidents.ts';
 import type { AdaptiveStatus } from './cadence.ts';
 import type { Capacity } from './capacity.ts';
 import type { CheckTotals } from './checks.ts';
@@ -89,7 +90,9 @@ export interface Insight {
 	/** Null while `serving` is off. */
 	serving: ServingStatus | null;
 	hosts: HostLoad[];
-	hostCounts: Record<'known' | 'paused' | 'held' | 'down', number>;
+	hostCounts: Record<'known' | 'paused' | 'held' | 'down' | 'suspect', number>;
+	/** Those of the whole cluster. */
+	accidents: Accident[];
 	renderers: Renderer[];
 	rendererCounts: Record<'known' | 'active', number>;
 	/** For each field that is not exact as of `now`, the reason. */

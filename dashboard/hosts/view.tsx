@@ -110,6 +110,7 @@ function describeLeases({ leased, concurrency }: HostLoad): string {
 function labelOf({ isPaused, load, failure }: HostRow, now: number): Label {
 	const wait = load?.heldUntil ? duration(Math.max(0, load.heldUntil - now)) : undefined;
 	if (isPaused) return { text: 'Paused', tone: 'warn' };
+	if (load?.health === 'suspect') return { text: `Suspect: ${load.cause}`, tone: 'bad' };
 	if (load?.health === 'down') return { text: wait ? `Down, next test in ${wait}` : 'Down', tone: 'bad' };
 	if (wait) return { text: `Asked to wait ${wait}`, tone: 'warn' };
 	if (load?.health === 'recovering') return { text: 'Recovering', tone: 'warn' };

@@ -23,6 +23,12 @@ export function headlineOf(status: Status, failing: Failing): Headline {
 	const where = describeFailing(failing) ?? count(status.failing, 'page');
 	const error = failing.hosts[0]?.lastError;
 	const errors = error ? [`The latest error on ${failing.hosts[0].host}: ${error}`] : [];
+	const [accident] = status.accidents;
+	if (accident) {
+		const text = `${accident.host} is suspect: most of its pages give ${accident.cause}.`;
+		const advice = `If the change is meant, run: render-sweep accept ${accident.host}`;
+		return { text, tone: 'bad', details: ['Its good pages are kept until the site has recovered.', advice] };
+	}
 	if (!isPaused && capacity.isFailing) return { text: `Renders are failing: ${where}.`, tone: 'bad', details: errors };
 
 	const details = status.failing > 0 ? [`Failing: ${where}.`] : [];

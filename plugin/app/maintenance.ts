@@ -20,6 +20,7 @@ import { Sweeper } from '../sweep/sweeper.ts';
 import type { Context } from '../sync/context.ts';
 import { Journal } from '../sync/journal.ts';
 import type { Writer } from '../sync/writer.ts';
+import { Judge } from '../accidents/judge.ts';
 
 /** The longest sleep of a service that watches the clock or memory for its cue. */
 const TICK_MS = 50;
@@ -65,6 +66,7 @@ export class Maintenance {
 		const invalidationWalks = new InvalidationWalks(context, writer);
 		const ruleEdits = new RuleEdits(context, writer, () => this.#sweeper.resync());
 		const budgetKeeper = new BudgetKeeper(context, writer, signal, () => wake('tableStats'));
+		const judge = new Judge({ context, writer });
 		const onceSwept =
 			(pass: Pass): Pass =>
 			async () =>
@@ -95,9 +97,10 @@ export class Maintenance {
 			),
 			cadenceSurvey: onceSwept(() => budgetKeeper.surveyor.pass()),
 			budget: () => budgetKeeper.pass(),
+			accidents: onceSwept(() => judge.pass()),
 			pageCount: onceSwept(() => countPages(context, signal)),
 			discovered: whileServing(() => forgetDiscovered(context, writer, signal)),
-			verdictCleanup: whileServing(() => dropEndedVerdicts(context, writer, signal)),
+			verdictCleanup: onceSwept(() => dropEndedVerdicts(context, writer, signal)),
 			hitCleanup: whileServing(() => dropOrphanHits(context, signal)),
 		};
 	}

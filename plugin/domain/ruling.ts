@@ -5,6 +5,7 @@ import { quote } from '../../protocol/errors.ts';
 import { isListedUrl } from '../../protocol/host-list.ts';
 import { MINUTE_MS } from '../../protocol/limits.ts';
 import type { Options } from '../../protocol/options.ts';
+import { causeOfContent, errorOf, holdOf, type Inquiry } from './accident.ts';
 import { wasFullRenderOwed } from './checks.ts';
 import type { InvalidationSet } from './invalidation-set.ts';
 import { grantTimeOfPage, type PageHead, type StoredVerdict, type Verdict } from './page.ts';
@@ -22,6 +23,8 @@ export interface Findings<Page extends PageHead = PageHead> extends Holdings<Pag
 	render?: Pick<PageHead, 'statusCode' | 'digest' | 'summary'>;
 	/** Undefined for a redirect by a script. */
 	given?: Verdict;
+	/** Into what the result shows, if other pages of its host have shown the same. */
+	inquiry?: Inquiry;
 }
 
 /** Its steps are carried out in this order, before the row is committed. */
@@ -36,7 +39,7 @@ export interface Ruling {
 	/** A result that is refused counts as a failure. */
 	outcome: JobOutcome;
 	pageAction?: PageAction;
-	isForgiven?: true;
+	isForgiven?: boolean;
 	isDisplacing?: boolean;
 	/** Of the page that is stored afterwards. */
 	fingerprint?: number;
@@ -56,6 +59,9 @@ const CONFIRMATION_GAP_MS = MINUTE_MS;
 const MIN_LOST_CHARACTERS = 50;
 
 export function ruleOn(job: Job, findings: Findings): Ruling {
+	const { inquiry, row } = findings;
+	const hold = inquiry && holdOf(inquiry, row, job.grantedAt, pageAtRisk(findings) !== undefined);
+	if (hold) return { ...hold, outcome: { ...job.outcome, outcome: 'failed', error: errorOf(inquiry) } };
 	switch (job.outcome.outcome) {
 		case 'rendered':
 			return ruleOnRender(job, findings);
@@ -73,6 +79,13 @@ export function ruleOn(job: Job, findings: Findings): Ruling {
 /** The stored page, unless it is displaced or purged. */
 export function goodPageOf(holdings: Holdings<PageHead>, invalidations: InvalidationSet): PageHead | undefined {
 	return isPurged(holdings, invalidations) ? undefined : pageInForce(holdings);
+}
+
+/** The good page that a verdict or other content would take the place of. */
+export function pageAtRisk(findings: Findings): PageHead | undefined {
+	const { render, invalidations } = findings;
+	const good = goodPageOf(findings, invalidations);
+	return good && render && causeOfContent(good) === causeOfContent(render) ? undefined : good;
 }
 
 export function isServed({ serving }: Options, key: string): boolean {
@@ -140,6 +153,8 @@ function ruleOnVerdict({ outcome, grantedAt, options, now }: Job, findings: Find
 		const failure = refusal(outcome, `crawlers keep the stored page until a retry also gives ${said}`);
 		return {
 			outcome: { ...failure, retryAfterMs: firstGivenAt + CONFIRMATION_GAP_MS - now },
+			// The retry must happen, even if this was the page's last attempt.
+			isForgiven: !earlier || earlier.grantedAt < grantTimeOfPage(good) || undefined,
 			pageAction: { verdict: { statusCode, headers, at: firstGivenAt, grantedAt, isConfirmed: false } },
 		};
 	}

@@ -1,5 +1,6 @@
-/** The PageHits and PageVerdict tables. */
+/** The PageHits, PageVerdict and Inquiry tables. */
 import { batchesOf } from '../../protocol/batches.ts';
+import type { Inquiry } from '../domain/accident.ts';
 import type { HitStore, KeyedStore, VerdictStore } from '../ports/serving-store.ts';
 import { harperTable, writeRecords, type HarperRecord, type HarperTable } from './api.ts';
 import { VersionedTable } from './versioned-table.ts';
@@ -7,6 +8,7 @@ import { VersionedTable } from './versioned-table.ts';
 const DROPS_PER_TRANSACTION = 250;
 
 interface Codec<Value> {
+	keyName?: string;
 	toRecord(value: Value): HarperRecord;
 	fromRecord(record: HarperRecord): Value;
 }
@@ -38,8 +40,16 @@ export function verdictStore(mayUseRawStores: () => boolean): VerdictStore {
 	});
 }
 
+export function inquiryStore(mayUseRawStores: () => boolean): KeyedStore<Inquiry> {
+	return keyedStore(harperTable('render_sweep', 'Inquiry'), mayUseRawStores, {
+		keyName: 'id',
+		toRecord: (inquiry) => ({ json: JSON.stringify(inquiry) }),
+		fromRecord: ({ json }) => JSON.parse(String(json)) as Inquiry,
+	});
+}
+
 function keyedStore<Value>(table: HarperTable, mayUseRawStores: () => boolean, codec: Codec<Value>): KeyedStore<Value> {
-	const records = new VersionedTable(table, mayUseRawStores);
+	const records = new VersionedTable(table, mayUseRawStores, codec.keyName);
 	return {
 		async read(keys) {
 			return (await records.read(keys)).map(({ value }) => (value ? codec.fromRecord(value) : undefined));

@@ -3,7 +3,7 @@ import { harperTable } from './api.ts';
 import { HarperInvalidations } from './invalidations.ts';
 import { HarperPages } from './pages.ts';
 import { HarperSchedule } from './schedule.ts';
-import { hitStore, verdictStore } from './serving.ts';
+import { hitStore, inquiryStore, verdictStore } from './serving.ts';
 import * as smallTables from './small-tables.ts';
 
 export function openHarperStore(mayUseRawStores: () => boolean): Store {
@@ -13,6 +13,7 @@ export function openHarperStore(mayUseRawStores: () => boolean): Store {
 		invalidations: new HarperInvalidations(openProcessBuffer(4, 'harper-render-sweep invalidations'), mayUseRawStores),
 		pages: new HarperPages(mayUseRawStores),
 		hits: hitStore(mayUseRawStores),
+		inquiries: inquiryStore(mayUseRawStores),
 		verdicts: verdictStore(mayUseRawStores),
 	};
 }

@@ -1,6 +1,7 @@
 /** Reads what `decide` has to know of a result's content, and of what is stored. The caller holds the row's key lock. */
 import type { Options } from '../../protocol/options.ts';
 import type { RenderResult } from '../../protocol/results.ts';
+import { noticeResult } from '../accidents/notice.ts';
 import type { Verdict } from '../domain/page.ts';
 import type { JobOutcome } from '../domain/result.ts';
 import type { Row } from '../domain/row.ts';
@@ -34,10 +35,11 @@ export function concernsPage({ outcome: { outcome }, report, upload }: Job, { se
 }
 
 export async function gatherFindings(
-	{ store, invalidations, options }: Context,
+	context: Context,
 	{ outcome: { outcome }, report, upload }: Job,
 	row: Row,
 ): Promise<Findings<StoredPage> | undefined> {
+	const { store, invalidations, options } = context;
 	const key = row.cacheKey;
 	if (invalidations.isBehind) await invalidations.refresh();
 	const findings: Findings<StoredPage> = { key, row, page: undefined, invalidations: invalidations.current };
@@ -58,6 +60,7 @@ export async function gatherFindings(
 		const body = outcome === 'non-indexable' && isServed(options(), key) ? await bodyOf(report!) : undefined;
 		findings.given = outcome === 'non-indexable' ? toUnindexable(report!.statusCode, body) : toRedirect(key, report!);
 	}
+	findings.inquiry = await noticeResult(context, findings);
 	return findings;
 }
 

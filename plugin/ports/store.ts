@@ -4,8 +4,9 @@ import type { StatusMessage } from '../../protocol/status.ts';
 import type { SavedLease } from '../domain/job-id.ts';
 import type { Row, StoredRow } from '../domain/row.ts';
 import type { PageStore } from './page-store.ts';
-import type { HitStore, VerdictStore } from './serving-store.ts';
+import type { HitStore, KeyedStore, VerdictStore } from './serving-store.ts';
 import type { CheckpointStore, InvalidationStore } from './invalidation-store.ts';
+import type { Inquiry } from '../domain/accident.ts';
 
 export interface IndexEntry {
 	time: number;
@@ -123,4 +124,6 @@ export interface Store {
 	pages: PageStore;
 	hits: HitStore;
 	verdicts: VerdictStore;
+	/** By `idOf`, and shared by the cluster. */
+	inquiries: KeyedStore<Inquiry>;
 }

@@ -4,12 +4,12 @@ import type { Queued } from '../../protocol/schedule.ts';
 import { defineCommand, type LocalNode } from '../cluster/commands.ts';
 import { scatter } from '../cluster/routing.ts';
 import { refuseIfExcluded } from '../domain/rules.ts';
-import { renderNow as requestRenders } from './schedule.ts';
+import { renderNow as requestOwn } from './schedule.ts';
 import { resolveSpelling, withHint } from './find.ts';
 
 const RENDER_NOW = defineCommand({
 	name: 'renderNow',
-	run: ({ context, writer }, pages: readonly PageKey[]) => requestRenders(context, writer, pages),
+	run: ({ context, writer }, pages: readonly PageKey[]) => requestOwn(context, writer, pages),
 });
 
 /** A page with no row is rendered once, under the spelling that was given. */
@@ -18,9 +18,13 @@ export async function renderNow(local: LocalNode, asked: PageRequest): Promise<Q
 	try {
 		const pages = (rows.length > 0 ? rows : [asked]).flatMap((page) => pagesOf(page, local.context.options()));
 		for (const { url } of pages) refuseIfExcluded(local.context.options(), url, 409);
-		await scatter(local, RENDER_NOW, pages, keyOfPage, (batch) => batch);
+		await requestRenders(local, pages);
 		return { queued: pages.length, hint };
 	} catch (error) {
 		throw withHint(error, hint);
 	}
+}
+
+export async function requestRenders(local: LocalNode, pages: readonly PageKey[]): Promise<void> {
+	await scatter(local, RENDER_NOW, pages, keyOfPage, (batch) => batch);
 }

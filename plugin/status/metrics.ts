@@ -67,7 +67,7 @@ function ofStatus(status: Overview): Family[] {
 			'1 while the backlog outgrows the renderers.',
 			Number(capacity.verdict === 'falling-behind'),
 		),
-		gauge('hosts', 'Hosts that are paused, held or down.', byLabel('state', troubledHosts)),
+		gauge('hosts', 'Hosts that are paused, held, down or suspect.', byLabel('state', troubledHosts)),
 		gauge('active_renderers', 'Renderers seen in two minutes, or holding a lease.', status.rendererCounts.active),
 		gauge('last_sweep_timestamp_seconds', 'When the last sweep finished.', seconds(lastSweep?.finishedAt)),
 		gauge('census_timestamp_seconds', 'When the last finished census began.', seconds(upcoming?.countedAt)),

@@ -5,8 +5,21 @@ import { SAMPLE_SIZE, surveyBacklog } from './lateness.ts';
 import { countIndexed, type Counted } from './indexed-counts.ts';
 import { surveyRenderers } from './renderers.ts';
 import { readServingStatus } from '../serving/status.ts';
-import type { Overview, Upcoming } from '../../protocol/status.ts';
+import type { Insight, Overview, Upcoming } from '../../protocol/status.ts';
 import { sayDuration, sayNumber } from '../../protocol/words.ts';
+import type { Accident } from '../../protocol/accidents.ts';
+import type { HostLoad } from '../../protocol/hosts.ts';
+import { readAccidents } from '../accidents/inquiries.ts';
+
+const IDLE_HOST = {
+	due: 0,
+	leased: 0,
+	concurrency: null,
+	perSecond: null,
+	paused: false,
+	heldUntil: null,
+	blockedBy: null,
+};
 
 /** All that `status` tells. It reads memory, and a bounded stretch of two indexes. */
 export async function readOverview(context: Context): Promise<Overview> {
@@ -16,7 +29,7 @@ export async function readOverview(context: Context): Promise<Overview> {
 	const status = readStatus(context);
 	const { lateness, isSampled } = surveyBacklog(context);
 	const upcoming = readTableStats(context);
-	const hosts = memory.stats.hosts();
+	const hosts = withAccidents(memory.stats.hosts(), await readAccidents(context.store));
 	const renderers = surveyRenderers(memory);
 	const adaptive = context.options().adaptive === false ? null : memory.cadence.outlook();
 	const censusAge = upcoming ? `counted ${sayDuration(upcoming.ageMs)} ago` : 'not counted yet';
@@ -38,7 +51,12 @@ export async function readOverview(context: Context): Promise<Overview> {
 		failing: failing.count,
 		lateness,
 		upcoming,
-		capacity: withFailures(context, assessCapacity(context), failing.count, hosts.hostCounts.down),
+		capacity: withFailures(
+			context,
+			assessCapacity(context),
+			failing.count,
+			hosts.hostCounts.down + hosts.hostCounts.suspect,
+		),
 		adaptive,
 		serving: readServingStatus(context),
 		...hosts,
@@ -47,6 +65,20 @@ export async function readOverview(context: Context): Promise<Overview> {
 			Object.entries(notes).filter((note): note is [string, string] => note[1] !== false),
 		),
 	};
+}
+
+/** A suspect host comes first, even if this node has not had a row of it in memory. */
+function withAccidents(
+	{ hosts, hostCounts }: Pick<Insight, 'hosts' | 'hostCounts'>,
+	accidents: Accident[],
+): Pick<Insight, 'hosts' | 'hostCounts' | 'accidents'> {
+	const causes = new Map(accidents.map(({ host, cause }) => [host, cause]));
+	const suspects = [...causes].map(([host, cause]): HostLoad => {
+		const load = hosts.find((known) => known.host === host);
+		return { ...IDLE_HOST, ...load, host, health: 'suspect', cause };
+	});
+	const others = hosts.filter(({ host }) => !causes.has(host));
+	return { hosts: [...suspects, ...others], hostCounts: { ...hostCounts, suspect: causes.size }, accidents };
 }
 
 function readTableStats({ memory, clock }: Context): Upcoming | null {

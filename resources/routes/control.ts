@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { acceptRequest } from '../../protocol/accidents.ts';
 import { pauseRequest } from '../../protocol/pauses.ts';
 import { sweepRequest } from '../../protocol/sweep.ts';
 import { drainRequest } from '../../protocol/cluster.ts';
@@ -34,6 +35,14 @@ const drain = jsonRoute({
 	handle: (asked) => api.drain(asked),
 });
 
+const accept = jsonRoute({
+	method: 'POST',
+	access: 'operator',
+	summary: "End a host's accident, and let what its pages give take effect",
+	input: acceptRequest,
+	handle: ({ host }) => api.accept(host),
+});
+
 const sweep = jsonRoute({
 	method: 'POST',
 	access: 'operator',
@@ -42,4 +51,4 @@ const sweep = jsonRoute({
 	handle: ({ full = false }) => api.sweep(full),
 });
 
-export const CONTROL_ROUTES: Record<string, Route> = { pause, resume, pauses, drain, sweep };
+export const CONTROL_ROUTES: Record<string, Route> = { pause, resume, pauses, drain, accept, sweep };

@@ -210,6 +210,28 @@ describe('a cluster that stores each row on two nodes', { skip }, () => {
 		await nodes[0].call('remove', { rows: urls.map((url) => ({ url })) });
 	});
 
+	test('the nodes judge an accident as one, and each has its pages rendered when it is accepted', async () => {
+		const rows = range(60).map((index) => ({ url: urlOf(index, 'accident.test'), nextRenderTime: Date.now() }));
+		const match = 'match=https://accident.test/*';
+		const countOf = async (state) => (await nodes[0].call(`page_count?${match}&state=${state}`)).count;
+		async function renderUntil(end, what, isDone) {
+			const render = async (node) => Promise.all((await node.claim(5)).map((job) => end(node, job)));
+			await until(what, () => Promise.all(nodes.map(render)).then(isDone), 90_000);
+		}
+		const refuse = (node, job) => node.report(job, { outcome: 'non-indexable', statusCode: 404 });
+		const isSuspect = async (node) => (await node.call('status')).hosts[0]?.health === 'suspect';
+
+		await nodes[0].schedule(rows);
+		const store = (node, job) => postPage(node, job, htmlOf(job.url));
+		await renderUntil(store, 'good pages', async () => (await countOf('never-rendered')) === 0);
+		await nodes[0].schedule(rows);
+		await renderUntil(refuse, 'an accident', async () => (await Promise.all(nodes.map(isSuspect))).every(Boolean));
+		assert.ok((await countOf('parked')) <= 4 * nodes.length);
+		await nodes[2].call('accept', { host: 'accident.test' });
+		await renderUntil(refuse, 'its effect', async () => (await countOf('parked')) === rows.length);
+		await nodes[0].call('remove', { rows });
+	});
+
 	test('a node serves its own copy while it is cut off from the owner', async () => {
 		const [node] = nodes;
 		const placement = { nodes: nodes.map(({ host }) => host), replicas: 2 };

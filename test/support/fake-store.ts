@@ -38,6 +38,7 @@ export class FakeStore {
 	pagesByKey = new Map();
 	hitsByKey = new Map();
 	verdictsByKey = new Map();
+	inquiriesById = new Map();
 	sharedInputsById = new Map();
 	journals = new Map();
 	pausesById = new Map();
@@ -256,7 +257,21 @@ export class FakeStore {
 
 		const hits = keyedStore(this.hitsByKey);
 		const verdicts = keyedStore(this.verdictsByKey);
+		const inquiries = keyedStore(this.inquiriesById);
 		const fleet = { publish: async (message) => void this.published.push(message) };
-		return { schedule, journal, pauses, holds, sitemaps, invalidations, checkpoints, pages, hits, verdicts, fleet };
+		return {
+			schedule,
+			journal,
+			pauses,
+			holds,
+			sitemaps,
+			invalidations,
+			checkpoints,
+			pages,
+			hits,
+			verdicts,
+			inquiries,
+			fleet,
+		};
 	}
 }

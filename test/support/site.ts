@@ -55,7 +55,7 @@ export class Site {
 		for (let leftMs = durationMs; leftMs > 0; leftMs -= stepMs) {
 			await this.rig.advance(Math.min(leftMs, stepMs));
 			await this.render();
-			await this.rig.passes.accidents?.();
+			await this.rig.passes.accidents();
 		}
 	}
 

@@ -55,6 +55,7 @@ export function storeAround(schedule: SweptSchedule): Store {
 		checkpoints: { read: async () => new Map(), write: async () => {} },
 		hits: NOTHING_KEPT,
 		verdicts: NOTHING_KEPT,
+		inquiries: NOTHING_KEPT,
 		holds: { read: async () => [], write: async () => {} },
 		fleet: { publish: async () => undefined },
 	};

@@ -51,6 +51,11 @@ export class HostsApi {
 		});
 	}
 
+	/** Returns how many different pages have shown this cause of a possible accident. */
+	countSighting(causeHash: number, pageHash: number): number {
+		return this.#shm.locked(() => this.#shm.sightings.add(causeHash, pageHash));
+	}
+
 	/** Gives each host that has a limit the shares that `sharesOf` returns. Returns how long each held host has left. */
 	divideLimits(sharesOf: (host: LimitedHost) => HostShares): [name: string, heldForMs: number][] {
 		const { hosts } = this.#shm.set;

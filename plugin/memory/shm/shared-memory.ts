@@ -14,6 +14,7 @@ import { SharedClusterView } from './cluster-view.ts';
 import { type Sizes } from './sizes.ts';
 import { Spill } from '../ready/spill.ts';
 import { TableStats } from '../stats/table-stats.ts';
+import { Sightings } from '../hosts/sightings.ts';
 
 /** The part of the options that shapes what is in memory. */
 export type Policy = Pick<Options, 'defaultInterval' | 'sitemapBoost' | 'hostLimits'> &
@@ -44,6 +45,7 @@ export class SharedMemory {
 	readonly lastAskedFullSweep: SharedSweepReport;
 	readonly stamps: ReadStamps;
 	readonly spill: Spill;
+	readonly sightings: Sightings;
 	readonly set: ReadySet;
 	readonly cluster: SharedClusterView;
 	readonly meters: Meters;
@@ -88,6 +90,7 @@ export class SharedMemory {
 		this.lastAskedFullSweep = new SharedSweepReport(layout);
 		this.stamps = new ReadStamps(layout, sizes.stamps);
 		this.spill = new Spill(layout);
+		this.sightings = new Sightings(layout, sizes.stamps);
 		this.cluster = new SharedClusterView(layout);
 		this.set = new ReadySet(layout, sizes);
 		this.meters = new Meters(layout, this.set);

@@ -32,7 +32,7 @@ export function countBlockedRows(shm: SharedMemory, monotonic: number): number {
 /** The hosts in trouble, then the busiest. */
 export function surveyHosts(shm: SharedMemory, monotonic: number): Pick<Insight, 'hosts' | 'hostCounts'> {
 	const { hosts } = shm.set;
-	const hostCounts = { known: 0, paused: 0, held: 0, down: 0 };
+	const hostCounts = { known: 0, paused: 0, held: 0, down: 0, suspect: 0 };
 	let top: { host: number; weight: number }[] = [];
 	let threshold = -1;
 	const trim = (): void => {

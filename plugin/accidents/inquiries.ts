@@ -1,0 +1,79 @@
+/** The records of inquiries, which the cluster shares, and what follows when an accident ends. */
+import type { Accepted, Accident } from '../../protocol/accidents.ts';
+import { HttpError, quote } from '../../protocol/errors.ts';
+import { DAY_MS, MINUTE_MS } from '../../protocol/limits.ts';
+import type { LocalNode } from '../cluster/commands.ts';
+import { causeOfContent, idOf, isOpen, type Inquiry } from '../domain/accident.ts';
+import { isAtRest, phaseOf } from '../domain/phase.ts';
+import { normalizeRow, toWhole, type Row, type StoredRow } from '../domain/row.ts';
+import { bringForward, retry } from '../domain/transitions.ts';
+import type { Store } from '../ports/store.ts';
+import type { Context } from '../sync/context.ts';
+import type { Write } from '../sync/writer.ts';
+import { rowsOfHost } from './sample.ts';
+
+const RECORDS_PER_READ = 500;
+
+export async function readInquiries({ inquiries }: Store): Promise<Inquiry[]> {
+	const all: Inquiry[] = [];
+	for await (const records of inquiries.scan(RECORDS_PER_READ)) all.push(...records.map(([, inquiry]) => inquiry));
+	return all;
+}
+
+export async function readAccidents(store: Store): Promise<Accident[]> {
+	return (await readInquiries(store)).filter(({ state }) => state === 'confirmed').map(toAccident);
+}
+
+/** Lets what the host's pages give take effect. */
+export async function accept({ context }: LocalNode, host: string): Promise<Accepted> {
+	const open = (await readInquiries(context.store)).filter((inquiry) => inquiry.host === host && isOpen(inquiry));
+	if (open.length === 0) throw new HttpError(409, `host: ${quote(host)} has no accident to accept`);
+	for (const inquiry of open) await setState(context, inquiry, 'accepted');
+	return { accepted: open.map(toAccident) };
+}
+
+/** It leaves alone an inquiry that has been closed since it was read. */
+export async function setState({ store, clock, log }: Context, read: Inquiry, state: Inquiry['state']): Promise<void> {
+	const [inquiry] = await store.inquiries.read([idOf(read)]);
+	if (!inquiry || !isOpen(inquiry)) return;
+	const at = clock.now();
+	const clearedAt = state === 'cleared' ? at : undefined;
+	await store.inquiries.write([[idOf(inquiry), { ...inquiry, state, at, clearedAt }]]);
+	if (state !== 'cleared') log.warn(`an accident is ${state}`, `most pages of ${inquiry.host} gave ${inquiry.cause}`);
+}
+
+/** Makes this node's pages due that an accident held back, or displaced before it was noticed. */
+export async function renderAffected(
+	{ context, writer }: LocalNode,
+	{ host, cause, since, at }: Inquiry,
+): Promise<void> {
+	const { memory, store, clock } = context;
+	const wasTried = (row: StoredRow): boolean => {
+		const endedAt = toWhole(row.lastEndedAt) ?? 0;
+		return endedAt >= since - DAY_MS && endedAt <= at + MINUTE_MS;
+	};
+	const isAffected = async (key: string, { lastOutcome }: StoredRow): Promise<boolean> => {
+		if (lastOutcome !== 'rendered' && lastOutcome !== 'unchanged') return true;
+		const page = await store.pages.read(key);
+		return page !== undefined && causeOfContent(page) === cause;
+	};
+	const toWrite = (key: string): Write => ({
+		key,
+		change(stored): Row | undefined {
+			const [row, now] = [normalizeRow(key, stored), clock.now()];
+			if (!row) return undefined;
+			const phase = phaseOf(row, now);
+			if (isAtRest(phase)) return bringForward(row, now, memory.leases.view(key) !== undefined);
+			return phase === 'retrying' ? retry(row, undefined, now) : undefined;
+		},
+	});
+	for await (const rows of rowsOfHost(context, host)) {
+		const tried = memory.cluster.onlyOwned(rows, ([key]) => key).filter(([, row]) => wasTried(row));
+		const areAffected = await Promise.all(tried.map(([key, row]) => isAffected(key, row)));
+		await writer.write(tried.filter((_, index) => areAffected[index]).map(([key]) => toWrite(key)));
+	}
+}
+
+function toAccident({ host, cause, since }: Inquiry): Accident {
+	return { host, cause, since };
+}
