@@ -38,7 +38,8 @@ export function requestRender(
 	now: number,
 ): Row {
 	const row = existing ?? { cacheKey, nextRenderTime: now, slotAnchor: spreadAnchor(cacheKey), oneOff: true };
-	const isAlreadyQueued = row.requestedAt !== undefined && row.followUpOf === liveGrant;
+	// A row that has had its turn goes to the back, or pages that keep failing would stay ahead of every later request.
+	const isAlreadyQueued = row.requestedAt !== undefined && row.retryAt === undefined && row.followUpOf === liveGrant;
 	return {
 		...dueFrom(row, Math.min(row.nextRenderTime, now)),
 		lastGrant: lastGrantOf(row, liveGrant !== undefined && liveGrant !== row.lastGrant),

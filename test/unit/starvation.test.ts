@@ -111,6 +111,14 @@ describe('50 sound pages are rendered while 15 broken ones are asked for wheneve
 	}
 });
 
+test('a render-now row that has failed, and is asked for again, goes behind those that were asked for meanwhile', async () => {
+	const rig = await Rig.start({ retryDelay: 200 });
+	await ask(rig, names('broken', 15));
+	await rig.advance(1);
+	await ask(rig, names('good', 5));
+	assert.equal(await work(rig, 3 * SECOND, 1, ask), 5);
+});
+
 describe('urgent rows leave turns for scheduled ones', () => {
 	for (const [kind, request] of Object.entries({ misses: miss, 'render-now rows': ask })) {
 		test(`when ${kind} want the whole of a host's limit, and another host takes the other grants`, async () => {
