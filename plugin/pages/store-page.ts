@@ -19,6 +19,8 @@ export async function carryOut(
 	if (verdict) await store.verdicts.write([[findings.key, verdict]]);
 	if (step === 'drop') await store.pages.drop([findings.key]);
 	if (step === 'amend') await findings.page!.amend(head);
+	// Once the row is gone, nothing else would say that this render came after the verdict.
+	if (step === 'store') await store.verdicts.drop([findings.key]);
 	return step === 'store' && storePage(context, findings, upload!, head);
 }
 

@@ -2,11 +2,13 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { ServingMemory } from '../../plugin/memory/index.ts';
 import { completeJobs } from '../../plugin/jobs/complete-jobs.ts';
+import { removePages } from '../../plugin/schedule/schedule.ts';
 import { dropEndedVerdicts, dropOrphanHits } from '../../plugin/serving/cleanup.ts';
 import { PageCache } from '../../plugin/serving/page-cache.ts';
 import { PageServer } from '../../plugin/serving/page-server.ts';
 import { LOGGED_PER_CRAWLER } from '../../protocol/serving.ts';
-import { HOUR, keyOf, MINUTE, range, Rig, urlOf } from '../support/rig.ts';
+import { HOUR, keyOf, MINUTE, range, Rig, SECOND, urlOf } from '../support/rig.ts';
+import { goodPage, refusal, Site } from '../support/site.ts';
 
 const options = { serving: { hosts: ['a.test'], tokens: ['secret'], missTimeout: 0 }, defaultInterval: '1h' };
 const openMemory = () => ServingMemory.open((byteLength) => new SharedArrayBuffer(byteLength), 1);
@@ -106,4 +108,19 @@ test("the log keeps each crawler's latest requests, whatever another sends", () 
 		log.read('other').map(({ at }) => at),
 		range(LOGGED_PER_CRAWLER).map((back) => 999 - back),
 	);
+});
+
+test('a verdict that a later render has ended does not come back when the row is removed', async () => {
+	const site = await Site.start([]);
+	site.origin = () => refusal(404);
+	await site.rig.schedule('page', { interval: MINUTE, nextRenderTime: site.rig.clock.now() });
+	await site.render();
+	assert.equal((await site.get('page')).answer, '404 hit');
+	site.origin = goodPage;
+	await site.invalidate('/page');
+	await site.rig.passes.invalidations();
+	await site.run(SECOND);
+	assert.equal((await site.get('page')).answer, '200 hit');
+	await removePages(site.rig.context, site.rig.writer, [{ url: urlOf('page'), deviceType: 'desktop' }]);
+	assert.equal((await site.get('page')).answer, 'timeout');
 });
