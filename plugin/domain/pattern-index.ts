@@ -15,6 +15,8 @@ interface Candidate {
 const TRIGRAM_LENGTH = 3;
 const BITS_PER_CHARACTER = 5;
 const BUCKETS = 2 ** (TRIGRAM_LENGTH * BITS_PER_CHARACTER);
+const FEW_PATTERNS = 16;
+const FEW_BUCKETS = 1024;
 /** Enough for the jobs that are out in large batches, each of which asks several times. */
 const MAX_REMEMBERED_URLS = 8192;
 
@@ -24,17 +26,26 @@ const MAX_REMEMBERED_URLS = 8192;
  */
 export class PatternIndex<Item extends { match: string }> {
 	readonly #items: readonly Item[];
-	readonly #buckets = Array.from<Candidate[] | undefined>({ length: BUCKETS });
+	readonly #buckets: (Candidate[] | undefined)[] = [];
+	/** Each invalidation makes every thread build an index, so a few patterns get few buckets. */
+	readonly #mask: number;
 	/** The patterns with no three fixed characters in a row. */
 	readonly #unfiled: Candidate[] = [];
 	readonly #recentPlaces = new Map<string, number>();
 
 	constructor(items: readonly Item[]) {
 		this.#items = items;
+		this.#buckets.length = items.length <= FEW_PATTERNS ? FEW_BUCKETS : BUCKETS;
+		this.#mask = this.#buckets.length - 1;
+		const bucketsOf = (text: string): number[] =>
+			text
+				.split('*')
+				.flatMap(trigramsOf)
+				.map((trigram) => trigram & this.#mask);
 		const spellings = items.flatMap(({ match }, place) =>
-			spellingsOfPattern(match).map((text) => ({ place, text, trigrams: text.split('*').flatMap(trigramsOf) })),
+			spellingsOfPattern(match).map((text) => ({ place, text, trigrams: bucketsOf(text) })),
 		);
-		const counts = new Uint32Array(BUCKETS);
+		const counts = new Uint32Array(this.#buckets.length);
 		for (const { trigrams } of spellings) for (const trigram of trigrams) counts[trigram]++;
 		for (const { place, text, trigrams } of spellings) {
 			// Among equals the last is taken, since most URLs share their start.
@@ -66,7 +77,7 @@ export class PatternIndex<Item extends { match: string }> {
 			let trigram = 0;
 			for (let index = 0; index < spelling.length; index++) {
 				trigram = roll(trigram, spelling.charCodeAt(index));
-				const bucket = this.#buckets[trigram];
+				const bucket = this.#buckets[trigram & this.#mask];
 				if (bucket) best = firstIn(bucket, spelling, path, best);
 			}
 		}
