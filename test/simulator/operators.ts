@@ -1,7 +1,9 @@
 import { splitCacheKey } from '../../protocol/cache-key.ts';
+import { invalidate } from '../../plugin/invalidation/invalidate.ts';
 import { retryFailing } from '../../plugin/lists/failures.ts';
 import { setPaused } from '../../plugin/jobs/pauses.ts';
 import { removePages, renderNow, schedulePages } from '../../plugin/schedule/schedule.ts';
+import { recache } from '../../plugin/serving/recache.ts';
 import { DAY, HOUR, MINUTE, SECOND } from '../support/rig.ts';
 import { rethrowBugs } from './thread.ts';
 
@@ -25,13 +27,26 @@ export class Operators {
 		const scheduler = this.node.pickThread()?.scheduler;
 		if (!scheduler) return;
 		const { context, writer } = scheduler;
-		const page = splitCacheKey(key);
-		if (roll <= 13) this.#send('schedule', key, () => schedulePages(context, writer, [{ ...page, ...this.#plan() }]));
+		if (roll <= 13) this.#send('schedule', key, () => this.#schedule(context, writer, key));
 		else if (roll <= 18) this.renderNow(key);
 		else if (roll <= 20) this.#send('remove', key, () => this.#remove(context, writer, key));
 		else if (roll === 21) this.retryAll();
 		else if (!this.#isPausing)
 			this.#send('pause', '', () => this.#pause(context, dice.pick([undefined, ...this.hosts])));
+	}
+
+	/** What a site's back end does when a page has changed. */
+	publish(site) {
+		const { dice, options } = this.node;
+		const scheduler = this.node.pickThread()?.scheduler;
+		if (!scheduler) return;
+		if (options.serving && dice.chance(0.4)) {
+			const url = site.drawUrl();
+			return this.#send('recache', url, () => recache(scheduler, { url }));
+		}
+		const prefix = dice.pick(['', `https://${dice.pick(this.hosts)}/`, ...site.popular, site.unscheduled[0]]);
+		const purge = dice.chance(0.5);
+		this.#send(purge ? 'purge' : 'invalidate', `${prefix}*`, () => this.#invalidate(scheduler.context, prefix, purge));
 	}
 
 	/** The dashboard's "Retry all". */
@@ -85,8 +100,20 @@ export class Operators {
 		this.node.time.spawn(() => request().catch(rethrowBugs));
 	}
 
-	#remove(context, writer, key) {
-		return this.oracle.pages.whileRemoving(key, () => removePages(context, writer, [splitCacheKey(key)]));
+	#schedule(context, writer, key) {
+		const plan = { ...splitCacheKey(key), ...this.#plan() };
+		return this.oracle.whileScheduling(key, () => schedulePages(context, writer, [plan]));
+	}
+
+	async #remove(context, writer, key) {
+		const onAnswer = this.oracle.serving.removalSent(key);
+		await this.oracle.pages.whileRemoving(key, () => removePages(context, writer, [splitCacheKey(key)]));
+		onAnswer();
+	}
+
+	async #invalidate(context, prefix, purge) {
+		const onAnswer = this.oracle.serving.invalidationSent(prefix, purge);
+		onAnswer(await invalidate(context, context.clock, `${prefix}*`, purge));
 	}
 
 	/** A pause that fails or loses its thread may stay in force until `resumeAll`. */

@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { Freshness } from './freshness.ts';
 import { Ledger } from './ledger.ts';
 import { assertOrder, progressOf } from './order.ts';
+import { ServingModel } from './serving/model.ts';
 import { StoredPages } from './stored-pages.ts';
 
 /** Watches a node's commits, passes and answers, and throws at the first broken promise. */
@@ -17,7 +18,8 @@ export class Oracle {
 	constructor(time, clock, store, options, note) {
 		Object.assign(this, { time, clock, store, note });
 		this.ledger = new Ledger(time, options);
-		this.pages = new StoredPages(store, options, note);
+		this.serving = new ServingModel(clock, options);
+		this.pages = new StoredPages(store, options, note, this.serving);
 		const commit = store.commit.bind(store);
 		store.commit = (key, row) => (this.#committing(key, row), commit(key, row));
 	}
@@ -27,6 +29,12 @@ export class Oracle {
 		this.isOutsider = true;
 		this.store.commit(key, row);
 		this.isOutsider = false;
+	}
+
+	async whileScheduling(key, request) {
+		const history = this.#historyOf(key);
+		history.plans++;
+		return request().finally(() => history.plans--);
 	}
 
 	eventSent(thread) {
@@ -47,6 +55,7 @@ export class Oracle {
 
 	clockStepped(byMs, isInMemory) {
 		this.ledger.clockStepped(byMs, isInMemory);
+		this.serving.clockStepped(byMs);
 		if (byMs < 0) this.#steppedBackAt = this.time.elapsed;
 	}
 
@@ -62,6 +71,7 @@ export class Oracle {
 			this.#assertDue(job, history, knows(job.key));
 			this.ledger.granted(job);
 			this.pages.granted(job, this.clock.now());
+			this.serving.granted(job, this.store.rows.get(job.key));
 			this.#jobsByToken.set(job.token, job);
 			job.outsideWrites = history.outsideDueTimes.length;
 			history.lastGrant = { job, crashes: this.#crashes };
@@ -123,7 +133,11 @@ export class Oracle {
 			() => `${this.isOutsider ? 'outside ' : ''}commit ${key} ${JSON.stringify(row, (_, v) => v ?? undefined)}`,
 		);
 		const before = this.store.rows.get(key);
-		if (row && !this.isOutsider) this.#assertBuildsOn(before, key, row);
+		const job = row && !this.isOutsider ? this.#jobEndedBy(before, row) : undefined;
+		if (row && !this.isOutsider) this.#assertBuildsOn(before, key, row, job);
+		const isPlanned =
+			this.isOutsider || (!job && history.plans > 0) || ((!before || before.oneOff) && !job && !row?.oneOff);
+		this.serving.committed(key, row, isPlanned, job);
 		this.freshness.committed(key);
 		history.changes++;
 		if (row?.retryAt !== before?.retryAt) {
@@ -131,10 +145,11 @@ export class Oracle {
 			history.failedAt = row?.lastEndedAt > this.clock.now() ? -Infinity : this.time.elapsed;
 		}
 		if (row === null) {
-			const mayGo = this.isOutsider || before?.oneOff || this.pages.isBeingRemoved(key);
+			const wasDiscovered = typeof before?.crawledAt === 'number';
+			const mayGo = this.isOutsider || before?.oneOff || wasDiscovered || this.pages.isBeingRemoved(key);
 			assert.ok(mayGo, `row lost: ${key}`);
 			history.deletedAt = this.time.elapsed;
-			this.pages.rowDeleted(key);
+			this.pages.rowDeleted(key, wasDiscovered && !this.isOutsider);
 		} else {
 			// An outside write that overlaps a removal counts as coming after it.
 			if (!before || (this.isOutsider && this.pages.isBeingRemoved(key))) this.pages.rowCreated(key);
@@ -144,11 +159,15 @@ export class Oracle {
 		}
 	}
 
+	#jobEndedBy(before, { lastGrant, lastOutcome }) {
+		const isNew = lastGrant !== before?.lastGrant || lastOutcome !== before?.lastOutcome;
+		return isNew ? this.#jobsByToken.get(lastGrant) : undefined;
+	}
+
 	/** A write of the plugin's must rest on the row that it replaces, whatever an outsider did to that meanwhile. */
-	#assertBuildsOn(before, key, row) {
+	#assertBuildsOn(before, key, row, job) {
 		assert.ok(row.outsidersField === before?.outsidersField, `outside write undone: ${key} lost a foreign field`);
-		const job = this.#jobsByToken.get(row.lastGrant);
-		if (!job || (row.lastGrant === before?.lastGrant && row.lastOutcome === before.lastOutcome)) return;
+		if (!job) return;
 		assert.ok(before, `outside write undone: ${key} was brought back by a result`);
 		// A late result finds the row where the expiry of its lease left it.
 		const isLate = before.lastGrant === job.token;
@@ -159,7 +178,13 @@ export class Oracle {
 
 	#historyOf(key) {
 		if (!this.#histories.has(key)) {
-			this.#histories.set(key, { changes: 0, outsideDueTimes: [], endedTokens: new Set(), closed: new Set() });
+			this.#histories.set(key, {
+				changes: 0,
+				plans: 0,
+				outsideDueTimes: [],
+				endedTokens: new Set(),
+				closed: new Set(),
+			});
 		}
 		return this.#histories.get(key);
 	}

@@ -10,13 +10,20 @@ const ROUNDING = 1e-9;
 /** A field of the row's present occurrence. */
 export const progressOf = (row, field) => (row.occurrence === row.nextRenderTime ? row[field] : null) ?? undefined;
 
+/** A discovered page that has had no hit since its render. */
+export const isDormant = (row) => progressOf(row, 'awaitsHit') && !progressOf(row, 'requestedAt');
+
 function rankOf(row, now, { defaultInterval, sitemapBoost }) {
 	const requestedAt = progressOf(row, 'requestedAt');
 	const lateness = (now - row.nextRenderTime) / (row.adaptedInterval ?? row.effectiveInterval ?? defaultInterval);
-	return { key: row.cacheKey, requestedAt, score: lateness * (row.fromSitemap ? sitemapBoost : 1) };
+	const isMiss = progressOf(row, 'isMiss') === true && requestedAt !== undefined;
+	const isKnown = !row.oneOff && typeof (row.lastRenderedAt ?? row.failingSince) === 'number';
+	return { key: row.cacheKey, isMiss, isKnown, requestedAt, score: lateness * (row.fromSitemap ? sitemapBoost : 1) };
 }
 
+/** Misses have a share of the grants, and so compete only with each other. Those of known pages have a head start. */
 function outranks(one, other) {
+	if (one.isMiss !== other.isMiss || (one.isMiss && !one.isKnown && other.isKnown)) return false;
 	if (one.requestedAt === undefined && other.requestedAt === undefined) return one.score > other.score + ROUNDING;
 	return (one.requestedAt ?? Infinity) < (other.requestedAt ?? Infinity);
 }
@@ -29,26 +36,34 @@ export function assertOrder({ memory, options, clock }, rows, { knows, mayBeDown
 	const { set, state } = memory.shm;
 	const now = clock.now();
 	const hostOf = (key) => set.hosts.find(hostOfKey(key));
+	const groupOf = (key) => set.entries.group[set.entries.find(key, hashText(key))];
 	const hasUrgentRows = (host) => set.tree.nodesOf(host).some((group) => set.groups.weight[group] === URGENT);
+	const hadMisses = (host) =>
+		set.tree.nodesOf(host).some((group) => set.groups.isMiss[group]) ||
+		grants.some(({ key }) => hostOf(key) === host && set.groups.isMiss[groupOf(key)]);
 	// Once render-now rows take turns with scheduled ones, a host's best scheduled row may go in the place of its own.
 	const isWronged = (rank, earlier) => {
+		if (!outranks(rank, earlier)) return false;
 		const host = hostOf(earlier.key);
+		// A host's best other row may also go in the place of its miss.
+		if (!earlier.isMiss && hostOf(rank.key) !== host && hadMisses(host)) return false;
 		const mayBeTurn = hasFailures && earlier.requestedAt === undefined;
 		const isTurn = mayBeTurn && (rank.requestedAt !== undefined || (hasUrgentRows(host) && hostOf(rank.key) !== host));
-		return outranks(rank, earlier) && !isTurn;
+		return !isTurn;
 	};
 	const granted = grants
 		.filter((grant) => knows(grant.key) && !mayBeDown(hostOfKey(grant.key)))
 		.map(({ key }) => rankOf(rows.get(key), now, options()));
 	for (const [index, rank] of granted.entries()) {
-		assert.ok(index === 0 || !isWronged(rank, granted[index - 1]), `out of order: ${rank.key} came too late`);
+		const before = granted.findLast((other, place) => place < index && other.isMiss === rank.isMiss);
+		assert.ok(!before || !isWronged(rank, before), `out of order: ${rank.key} came too late`);
 	}
 
 	const isRanked = state.sweep.swept === 1 && state.sweep.refilling === 0 && memory.shm.spill.watermark === undefined;
 	const hadRoom =
 		grants.length < limit && state.grants.paused === 0 && !set.leases.ids.isFull && set.hosts.canCountGrant;
 	for (const [key, row] of rows) {
-		if (row.nextRenderTime > now || progressOf(row, 'retryAt') > now || !knows(key)) continue;
+		if (row.nextRenderTime > now || progressOf(row, 'retryAt') > now || isDormant(row) || !knows(key)) continue;
 		const entry = set.entries.find(key, hashText(key));
 		if (entry === NONE) {
 			// A truncated sweep may stop between rows of one due time.

@@ -13,9 +13,10 @@ import { Sweeper } from '../../plugin/sweep/sweeper.ts';
 import { Journal } from '../../plugin/sync/journal.ts';
 import { FakeStore } from '../support/fake-store.ts';
 import { HOUR } from '../support/rig.ts';
+import { SERVING_BUGS } from './serving/bugs.ts';
 import { Simulation } from './simulation.ts';
 
-/** Each `plant` takes a function that replaces a method of a class until the test is over. */
+/** Each `plant` takes a function that replaces a method of a class until the test is over. `options` make it show sooner. */
 const BUGS = [
 	{
 		name: 'an old read that overrules a newer one',
@@ -96,6 +97,7 @@ const BUGS = [
 	{
 		name: 'a check that is taken for a full render',
 		symptom: /^render skipped: .* is past maxRenderAge/,
+		options: { maxRenderAge: '3s', defaultInterval: '2s', serving: null },
 		plant: (replace) => plantInHeads(replace, ({ confirmedAt }) => ({ grantedAt: confirmedAt })),
 	},
 	{
@@ -151,7 +153,7 @@ function plantInHeads(replace, spoil) {
 }
 
 describe('the simulator catches', () => {
-	for (const { name, symptom, plant } of BUGS) {
+	for (const { name, symptom, options, plant } of [...BUGS, ...SERVING_BUGS]) {
 		test(name, async (context) => {
 			const originals = [];
 			const mend = () => originals.forEach(([prototype, method, sound]) => (prototype[method] = sound));
@@ -169,11 +171,11 @@ describe('the simulator catches', () => {
 			let failure = '';
 			while (!symptom.test(failure)) {
 				assert.ok(++seed <= 1000, 'no seed showed it');
-				await new Simulation(seed).run().catch((error) => (failure = error.message));
+				await new Simulation(seed, undefined, options).run().catch((error) => (failure = error.message));
 			}
 			context.diagnostic(`seed ${seed}: ${failure}`);
 			mend();
-			await new Simulation(seed).run();
+			await new Simulation(seed, undefined, options).run();
 		});
 	}
 });

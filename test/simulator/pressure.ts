@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { hostOfKey } from '../../protocol/cache-key.ts';
 import { DAY, keyOf, MINUTE, range, SECOND } from '../support/rig.ts';
+import { isDormant } from './order.ts';
 
 /** Unless their hosts are held, one of the waiting pages must be rendered in this time. */
 const PATIENCE_MS = MINUTE;
@@ -16,8 +17,7 @@ export async function assertSoundPagesGetThrough({ node, oracle, operators, rend
 	const junkKeys = operators.hosts.flatMap((host) =>
 		range(dice.pick([0, 3, 12])).map((index) => keyOf(`junk-${index}`, host)),
 	);
-	for (const key of junkKeys) renderers.brokenKeys.add(key);
-	oracle.ledger.junkKeys = new Set(junkKeys);
+	for (const key of junkKeys) for (const keys of [renderers.brokenKeys, oracle.ledger.junkKeys]) keys.add(key);
 	const brokenKeys = [...renderers.brokenKeys];
 	const claimSize = dice.pick([1, 1, 10]);
 	let isOver = false;
@@ -34,7 +34,8 @@ export async function assertSoundPagesGetThrough({ node, oracle, operators, rend
 	const since = time.elapsed;
 	node.clock.step(30 * DAY);
 	oracle.clockStepped(30 * DAY, true);
-	const isWaiting = (key) => !renderers.brokenKeys.has(key) && !(oracle.renderedAt.get(key) >= since);
+	const isWaiting = (key) =>
+		!(oracle.renderedAt.get(key) >= since) && renderers.isSound(key) && !isDormant(node.store.rows.get(key));
 	const waiting = () => [...node.store.rows.keys()].filter(isWaiting);
 	// Idling through a hold would take thousands of steps, and a freeze takes none. The ledger says who may be held.
 	const heldForMs = (key) => {

@@ -13,11 +13,14 @@ const SLOW_DOWN = { outcome: 'error', statusCode: 429, headers: { 'retry-after':
 const NON_INDEXABLE = { outcome: 'non-indexable' };
 const MISHAPS = [FAILURE, FAILURE, SLOW_DOWN, NON_INDEXABLE, { outcome: 'redirected', statusCode: 301 }];
 
+const CONTENT_TYPES = ['text/html;charset=UTF-8', 'text/html;charset=UTF-8', 'application/xhtml+xml; charset=utf-8'];
+
 /** As the routes do it. */
-async function submit({ context, writer }, job, result) {
+async function submit({ context, writer }, job, { body = job.content, ...result }) {
 	const report = { id: job.id, ...result };
-	if (result === SUCCESS) report.content = Buffer.from(job.content);
-	if (result === SUCCESS && job.check) report.record = { settings: '', inputs: [{ kind: 'document', digest: job.id }] };
+	if (body !== undefined) report.content = Buffer.from(body);
+	if (job.content) report.headers = { 'content-type': job.contentType };
+	if (job.content && job.check) report.record = { settings: '', inputs: [{ kind: 'document', digest: job.id }] };
 	return completeJobs(context, writer, [report]);
 }
 
@@ -30,9 +33,13 @@ export class Renderers {
 	/** Unanswered failures of sound pages, each with the thread that has it, or the node while none does. */
 	#failures = new Map();
 
-	/** Every render of `brokenKeys` fails, for ever. */
-	constructor(node, oracle, brokenKeys) {
-		Object.assign(this, { node, oracle, brokenKeys });
+	/** Every render of `brokenKeys` fails, for ever. There is a `site` only where there are crawlers. */
+	constructor(node, oracle, brokenKeys, site) {
+		Object.assign(this, { node, oracle, brokenKeys, site });
+	}
+
+	isSound(key) {
+		return !this.brokenKeys.has(key) && this.site?.hasPage(key) !== false;
 	}
 
 	/** A failure counts even after its lease was released, and puts its page off to the next slot. */
@@ -68,6 +75,7 @@ export class Renderers {
 		if (dice.chance(job.check?.record ? weather.unchangedPage : weather.erraticRenderer / 4)) return UNCHANGED;
 		const same = dice.chance(weather.unchangedPage) ? this.oracle.pages.contentOf(job.key) : undefined;
 		job.content = same ?? (dice.chance(weather.suspectRender) ? job.id : `<title>${job.id}</title>`);
+		job.contentType = dice.pick(CONTENT_TYPES);
 		return SUCCESS;
 	}
 
@@ -80,8 +88,10 @@ export class Renderers {
 		if (quirk === 'extends') time.after(dice.between(0, tookMs), () => this.#extend(job));
 		if (quirk === 'releases') time.after(dice.between(0, tookMs), () => this.#release(job));
 		let result = dice.chance(weather.failedRender) ? dice.pick(MISHAPS) : SUCCESS;
+		if (this.site && dice.chance(weather.oddAnswer)) result = this.site.passingAnswer(job);
+		if (this.site?.hasPage(job.key) === false) result = this.site.lastingAnswer(job.key);
 		if (this.outages.has(hostOfKey(job.key)) || this.brokenKeys.has(job.key)) result = FAILURE;
-		if (result !== SUCCESS && !this.brokenKeys.has(job.key)) this.#failures.set(job, this.node);
+		if (result !== SUCCESS && this.isSound(job.key)) this.#failures.set(job, this.node);
 		const report = () => this.#report(job, (job.result ??= result === SUCCESS ? this.#succeed(job) : result));
 		time.after(tookMs, report, this.node);
 		if (quirk === 'repeats') time.after(tookMs + dice.pick([0, 5, 2000]), report);
@@ -90,7 +100,7 @@ export class Renderers {
 	/** A result that is refused is sent again. */
 	#report(job, result) {
 		const { time } = this.node;
-		const { ledger, pages, note } = this.oracle;
+		const { ledger, pages, serving, note } = this.oracle;
 		const handTo = (holder) => this.#failures.has(job) && this.#failures.set(job, holder);
 		const resend = () => (handTo(this.node), time.after(SECOND, () => this.#report(job, result), this.node));
 		const thread = this.node.pickThread();
@@ -99,13 +109,19 @@ export class Renderers {
 		if (result === SLOW_DOWN && ledger.holds(job)) ledger.hold(hostOfKey(job.key), time.elapsed + SECOND);
 		if (result.outcome === 'error') ledger.failed(job);
 		const onAnswer = this.oracle.resultSent(job, result === SUCCESS || result === UNCHANGED);
+		const onEnd = serving.resultSent(job);
 		const send = () => submit(thread.scheduler, job, result);
 		this.node.onResult?.(job.key);
 		note(() => `${thread.name} gets ${job.id} ${JSON.stringify(result)}`);
 		time.spawn(() =>
-			(result === NON_INDEXABLE ? pages.whileDeindexing(job.key, send) : send()).then(
-				([status]) => (note(() => `${job.id} is ${status}`), this.#failures.delete(job), onAnswer(status)),
-				(error) => (rethrowBugs(error), resend()),
+			(result.outcome === 'non-indexable' ? pages.whileDeindexing(job.key, send) : send()).then(
+				([status]) => (
+					note(() => `${job.id} is ${status}`),
+					this.#failures.delete(job),
+					onAnswer(status),
+					onEnd(status)
+				),
+				(error) => (rethrowBugs(error), onEnd(), resend()),
 			),
 		);
 	}

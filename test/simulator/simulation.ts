@@ -4,13 +4,15 @@ import { LEASED } from '../../plugin/memory/ready/entries.ts';
 import { audit } from '../../plugin/sweep/audit.ts';
 import { FakeStore } from '../support/fake-store.ts';
 import { Dice } from '../support/random.ts';
-import { keyOf, MIDNIGHT, MINUTE, range, SECOND } from '../support/rig.ts';
+import { DAY, keyOf, MIDNIGHT, MINUTE, range, SECOND } from '../support/rig.ts';
 import { FAULTS } from './faults.ts';
 import { SimulatedNode } from './node.ts';
 import { Operators } from './operators.ts';
 import { Oracle } from './oracle.ts';
 import { assertSoundPagesGetThrough } from './pressure.ts';
 import { Renderers } from './renderers.ts';
+import { Crawlers } from './serving/crawlers.ts';
+import { drawServing, Site } from './serving/site.ts';
 import { VirtualClock } from './virtual-clock.ts';
 import { VirtualTime } from './virtual-time.ts';
 
@@ -26,6 +28,7 @@ const WEATHER = {
 	overlappingWrite: [0, 0, 0.3],
 	unchangedPage: [0, 0.3, 0.8],
 	suspectRender: [0, 0, 0.3],
+	oddAnswer: [0, 0.2, 0.5],
 };
 
 /** Options under which pages adapt several times within one storm. */
@@ -44,6 +47,7 @@ function drawOptions(dice, hosts, added) {
 		maxRenderAge: dice.pick([0, '3s', '1d']),
 		guardPages: dice.chance(0.5),
 		hostLimits: Object.fromEntries(hosts.map((host) => [host, drawLimit()])),
+		serving: dice.chance(2 / 3) ? drawServing(dice, hosts) : null,
 		...added,
 	});
 }
@@ -85,9 +89,12 @@ export class Simulation {
 		const note = (line) => trace?.(`${time.elapsed} ${typeof line === 'string' ? line : line()}`);
 		note(() => JSON.stringify(drawn));
 		this.oracle = new Oracle(time, clock, store, drawn.options, note);
-		this.node = new SimulatedNode({ name: 'node-a', time, clock, dice, store, observer: this.oracle, ...drawn });
-		this.renderers = new Renderers(this.node, this.oracle, new Set(brokenKeys));
-		this.operators = new Operators(this.node, this.oracle, [...keys, ...brokenKeys], hosts);
+		const site = drawn.options.serving ? new Site(dice, hosts, keys) : undefined;
+		const parts = { time, clock, dice, store, observer: this.oracle, hasCrawlers: site !== undefined };
+		this.node = new SimulatedNode({ name: 'node-a', ...parts, ...drawn });
+		this.renderers = new Renderers(this.node, this.oracle, new Set(brokenKeys), site);
+		this.operators = new Operators(this.node, this.oracle, [...keys, ...brokenKeys, ...(site?.aliasKeys ?? [])], hosts);
+		this.crawlers = site && new Crawlers(this.node, this.oracle, site);
 		this.node.onResult = (key) => this.operators.overlapResult(key);
 	}
 
@@ -99,12 +106,18 @@ export class Simulation {
 	async run() {
 		await this.#storm();
 		await this.#heal();
-		return { steps: this.time.steps, grants: this.renderers.grants, struck: this.struck };
+		return {
+			steps: this.time.steps,
+			grants: this.renderers.grants,
+			answers: this.crawlers?.answers ?? 0,
+			struck: this.struck,
+		};
 	}
 
 	async #storm() {
 		const { dice, node, operators, time } = this;
 		for (const key of operators.keys) if (dice.chance(0.8)) operators.writeAsOutsider(key);
+		if (this.crawlers) this.#startCrawling();
 		node.startMissingThreads();
 		this.#repeat(400, () => this.isStormy && (operators.act(), true));
 		this.#repeat(300, () => this.isStormy && (this.renderers.claim(dice.between(1, 4)), true));
@@ -124,6 +137,29 @@ export class Simulation {
 		while (this.isStormy) await this.#runUntil(() => false, this.stormEndsAt - time.elapsed);
 	}
 
+	#startCrawling() {
+		const { crawlers, dice, node, operators, oracle, time } = this;
+		const { options } = node;
+		for (const url of crawlers.site.junk) oracle.ledger.junkKeys.add(`${url}|desktop`);
+		if (dice.chance(0.25)) {
+			node.setOptions({ ...options, serving: null });
+			time.after(dice.between(0, STORM_MS - SECOND), () => (oracle.note('SERVING'), node.setOptions(options)));
+		}
+		this.#repeat(500, () => this.isStormy && (crawlers.act(), true));
+		this.#repeat(dice.pick([2000, 8000]), () => this.isStormy && (operators.publish(crawlers.site), true));
+		// A verdict takes a minute to confirm and five to forget, and an invalidation two days to retire.
+		for (const _ of range(dice.between(0, 3))) {
+			const byMs = dice.pick([61 * SECOND, 61 * SECOND, 301 * SECOND, 3 * DAY]);
+			time.after(dice.between(0, STORM_MS - SECOND), () => this.#skipTime(byMs), node);
+		}
+	}
+
+	#skipTime(byMs) {
+		this.oracle.note(() => `${byMs} ms are skipped`);
+		this.node.clock.step(byMs);
+		this.oracle.clockStepped(byMs, this.node.memory !== undefined);
+	}
+
 	async #heal() {
 		const { node, oracle } = this;
 		oracle.note('HEALING');
@@ -138,7 +174,20 @@ export class Simulation {
 		assert.ok(await this.#runUntil(isCalm, HEALING_LIMIT_MS), 'never caught up');
 		await this.#assertNothingToRepair();
 		await assertSoundPagesGetThrough(this, (isDone, limitMs) => this.#runUntil(isDone, limitMs));
+		if (this.crawlers) await this.#assertCrawlersGetPages();
 		await this.#assertNothingToRepair();
+	}
+
+	async #assertCrawlersGetPages() {
+		const { crawlers, dice, oracle, time } = this;
+		const { site } = crawlers;
+		const urls = [dice.pick(site.popular), site.unscheduled[0]].filter(
+			(url) => !oracle.ledger.mayBeDown(new URL(url).host),
+		);
+		let left = urls.length;
+		this.#repeat(300, () => left > 0 && (this.renderers.claim(10), true));
+		for (const url of urls) time.spawn(() => crawlers.assertGetsPage(site.spell(url)).then(() => left--));
+		assert.ok(await this.#runUntil(() => left === 0, 10 * HEALING_LIMIT_MS), `never served: ${urls}`);
 	}
 
 	async #assertNothingToRepair() {

@@ -9,11 +9,16 @@ const SEEDS = range(proofSize(150, 1000, 30)).map((index) => index + 1);
 
 test(`${SEEDS.length} seeds, with every kind of fault among them, break no promise`, async () => {
 	const kinds = new Set();
+	let answerCount = 0;
 	for (const seed of SEEDS) {
-		const { struck } = await new Simulation(seed).run().catch((error) => assert.fail(`seed ${seed}: ${error.stack}`));
+		const { struck, answers } = await new Simulation(seed)
+			.run()
+			.catch((error) => assert.fail(`seed ${seed}: ${error.stack}`));
 		for (const kind of struck) kinds.add(kind);
+		answerCount += answers;
 	}
 	assert.deepEqual(kinds, new Set(Object.keys(FAULTS)));
+	assert.ok(answerCount > 10 * SEEDS.length, `crawlers got only ${answerCount} answers`);
 });
 
 test('with adaptive cadence on, no promise is broken either', async () => {
@@ -28,7 +33,11 @@ test('with adaptive cadence on, no promise is broken either', async () => {
 
 test('a seed always runs the same way, and another seed does not', async () => {
 	const traces = [[], [], []];
-	for (const [index, seed] of [7, 7, 8].entries()) await new Simulation(seed, (line) => traces[index].push(line)).run();
+	for (const [index, seed] of [6, 6, 8].entries()) await new Simulation(seed, (line) => traces[index].push(line)).run();
+	assert.ok(
+		traces[0].some((line) => line.includes(' answers ')),
+		'the seed has no crawlers',
+	);
 	assert.deepEqual(traces[0], traces[1]);
 	assert.notDeepEqual(traces[0], traces[2]);
 });

@@ -7,9 +7,11 @@ export class StoredPages {
 	#store;
 	#options;
 	#note;
+	#mayBePurged;
 	#histories = new Map();
 
-	constructor(store, options, note) {
+	constructor(store, options, note, serving) {
+		this.#mayBePurged = (key) => serving.mayBePurged(key, store.pagesByKey.get(key).head.grantedAt);
 		this.#store = store;
 		this.#options = options;
 		this.#note = note;
@@ -30,14 +32,19 @@ export class StoredPages {
 		history.isRemoved = history.isRendered = false;
 	}
 
-	rowDeleted(key) {
-		this.#historyOf(key).isRendered = false;
+	rowDeleted(key, wasDiscovered) {
+		const history = this.#historyOf(key);
+		history.isRendered = false;
+		history.isForgotten = wasDiscovered;
 	}
 
 	/** For the moment at which a job's success is committed to its row. */
-	rendered(key, { content }) {
+	rendered(key, { content, result }) {
+		const isEmptied = result.body === '' && this.contentOf(key) !== undefined;
+		assert.ok(!isEmptied, `page lost: ${key} is marked as rendered, and its content was empty`);
+		if (content === undefined) return;
 		assert.ok(this.contentOf(key) === content, `page lost: ${key} is marked as rendered, and its page is not stored`);
-		this.#historyOf(key).isRendered = true;
+		Object.assign(this.#historyOf(key), { isRendered: true, isForgotten: false });
 	}
 
 	/** For the moment at which a job's "unchanged" is committed over this row. */
@@ -82,6 +89,8 @@ export class StoredPages {
 		assert.ok(!isOlder, `page lost: ${key} was replaced by an older render`);
 		if (!this.#options.guardPages || hasTitle(content) || !hasTitle(stored)) return;
 		const sinceStored = jobs.slice(jobs.findIndex((job) => job.content === stored));
+		// The guard keeps only a page that crawlers would get.
+		if (this.#mayBePurged(key) || sinceStored.some((job) => job.result?.outcome === 'redirected')) return;
 		const suspects = sinceStored.filter((job) => job.content !== undefined && !hasTitle(job.content));
 		assert.ok(suspects.length > 1, `page lost: ${key} was replaced by its first suspect render`);
 	}
@@ -89,8 +98,8 @@ export class StoredPages {
 	#dropping(key) {
 		if (this.contentOf(key) === undefined) return;
 		this.#note(() => `drop page ${key}`);
-		const { deindexings, removals, isRendered } = this.#historyOf(key);
-		if (deindexings > 0) return;
+		const { deindexings, removals, isRendered, isForgotten } = this.#historyOf(key);
+		if (deindexings > 0 || isForgotten || this.#mayBePurged(key)) return;
 		assert.ok(removals > 0, `page lost: ${key} was dropped unasked`);
 		assert.ok(!isRendered, `page lost: ${key} was dropped by a removal, though its present row rendered it`);
 	}

@@ -142,3 +142,11 @@ test('past the limit an invalidation is refused, until older ones have been reti
 	await send(rig, '/page');
 	assert.equal(await validityOf(rig, 'page'), 'invalidated');
 });
+
+test('an invalidation holds at once, though the clock has stepped forward since it was made', async () => {
+	const { context, clock } = await rendered(['page']);
+	await invalidate(context, clock, '/page', true);
+	clock.wall += HOUR;
+	await context.invalidations.refresh();
+	assert.equal(context.invalidations.all.length, 1);
+});

@@ -85,8 +85,8 @@ export class ServingModel {
 		return () => this.#steppedAt < since && commits.at(-1)?.order < since && jobs.every(isOver);
 	}
 
-	mayBePurged(key) {
-		return this.#invalidations.some(({ prefix, purge }) => purge && key.startsWith(prefix));
+	mayBePurged(key, grantedAt) {
+		return this.#invalidations.some(({ prefix, purge, at }) => purge && key.startsWith(prefix) && grantedAt <= at);
 	}
 
 	/** Returns what to call with the answer. */

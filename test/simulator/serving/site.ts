@@ -48,7 +48,7 @@ export class Site {
 		this.popular = keys.slice(0, 3).map(urlOfKey);
 		this.scheduled = keys.map(urlOfKey);
 		this.unscheduled = drawUrls(3, 'new');
-		this.junk = drawUrls(dice.pick([2, 15]), 'junk');
+		this.junk = drawUrls(dice.pick([2, 15]), 'made-up');
 		/** Rows of another spelling, which the origin always redirects to the normal form. */
 		this.aliasKeys = [dice.pick(this.popular), this.unscheduled[0]]
 			.filter(() => dice.chance(0.5))
