@@ -13,6 +13,8 @@ export interface JobOutcome {
 	error?: string;
 	/** How long the origin asked to be left alone. */
 	retryAfterMs?: number;
+	/** A 429, which speaks of the caller and not of the page. */
+	isThrottled?: boolean;
 	/** What the origin said in place of a page that may be indexed. */
 	statusCode?: number;
 	redirectedTo?: string;
@@ -26,6 +28,7 @@ export function classifyResult(result: RenderResult, now: number): JobOutcome {
 			outcome: 'failed',
 			error: maskPasswords(describeFailure(result)).slice(0, MAX_STORED_ERROR_LENGTH).toWellFormed(),
 			retryAfterMs: mayHold ? parseRetryAfter(result.headers?.['retry-after'], now) : undefined,
+			isThrottled: statusCode === 429,
 		};
 	}
 	if (outcome !== 'redirected' && !hasLeftPage(result)) {

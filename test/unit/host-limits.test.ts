@@ -108,6 +108,18 @@ describe('retry-after', () => {
 		assert.equal(heir.claim().length, 3);
 	});
 
+	test('of junk, or of a page that was failing already, holds the host only on a 429', async () => {
+		for (const fields of [{ oneOff: true }, { failingSince: 1 }]) {
+			for (const statusCode of [503, 429]) {
+				const rig = await rigWith(3);
+				rig.put('bad', DAY, fields);
+				await rig.settle();
+				await rig.report(rig.claim(1), { statusCode, headers: { 'retry-after': '60' } });
+				assert.equal(rig.claim().length, statusCode === 429 ? 0 : 3);
+			}
+		}
+	});
+
 	test('on a 500, or garbled, holds nothing', async () => {
 		const rig = await rigWith(3);
 		await rig.report(rig.claim(1), { statusCode: 500, headers: { 'retry-after': '60' } });

@@ -56,7 +56,8 @@ export function reportToHost(
 		if (trackRecord !== FAILING || !shm.spill.watermark) breaker.recordFailure(host, attempt, firstHoldMs, monotonic);
 		// As a hold of the whole host, an outage of good pages reaches the node's peers too.
 		hosts.hold(host, breaker.healthOf(host, GOOD) === 'down' ? breaker.heldUntil[host] : 0);
-		hosts.hold(host, monotonic + (ending.retryAfterMs ?? 0));
+		const speaksForHost = ending.isThrottled || trackRecord === GOOD || trackRecord === NEW;
+		if (speaksForHost) hosts.hold(host, monotonic + (ending.retryAfterMs ?? 0));
 	}
 	if (!wasHealthy || breaker.healthOf(host) !== 'healthy') hosts.markGroupsStale(host);
 }
