@@ -21,6 +21,7 @@ const SAMPLES_PER_STAGE = 5;
 /** A little longer than the plugin keeps any log. */
 const SETTLE_MS = 70_000;
 const MB = 1e6;
+const BLOCK_BYTES = 4096;
 
 /** Stores `--pages` pages, renders `--renders` of them again with new content, and watches the disk and memory. */
 export async function measureFootprint(bench: Bench): Promise<Measurement[]> {
@@ -74,12 +75,14 @@ export async function measureFootprint(bench: Bench): Promise<Measurement[]> {
 	return [{ measure: `Disk for each of ${formatCount(plan.pages)} pages, beyond its content`, unit: 'B', ours }];
 }
 
+/** It leaves out the 100 MB or so that RocksDB reserves for files that have yet to grow. */
 function diskOf({ process }: HarperEngine): number[] {
 	const bytes = { pages: 0, other: 0, logs: 0 };
 	for (const path of readdirSync(process.setup.root, { recursive: true, encoding: 'utf8' })) {
 		if (!/^(database|blobs)\/render_/.test(path)) continue;
 		const part = path.includes('transaction_logs') ? 'logs' : path.includes('render_pages') ? 'pages' : 'other';
-		bytes[part] += 512 * (statSync(join(process.setup.root, path), { throwIfNoEntry: false })?.blocks ?? 0);
+		const size = statSync(join(process.setup.root, path), { throwIfNoEntry: false })?.size ?? 0;
+		bytes[part] += Math.ceil(size / BLOCK_BYTES) * BLOCK_BYTES;
 	}
 	return Object.values(bytes).map((count) => Math.round(count / MB));
 }
