@@ -1,25 +1,27 @@
-import { mixBits } from '../../../protocol/hash.ts';
 import type { Layout } from '../shm/layout.ts';
 
+const [CAUSE, COUNT, LAST_PAGE, PAGE_BEFORE, WORDS] = [0, 1, 2, 3, 4];
+
 /**
- * Counts the different pages that have shown each cause of a possible accident. Every changed page shows one, so a cause
- * simply takes the place of another with its hash, and a page is one bit of a word. Written under the lock.
+ * Counts the pages that have shown each cause of a possible accident. Every changed page shows one, so a cause simply
+ * takes the place of another with its hash. Written under the lock.
  */
 export class Sightings {
-	readonly #causes: Int32Array;
-	readonly #pages: Int32Array;
+	readonly #words: Int32Array;
 
 	/** `length` is a power of two. */
 	constructor(layout: Layout, length: number) {
-		this.#causes = layout.i32(length);
-		this.#pages = layout.i32(length);
+		this.#words = layout.i32(length * WORDS);
 	}
 
-	/** Returns the count with this page. It may be a little low. */
+	/** Returns the count with this page. One of the last two does not count again. */
 	add(causeHash: number, pageHash: number): number {
-		const slot = causeHash & (this.#causes.length - 1);
-		if (this.#causes[slot] !== causeHash) [this.#causes[slot], this.#pages[slot]] = [causeHash, 0];
-		this.#pages[slot] |= 1 << mixBits(pageHash);
-		return (this.#pages[slot] >>> 0).toString(2).replaceAll('0', '').length;
+		const start = (causeHash * WORDS) & (this.#words.length - 1);
+		const slot = this.#words.subarray(start, start + WORDS);
+		if (slot[CAUSE] !== causeHash) slot.set([causeHash, 0, 0, 0]);
+		if (slot[LAST_PAGE] !== pageHash && slot[PAGE_BEFORE] !== pageHash) {
+			slot.set([slot[COUNT] + 1, pageHash, slot[LAST_PAGE]], COUNT);
+		}
+		return slot[COUNT];
 	}
 }
