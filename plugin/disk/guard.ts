@@ -53,8 +53,7 @@ export class DiskGuard implements WriteGuard {
 		const broken = this.#brokenLogs();
 		for (const log of broken) {
 			const failures = await log.checkpoint();
-			if (!log.isReplayable()) throw new Error('a transaction log still has a gap; if this lasts, restart Harper');
-			Atomics.store(log.mark, 0, failures + 1);
+			if (log.isReplayable()) Atomics.store(log.mark, 0, failures + 1);
 		}
 		for (const log of this.#disk.logs.values()) await log.shorten();
 		return broken.length > 0;

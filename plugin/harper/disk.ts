@@ -1,6 +1,7 @@
 /** The volumes under our databases, and Harper 5's transaction logs. LMDB has none: there a failed commit leaves no trace. */
 import { existsSync, statfsSync } from 'node:fs';
 import { dirname } from 'node:path';
+import { BroadcastChannel } from 'node:worker_threads';
 import type { Disk, TransactionLog, Volume } from '../ports/disk.ts';
 import { harperTable, unguarded, type HarperTable } from './api.ts';
 import { rootsOf } from './blobs.ts';
@@ -21,7 +22,10 @@ interface RocksLogs {
 }
 
 interface RocksLog {
-	getStats(): { replayGapBytes: number; totals: { writeFailures: number } };
+	getStats(): Record<'nextLogPosition' | 'lastFlushedPosition', { sequence: number; offset: number } | null> & {
+		replayGapBytes: number;
+		totals: { writeFailures: number };
+	};
 	query(range?: { start?: number; startFromLastFlushed?: boolean; readUncommitted?: boolean }): Iterator<unknown>;
 }
 
@@ -36,7 +40,12 @@ export const DATABASES = {
 	render_relay: 'Letter',
 };
 
+let otherWorkers: BroadcastChannel | undefined;
+
 export function openHarperDisk(): Disk {
+	otherWorkers ??= Object.assign(new BroadcastChannel('harper-render-sweep garbage').unref(), {
+		onmessage: () => void collectGarbage('connect').catch(() => undefined),
+	});
 	const paths: string[] = [];
 	const logs = new Map<string, TransactionLog>();
 	for (const [database, name] of Object.entries(DATABASES)) {
@@ -65,6 +74,10 @@ function openLog(database: string, table: HarperTable, logs: RocksLogs): Transac
 	for (const each of logs.loadLogs()) if (each && !Object.hasOwn(each, 'query')) stepOverGaps(each);
 	const countFailures = (): number =>
 		rootStore.getLastError?.()?.writesDisabled ? Number.NaN : log.getStats().totals.writeFailures;
+	const positionOf = (name: 'nextLogPosition' | 'lastFlushedPosition'): number => {
+		const { sequence = 0, offset = 0 } = log.getStats()[name] ?? {};
+		return sequence * 2 ** 32 + offset;
+	};
 	return {
 		mark: new Int32Array(openProcessBuffer(4, `harper-render-sweep log of ${database}`)),
 		countFailures,
@@ -81,17 +94,37 @@ function openLog(database: string, table: HarperTable, logs: RocksLogs): Transac
 			rootStore.resume?.();
 			rootStore.setLastError?.(null);
 			const failures = countFailures();
+			const end = positionOf('nextLogPosition');
 			await unguarded(table, async (context) => table.delete('checkpoint', context));
 			await rootStore.flush({ allowWriteStall: true });
+			if (positionOf('lastFlushedPosition') <= end) {
+				await releaseFailedTransactions();
+				throw new Error(`a failed transaction still holds back the log of ${database}; if this lasts, restart Harper`);
+			}
 			// A reader that was opened before we were loaded has stopped at the gap, and only a new thread gets another.
 			const restart = { operation: 'restart_service', service: 'http_workers' };
-			if (hasEarlierReader && failures > 0 && this.isReplayable()) await harper.server.operation(restart, {}, false);
+			if (hasEarlierReader && failures > 0) await harper.server.operation(restart, {}, false);
 			return failures;
 		},
 		async shorten(): Promise<void> {
 			if (log.getStats().replayGapBytes > LOG_FILE_BYTES) await rootStore.flush({ allowWriteStall: true });
 		},
 	};
+}
+
+/** Harper never aborts a transaction whose commit failed. Until it is collected, no flush or reader gets past it. */
+async function releaseFailedTransactions(): Promise<void> {
+	otherWorkers?.postMessage(null);
+	await collectGarbage('connect');
+	// The operations API writes from the main thread, which may be too idle to collect for minutes.
+	await collectGarbage('connectToMainThread');
+}
+
+/** A session within the process opens no port. */
+async function collectGarbage(connect: 'connect' | 'connectToMainThread'): Promise<void> {
+	const session = new (await import('node:inspector/promises')).Session();
+	session[connect]();
+	await session.post('HeapProfiler.collectGarbage').finally(() => session.disconnect());
 }
 
 /**

@@ -19,7 +19,7 @@ export interface TransactionLog {
 	countFailures(): number;
 	/** Whether a replay would reach the end. */
 	isReplayable(): boolean;
-	/** Moves the start of the replay past a new entry. Resolves to the count of failures from before that entry. */
+	/** Moves the start of the replay past a new entry, or throws. Resolves to the count of failures from before that entry. */
 	checkpoint(): Promise<number>;
 	/** Flushes the database if much of the log awaits that, since only then can it be trimmed. */
 	shorten(): Promise<void>;

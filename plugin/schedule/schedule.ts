@@ -91,6 +91,7 @@ export async function renderNow(context: Context, writer: Writer, pages: readonl
 	// leases are read first: any grant that this misses came after the request, and so satisfies it.
 	const leases = keys.map((key) => context.memory.leases.view(key));
 	const rows = await context.store.schedule.read(keys);
+	context.disk?.assertDurable();
 	const request = (key: string, stored: StoredRow | undefined, lease: LiveGrant | undefined): Row | undefined => {
 		const existing = normalizeRow(key, stored);
 		const row = requestRender(key, existing, lease?.token, context.clock.now());

@@ -1,4 +1,5 @@
 /** A miss, on the node that owns its row: it queues one render however many ask, and waits for that. */
+import { stopsRendering } from '../../protocol/disk.ts';
 import { hashText } from '../../protocol/hash.ts';
 import { defineCommand, type LocalNode } from '../cluster/commands.ts';
 import { normalizeRow } from '../domain/row.ts';
@@ -29,6 +30,7 @@ async function answerMiss(local: LocalNode, { key, waitMs }: { key: string; wait
 		const found = await lookUp(context, key);
 		if (isServable(local, found)) return { ...found.servable, state: hasWaited ? 'rendered' : 'stored' };
 
+		if (!isLeased && context.disk && stopsRendering(context.disk.status)) return { state: 'overloaded' };
 		const { row } = found;
 		const retryAfterMs = isLeased ? 0 : backoffOf(found.row, clock.now(), found.verdict);
 		if (retryAfterMs > 0) return { state: 'failed', retryAfterMs };
