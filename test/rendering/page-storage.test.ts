@@ -103,7 +103,7 @@ describe('the storage of pages on a real Harper', () => {
 		assert.equal((await work()).lastOutcome, 'unchanged');
 		for (const name of ['etag', 'last-modified']) assert.equal((await stored()).headers.get(name), headers.get(name));
 
-		html = '<title>Two</title>';
+		html = html.replace('One', 'Two');
 		assert.equal((await work()).lastChange.input, url);
 		assert.equal(await (await stored()).text(), html);
 		assert.match(await run('plan'), /Checks +2, of which 1 found a change\nRenders avoided +1\n/);
