@@ -5,7 +5,7 @@ import type { BudgetController } from '../domain/cadence/budget.ts';
 import { revisedTiming } from '../domain/cadence/policy.ts';
 import { isMovable, withTiming, type RowPage } from '../domain/cadence/row-page.ts';
 import { isSameList } from '../domain/ownership.ts';
-import { isWaitingForHit } from '../domain/row-snapshot.ts';
+import { phaseOf } from '../domain/phase.ts';
 import type { Row } from '../domain/row.ts';
 import { ownersOf } from '../sync/owners.ts';
 import type { Context } from '../sync/context.ts';
@@ -65,7 +65,7 @@ export class Surveyor {
 		for await (const rows of store.schedule.scanRows(SCAN_ROWS)) {
 			const pages = ownPages(
 				context,
-				rows.filter(([, row]) => !isWaitingForHit(row)),
+				rows.filter(([, row]) => phaseOf(row, clock.now()) !== 'dormant'),
 			);
 			const now = clock.now();
 			for (const page of pages) {

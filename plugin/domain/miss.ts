@@ -4,8 +4,6 @@ import type { Row } from './row.ts';
 import { wake } from './transitions.ts';
 import { PASSING_MS } from './verdict.ts';
 
-export { requestMiss } from './transitions.ts';
-
 /** No origin's verdict has this status. */
 const GIVEN_UP = 504;
 

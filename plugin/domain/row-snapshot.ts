@@ -2,6 +2,7 @@ import { hostOfKey, isBareUrl } from '../../protocol/cache-key.ts';
 import { hashText } from '../../protocol/hash.ts';
 import type { Rule } from '../../protocol/rules.ts';
 import { isInSeconds, toDueTime } from '../../protocol/time.ts';
+import { phaseOf } from './phase.ts';
 import { intervalFieldsOf, toInterval, toWhole, type StoredRow } from './row.ts';
 import { intervalUnder, ruleForKey, type IntervalOptions } from './rules.ts';
 import { trackRecordOf, type TrackRecord } from './track-record.ts';
@@ -25,7 +26,7 @@ export interface Occurrence {
 export interface RowSnapshot {
 	key: string;
 	hash: number;
-	/** Undefined if the row is missing, invalid or excluded, or waits for a hit. */
+	/** Undefined if the row is missing, invalid or excluded, or is dormant. */
 	occurrence: Occurrence | undefined;
 	lastGrant: number | undefined;
 	flaw: 'invalid' | 'in seconds' | 'no device' | undefined;
@@ -47,14 +48,8 @@ export function snapshotOf(
 		flaw = isBareUrl(key) && toDueTime(row.nextRenderTime) !== undefined ? 'no device' : 'invalid';
 	else if (isInSeconds(row?.nextRenderTime)) flaw = 'in seconds';
 	const lastGrant = toWhole(row?.lastGrant);
-	const isWithheld = rule?.exclude || (row && isWaitingForHit(row));
+	const isWithheld = rule?.exclude || (row?.awaitsHit && phaseOf(row, now) === 'dormant');
 	return { key, hash: hashText(key), occurrence: isWithheld ? undefined : occurrence, lastGrant, flaw };
-}
-
-/** Render-now, an invalidation or a new due time ends the wait as a hit does. */
-export function isWaitingForHit(row: StoredRow): boolean {
-	if (row.awaitsHit !== true || toWhole(row.occurrence) !== toDueTime(row.nextRenderTime)) return false;
-	return toWhole(row.requestedAt) === undefined && toWhole(row.invalidatedAt) === undefined;
 }
 
 function occurrenceOf(

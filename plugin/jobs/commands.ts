@@ -5,13 +5,22 @@ import type { RenderResult, ResultStatus } from '../../protocol/results.ts';
 import { parseJobId } from '../domain/job-id.ts';
 import { completeJobs, type JobReport } from './complete-jobs.ts';
 import { extendLeases, releaseLeases } from './leases.ts';
-import type { LeaseAnswer } from '../../protocol/jobs.ts';
 
-const COMPLETE = defineCommand({
-	name: 'complete',
-	needsLease: true,
-	run: ({ context, writer }, results: readonly RenderResult[]) => completeJobs(context, writer, results),
-});
+export const complete = forJobs(
+	'complete',
+	(result: RenderResult) => result.id,
+	({ context, writer }, results) => completeJobs(context, writer, results),
+);
+export const extend = forJobs(
+	'extend',
+	(id: string) => id,
+	({ context }, ids) => extendLeases(context, ids),
+);
+export const release = forJobs(
+	'release',
+	(id: string) => id,
+	({ context, writer }, ids) => releaseLeases(context, writer, ids),
+);
 
 const COMPLETE_WITH_CONTENT = defineCommand({
 	name: 'completeWithContent',
@@ -19,34 +28,15 @@ const COMPLETE_WITH_CONTENT = defineCommand({
 	run: async ({ context, writer }, report: JobReport) => (await completeJobs(context, writer, [report]))[0],
 });
 
-const EXTEND = defineCommand({
-	name: 'extend',
-	needsLease: true,
-	run: ({ context }, ids: readonly string[]) => extendLeases(context, ids),
-});
-
-const RELEASE = defineCommand({
-	name: 'release',
-	needsLease: true,
-	run: ({ context, writer }, ids: readonly string[]) => releaseLeases(context, writer, ids),
-});
-
-export async function complete(local: LocalNode, results: readonly RenderResult[]): Promise<ResultStatus[]> {
-	return mapOnOwners(local, COMPLETE, results, ({ id }) => keyOfJob(id));
-}
-
 export async function completeWithContent(local: LocalNode, report: JobReport): Promise<ResultStatus> {
-	return runOnOwner(local, COMPLETE_WITH_CONTENT, report, ({ id }) => keyOfJob(id));
+	return runOnOwner(local, COMPLETE_WITH_CONTENT, report, ({ id }) => parseJobId(id)?.key);
 }
 
-export async function extend(local: LocalNode, ids: readonly string[]): Promise<LeaseAnswer[]> {
-	return mapOnOwners(local, EXTEND, ids, keyOfJob);
-}
-
-export async function release(local: LocalNode, ids: readonly string[]): Promise<LeaseAnswer[]> {
-	return mapOnOwners(local, RELEASE, ids, keyOfJob);
-}
-
-function keyOfJob(id: string): string | undefined {
-	return parseJobId(id)?.key;
+function forJobs<Item, Answer>(
+	name: string,
+	idOf: (item: Item) => string,
+	run: (local: LocalNode, items: readonly Item[]) => Answer[] | Promise<Answer[]>,
+): (local: LocalNode, items: readonly Item[]) => Promise<Answer[]> {
+	const command = defineCommand({ name, needsLease: true, run });
+	return async (local, items) => mapOnOwners(local, command, items, (item) => parseJobId(idOf(item))?.key);
 }

@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { describe, test } from 'node:test';
-import { backoffOf, requestMiss, wakeOnHit } from '../../plugin/domain/miss.ts';
+import { backoffOf, wakeOnHit } from '../../plugin/domain/miss.ts';
+import { requestMiss } from '../../plugin/domain/transitions.ts';
 import { normalizeRow } from '../../plugin/domain/row.ts';
 import { renderNow } from '../../plugin/schedule/schedule.ts';
 import { DAY, HOUR, keyOf, MINUTE, nameOf, range, Rig, SECOND, urlOf } from '../support/rig.ts';

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { describe, test } from 'node:test';
-import { requestMiss } from '../../plugin/domain/miss.ts';
+import { requestMiss } from '../../plugin/domain/transitions.ts';
 import { normalizeRow } from '../../plugin/domain/row.ts';
 import { retryFailing } from '../../plugin/lists/failures.ts';
 import { renderNow } from '../../plugin/schedule/schedule.ts';

@@ -71,7 +71,7 @@ export class Ranking {
 	best(now: number, monotonic: number): number {
 		const root = this.#tree.inner[TOP];
 		if (root === NONE) return NONE;
-		// Verdicts hold only forwards in time.
+		// A winner holds only forwards in time.
 		if (now < this.#judgedAt[0]) this.#tree.markAllStale();
 		this.#judgedAt[0] = now;
 		if (this.#needsJudging(root, now, monotonic)) this.#judge(root, now, monotonic);
@@ -86,7 +86,7 @@ export class Ranking {
 		return this.#tree.validUntil[node] <= now || this.#reopensAt[node] <= monotonic;
 	}
 
-	/** One function with its verdict in locals, because a grant runs it for about ten nodes. */
+	/** One function with its findings in locals, because a grant runs it for about ten nodes. */
 	#judge(node: number, now: number, monotonic: number): void {
 		const tree = this.#tree;
 		const groups = this.#groups;

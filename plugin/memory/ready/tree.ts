@@ -7,7 +7,7 @@ const STALE = -Infinity;
 
 /**
  * A tree of hosts, in which each host owns a tree of groups. Both are digital search trees: the bits of a node's hash
- * spell its path, so they stay shallow without rebalancing. Each node also carries a verdict on everything under it,
+ * spell its path, so they stay shallow without rebalancing. Each node also carries the winner of everything under it,
  * which the Ranking computes and a change here marks stale. Written under the lock.
  */
 export class Tree {
@@ -15,7 +15,7 @@ export class Tree {
 	readonly right: Int32Array;
 	/** The root of the tree that a node owns. */
 	readonly inner: Int32Array;
-	/** The wall time from which the node's verdict no longer holds. */
+	/** The wall time from which the node's winner may be another. */
 	readonly validUntil: Float64Array;
 	readonly #parent: Int32Array;
 	readonly #hash: Int32Array;
