@@ -1,6 +1,6 @@
 import { MemoryAbandoned } from '../../plugin/memory/shm/lock.ts';
 import { HOUR, SECOND } from '../support/rig.ts';
-import { InjectedFault } from './thread.ts';
+import { InjectedFault, rethrowBugs } from './thread.ts';
 
 /** Half of the faults that hit a thread hit the sweeping one. */
 function pickVictim({ threads, dice }) {
@@ -46,7 +46,7 @@ export const FAULTS = {
 			claims.claim({ limit: 3 });
 			context.memory.shm.lock.abandon();
 		} catch (error) {
-			if (!(error instanceof InjectedFault || error instanceof MemoryAbandoned)) throw error;
+			if (!(error instanceof MemoryAbandoned)) rethrowBugs(error);
 		}
 		killAndReplace(node, thread);
 		return true;
@@ -103,6 +103,14 @@ export const FAULTS = {
 		if (node.store.listeners.size === 0) return false;
 		node.store.breakSubscriptions();
 		oracle.freshness.feedBroke();
+		return true;
+	},
+
+	/** Half the time, a crash follows soon after the space is back. */
+	'full disk'(simulation) {
+		const { node } = simulation;
+		const crash = () => simulation.isStormy && FAULTS.crash(simulation);
+		node.disk.fill(node, () => node.dice.chance(0.5) && node.time.after(node.dice.between(1, SECOND), crash, node));
 		return true;
 	},
 

@@ -1,5 +1,6 @@
 import { ServingMemory } from '../../plugin/memory/index.ts';
 import { ThreadRegistry } from '../../plugin/memory/shm/thread-registry.ts';
+import { SimulatedDisk } from './disk.ts';
 import { InjectedFault, SimulatedThread } from './thread.ts';
 
 /** After a freeze, the threads wake within this time of each other. */
@@ -11,6 +12,7 @@ const WAKING_MS = 300;
  */
 export class SimulatedNode {
 	threads = [];
+	disk = new SimulatedDisk();
 	isAlive = true;
 	stalledUntil = 0;
 	/** Called with each step of a store operation, and with the key of each result that comes in. */
@@ -36,7 +38,7 @@ export class SimulatedNode {
 	}
 
 	startMissingThreads() {
-		while (this.threads.length < this.threadCount) this.threads.push(new SimulatedThread(this));
+		while (this.threads.length < this.threadCount) this.threads.push(this.disk.attach(new SimulatedThread(this)));
 	}
 
 	kill(thread) {
@@ -52,6 +54,7 @@ export class SimulatedNode {
 
 	/** Only the store is left. */
 	crash() {
+		this.disk.crash();
 		for (const thread of this.threads) this.kill(thread);
 		this.#startProcess();
 	}
@@ -66,7 +69,7 @@ export class SimulatedNode {
 	redeploy(sizes, overlapMs) {
 		const old = [...this.threads];
 		this.sizes = sizes;
-		for (const _ of old) this.threads.push(new SimulatedThread(this));
+		for (const _ of old) this.threads.push(this.disk.attach(new SimulatedThread(this)));
 		this.time.after(overlapMs, () => old.forEach((thread) => this.kill(thread)), this);
 	}
 

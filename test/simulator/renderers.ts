@@ -1,4 +1,6 @@
+import assert from 'node:assert/strict';
 import { hostOfKey } from '../../protocol/cache-key.ts';
+import { stopsRendering } from '../../protocol/disk.ts';
 import { toJobId } from '../../plugin/domain/job-id.ts';
 import { extendLeases, releaseLeases } from '../../plugin/jobs/leases.ts';
 import { completeJobs } from '../../plugin/jobs/complete-jobs.ts';
@@ -51,6 +53,7 @@ export class Renderers {
 		const thread = this.node.pickThread();
 		if (!thread) return;
 		const { claims, context } = thread.scheduler;
+		if (stopsRendering(context.disk.status)) return assert.throws(() => claims.claim({ limit }), { status: 503 });
 		const jobs = claims.claim({ limit }).map((grant) => ({ ...grant, id: toJobId(grant.token, grant.key) }));
 		if (jobs.length > 0) this.oracle.note(() => `${thread.name} grants ${jobs.map((job) => `${job.id}@${job.dueAt}`)}`);
 		this.oracle.claimed(context, jobs, limit);
