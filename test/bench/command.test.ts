@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { execFile, spawnSync } from 'node:child_process';
 import { readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { after, describe, it } from 'node:test';
+import { after, before, describe, it } from 'node:test';
 import { promisify } from 'node:util';
 import { formatFigure } from '../../bench/queue-index/report/print.ts';
 import { judge, ratioAtLeast, ratioAtMost } from '../../bench/queue-index/report/report.ts';
@@ -18,34 +18,40 @@ describe('the benchmark', () => {
 			env: { ...process.env, ...env },
 		});
 
-	it('prints one JSON document that names the engine', async () => {
-		const report = JSON.parse((await bench('--preset tiny --churn 2 --only sweep,decay,claims --json')).stdout);
+	const skip = spawnSync('redis-server', ['--version']).error && 'there is no redis-server on the PATH';
+	const [basics, others] = [['sweep', 'decay', 'claims'], skip ? ['results'] : ['batches', 'results']];
+	let report;
+	const figuresOf = (...sections) => report.figures.filter(({ section }) => sections.includes(section));
+	before(async () => {
+		report = JSON.parse((await bench(`--preset tiny --churn 2 --only ${[...basics, ...others]} --json`)).stdout);
+	});
+
+	it('prints one JSON document that names the engine', () => {
 		assert.equal(report.engine, report.server.name.startsWith('Harper 4') ? 'lmdb' : 'rocksdb');
-		assert.deepEqual([...new Set(report.figures.map(({ section }) => section))], ['sweep', 'decay', 'claims']);
-		assert.ok(report.figures.every(({ ours, held }) => ours > 0 && typeof held === 'boolean'));
-		assert.equal(report.figures.find(({ unit }) => unit === 'row').ours, 1);
+		assert.deepEqual(new Set(report.figures.map(({ section }) => section)), new Set([...basics, ...others]));
+		assert.deepEqual([...new Set(figuresOf(...basics).map(({ section }) => section))], basics);
+		assert.ok(figuresOf(...basics).every(({ ours, held }) => ours > 0 && typeof held === 'boolean'));
+		assert.equal(figuresOf(...basics).find(({ unit }) => unit === 'row').ours, 1);
 		assert.match(readFileSync(join(out, 'decay.svg'), 'utf8'), /^<svg/);
 	});
 
-	const skip = spawnSync('redis-server', ['--version']).error && 'there is no redis-server on the PATH';
-	it('compares batches with BullMQ, after trying each concurrency', { skip }, async () => {
-		const { figures, tables } = JSON.parse((await bench('--preset tiny --only batches --json')).stdout);
-		assert.ok(figures.find(({ measure }) => measure.endsWith('against BullMQ')).baseline > 0);
-		const { rows } = tables.find(({ title }) => title.startsWith('BullMQ'));
+	it('compares batches with BullMQ, after trying each concurrency', { skip }, () => {
+		assert.ok(figuresOf('batches').find(({ measure }) => measure.endsWith('against BullMQ')).baseline > 0);
+		const { rows } = report.tables.find(({ title }) => title.startsWith('BullMQ'));
 		assert.deepEqual(
 			rows.filter(([, rate]) => rate > 0).map(([concurrency]) => concurrency),
 			[50, 200, 500, 1000],
 		);
 	});
 
-	it('posts pages, changed and unchanged, and counts the blobs that they leave', async () => {
-		const { figures, engine } = JSON.parse((await bench('--preset tiny --only results --json')).stdout);
+	it('posts pages, changed and unchanged, and counts the blobs that they leave', () => {
+		const figures = figuresOf('results');
 		const rates = figures.filter(({ unit }) => unit === '/s');
 		assert.deepEqual(
 			rates.map(({ ratio }) => ratio > 0),
 			[true, true, true],
 		);
-		assert.equal(figures.at(-1).held, engine === 'rocksdb');
+		assert.equal(figures.at(-1).held, report.engine === 'rocksdb');
 	});
 
 	it('fails, and says why, if Harper does not start', async () => {

@@ -6,7 +6,7 @@ import { join } from 'node:path';
 import { describe, test } from 'node:test';
 import { componentDirectory } from '../../cli/serve/harper-process.ts';
 import { stageOptions, stagePlugin } from '../../cli/serve/stage.ts';
-import { ADMIN, TestHarper } from '../support/harper.ts';
+import { ADMIN, TestHarper, useHarper } from '../support/harper.ts';
 import { reservePorts } from '../support/ports.ts';
 import { assertMainJobRuns, writeHostConfig } from '../support/host.ts';
 import { keyOf, range, urlOf } from '../support/rig.ts';
@@ -50,31 +50,6 @@ describe('loading', () => {
 		stageOptions(componentDirectory(harper.root), {});
 		await harper.operation({ operation: 'restart_service', service: 'http_workers' });
 		await harper.untilStatus('a working plugin', ({ status }) => status === 'empty');
-	});
-
-	test('a cold start, shared among the threads, ranks every due row and counts the invalid ones', async (context) => {
-		const harper = await harperFor(context).start();
-		const keys = range(5000).map((index) => (index % 500 === 499 ? `no url ${index}` : keyOf(index)));
-		await harper.upsert(keys.map((cacheKey, index) => ({ cacheKey, nextRenderTime: 1e12 + index })));
-		await harper.restart();
-		const { due, invalid, rowsScanned } = await harper.untilStatus('the sweep', ({ ranked }) => ranked);
-		assert.deepEqual({ due, invalid, rowsScanned }, { due: 4990, invalid: 10, rowsScanned: 5000 });
-		assert.deepEqual(
-			(await harper.claim(499)).map(({ cacheKey }) => cacheKey),
-			keys.slice(0, 499),
-		);
-		assert.doesNotMatch(harper.process.output, /abort listeners added/);
-	});
-
-	test('when the sweeping thread is replaced another takes over, with the same memory', async (context) => {
-		const harper = await harperFor(context).start();
-		await harper.schedule([{ url: urlOf('leased') }]);
-		const jobs = await harper.claim();
-		await harper.restartWorkers();
-		assert.deepEqual(await harper.claim(), []);
-		assert.deepEqual(await harper.report(jobs), ['accepted']);
-		await assertMainJobRuns(harper);
-		assert.equal((await harper.call('status')).rebuilds, 0);
 	});
 
 	test('`serve` runs it, follows its options file, and stops cleanly on SIGTERM', async (context) => {
@@ -121,5 +96,33 @@ describe('loading', () => {
 		run.child.kill('SIGTERM');
 		assert.equal((await run.exited)[0], 0);
 		await assert.rejects(harper.request('status'));
+	});
+});
+
+describe('restarting', () => {
+	const harper = useHarper();
+
+	test('when the sweeping thread is replaced another takes over, with the same memory', async () => {
+		await harper.schedule([{ url: urlOf('leased') }]);
+		const jobs = await harper.claim();
+		await harper.restartWorkers();
+		assert.deepEqual(await harper.claim(), []);
+		assert.deepEqual(await harper.report(jobs), ['accepted']);
+		await assertMainJobRuns(harper);
+		assert.equal((await harper.call('status')).rebuilds, 0);
+	});
+
+	test('a cold start, shared among the threads, ranks every due row and counts the invalid ones', async () => {
+		await harper.reset();
+		const keys = range(5000).map((index) => (index % 500 === 499 ? `no url ${index}` : keyOf(index)));
+		await harper.upsert(keys.map((cacheKey, index) => ({ cacheKey, nextRenderTime: 1e12 + index })));
+		await harper.restart();
+		const { due, invalid, rowsScanned } = await harper.untilStatus('the sweep', ({ ranked }) => ranked);
+		assert.deepEqual({ due, invalid, rowsScanned }, { due: 4990, invalid: 10, rowsScanned: 5000 });
+		assert.deepEqual(
+			(await harper.claim(499)).map(({ cacheKey }) => cacheKey),
+			keys.slice(0, 499),
+		);
+		assert.doesNotMatch(harper.process.output, /abort listeners added/);
 	});
 });

@@ -1,15 +1,20 @@
 import assert from 'node:assert/strict';
-import { beforeEach, describe, test } from 'node:test';
+import { before, beforeEach, describe, test } from 'node:test';
 import { minuteOf } from '../../plugin/domain/slots.ts';
 import { SCHEDULE, useHarper } from '../support/harper.ts';
 import { DAY, HOUR, keyOf, MINUTE, nameOf, range, SECOND, urlOf } from '../support/rig.ts';
 import { until } from '../support/wait.ts';
 
+const harper = useHarper();
+
 for (const indexAccess of ['auto', 'search']) {
 	describe(`the sweep on a real Harper, with indexAccess ${indexAccess}`, () => {
-		const harper = useHarper({ options: { indexAccess } });
 		const rowsAt = (prefix, count, timeOf) =>
 			range(count).map((index) => ({ url: urlOf(prefix + index), nextRenderTime: timeOf(index) }));
+		before(async () => {
+			await harper.setOptions({ indexAccess });
+			harper.options = { indexAccess };
+		});
 		beforeEach(() => harper.reset());
 
 		test('it is the Harper that was asked for', async () => {
