@@ -1,5 +1,6 @@
 /** The plugin as resources/ sees it. To add an operation, write it in operations/ and give it a line in `api`. */
-import { atOnce, whenReady } from './app/bind.ts';
+import { currentRuntime, type Runtime } from './app/runtime.ts';
+import type { Scheduler } from './app/scheduler.ts';
 import { claim } from './jobs/claim.ts';
 import { drain } from './cluster/drain.ts';
 import { explain } from './explain/command.ts';
@@ -27,13 +28,29 @@ import { readOverview } from './status/overview.ts';
 import { askForSweep } from './sweep/requests.ts';
 import { accept } from './accidents/inquiries.ts';
 
-export { errorLog, mount, PACKAGE_DIRECTORY, queueStatusTable } from './app/mount.ts';
+export { errorLog, mount, PACKAGE_DIRECTORY, queueStatusTable, servingOptions } from './app/runtime.ts';
 export { failuresToCsv, PAGES_CSV_HEADER, pagesToCsv } from './lists/csv.ts';
-export { servingOptions } from './app/runtime.ts';
 export { isUnmodified, weakTag } from './pages/validators.ts';
 export type { Servable } from './serving/look-up.ts';
 export type { Served } from './serving/page-server.ts';
 export { METRICS_TYPE } from './status/metrics.ts';
+
+/** During a start or a rebuild the call waits for the scheduler, and ends in a 503 if that takes too long. */
+function whenReady<Args extends unknown[], Result>(
+	operation: (scheduler: Scheduler, ...args: Args) => Result | Promise<Result>,
+): (...args: Args) => Promise<Result> {
+	return async (...args) => {
+		const { supervisor } = currentRuntime();
+		return operation(supervisor.scheduler ?? (await supervisor.whenReady()), ...args);
+	};
+}
+
+/** The call waits for nothing. It has the options and the tables, but shared memory may be missing. */
+function atOnce<Args extends unknown[], Result>(
+	operation: (runtime: Runtime, ...args: Args) => Result,
+): (...args: Args) => Result {
+	return (...args) => operation(currentRuntime(), ...args);
+}
 
 /** A refusal is an `HttpError`. Every operation throws a 503 that names the cause if the plugin could not start. */
 export const api = {

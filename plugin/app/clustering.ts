@@ -1,33 +1,18 @@
 import { serveCommand } from '../cluster/commands.ts';
 import { Member } from '../cluster/member.ts';
-import { takeOfferedRows } from '../cluster/handover.ts';
+import { answerRowCall } from '../cluster/row-calls.ts';
 import { PeerRpc, type PeerRpcSetup } from '../cluster/peer-rpc.ts';
 import { messageOf } from '../../protocol/errors.ts';
 import { drawToken } from '../domain/job-id.ts';
 import { residencyOf, type ClusterView } from '../domain/ownership.ts';
-import type { Row } from '../domain/row.ts';
-import type { Versions } from '../domain/versions.ts';
 import type { Pass } from './maintenance.ts';
-import type { Extension, Scheduler } from './scheduler.ts';
-import type { ClusterStore, Excerpt, Excerpted, RpcPayload, VersionedRecord } from '../ports/cluster-store.ts';
-import type { Peers } from '../sync/context.ts';
+import type { Scheduler } from './scheduler.ts';
+import type { ClusterStore, RpcPayload } from '../ports/cluster-store.ts';
 
-/**
- * The head of a call that moves rows between nodes. A call with none of these fields is a command. Every release must
- * keep these shapes, because an upgraded node cannot rejoin its cluster without them.
- */
-interface HandoverCall {
-	offeredRows?: Row[];
-	rowsToMerge?: VersionedRecord[];
-	versionsOf?: string[];
-	excerptOf?: { table: Excerpted; after: string };
-}
-
-const NOTHING = new Uint8Array();
 const DISCOVERY_GAP_MS = 250;
 
 /** Joins one thread's scheduler to its peers. Until there are any, it listens to nothing and writes nothing. */
-export class Clustering implements Extension, Peers {
+export class Clustering {
 	readonly #rpc: PeerRpc;
 	readonly #cluster: ClusterStore;
 	readonly #whenReady: () => Promise<Scheduler>;
@@ -44,6 +29,7 @@ export class Clustering implements Extension, Peers {
 		});
 	}
 
+	/** To be called on every thread, several times a second. */
 	tick(scheduler: Scheduler): void {
 		const { memory, options, log } = scheduler.context;
 		this.#scheduler = scheduler;
@@ -52,7 +38,7 @@ export class Clustering implements Extension, Peers {
 		// Left alone, a table keeps whatever residency the host application gave it.
 		if (this.#isPlacing || options().replicas === null) return;
 		this.#isPlacing = true;
-		this.#cluster.spread.place((key) => residencyOf(key, this.#view?.placements ?? []));
+		this.#cluster.place((key) => residencyOf(key, this.#view?.placements ?? []));
 	}
 
 	/** On a single node these only poll for a peer. The first look comes before any grant, since a joining node owns nothing. */
@@ -88,37 +74,14 @@ export class Clustering implements Extension, Peers {
 		return this.#rpc.call(node, payload);
 	}
 
-	async offerRows(owner: string, rows: Row[]): Promise<void> {
-		await this.#rpc.call(owner, { head: { offeredRows: rows }, body: NOTHING });
-	}
-
-	async mergeRowsAt(node: string, records: VersionedRecord[]): Promise<void> {
-		await this.#rpc.call(node, { head: { rowsToMerge: records }, body: NOTHING });
-	}
-
-	async versionsAt(node: string, keys: string[]): Promise<Versions[]> {
-		const { head } = await this.#rpc.call(node, { head: { versionsOf: keys }, body: NOTHING });
-		return (head as { versions: Versions[] }).versions;
-	}
-
-	async excerptAt(node: string, table: Excerpted, after: string): Promise<Excerpt> {
-		const { head } = await this.#rpc.call(node, { head: { excerptOf: { table, after } }, body: NOTHING });
-		return head as Excerpt;
-	}
-
 	get #view(): ClusterView | undefined {
 		const memory = this.#scheduler?.context.memory;
 		return memory && !memory.isAbandoned ? memory.cluster.view : undefined;
 	}
 
 	async #answer(call: RpcPayload): Promise<RpcPayload> {
-		const { offeredRows, rowsToMerge, versionsOf, excerptOf } = call.head as HandoverCall;
-		if (excerptOf) return { head: this.#cluster.excerpt(excerptOf.table, excerptOf.after), body: NOTHING };
-		if (versionsOf)
-			return { head: { versions: versionsOf.map((key) => this.#cluster.versionsOf(key)) }, body: NOTHING };
-		if (rowsToMerge) return { head: { taken: await this.#cluster.merge('schedule', rowsToMerge) }, body: NOTHING };
-		if (!offeredRows) return serveCommand(call, this.#scheduler!.context, this.#whenReady);
-		await takeOfferedRows(this.#scheduler!.writer, this.#cluster, offeredRows);
-		return { head: {}, body: NOTHING };
+		const { context, writer } = this.#scheduler!;
+		const head = await answerRowCall(this.#cluster, writer, call.head);
+		return head ? { head, body: new Uint8Array() } : serveCommand(call, context, this.#whenReady);
 	}
 }

@@ -9,7 +9,7 @@ import { secureRandom } from '../domain/job-id.ts';
 import { quietLog } from '../ports/log.ts';
 import type { Store } from '../ports/store.ts';
 import type { Options } from '../../protocol/options.ts';
-import { addRoleIfMissing, harper, PACKAGE_DIRECTORY } from '../harper/host.ts';
+import { addRoleIfMissing, harper, isOwnComponent, PACKAGE_DIRECTORY } from '../harper/host.ts';
 import { Invalidations } from '../invalidation/in-force.ts';
 import { ServingMemory, ThreadRegistry } from '../memory/index.ts';
 import { PageServer } from '../serving/page-server.ts';
@@ -18,11 +18,13 @@ import { Supervisor } from './supervisor.ts';
 import { Settings, sourceFromEnvironment } from './settings.ts';
 import type { OptionsSource } from '../../protocol/options-file.ts';
 import { DiskGuard } from '../disk/guard.ts';
-import { guardWrites } from '../harper/api.ts';
+import { guardWrites, harperTable } from '../harper/api.ts';
 import { openHarperDisk } from '../harper/disk.ts';
 import { HarperCluster } from '../harper/cluster.ts';
 import { openHarperStore, openProcessBuffer } from '../harper/store.ts';
 import { startTrimming } from '../harper/trimming.ts';
+
+export { PACKAGE_DIRECTORY };
 
 export interface Runtime {
 	settings: Settings;
@@ -35,6 +37,25 @@ export interface Runtime {
 
 let runtime: Runtime | undefined;
 let refusal = 'harper-render-sweep has not been started';
+
+export const errorLog = quietLog((line) => harper.logger.error(line), systemClock);
+
+type Middleware = (request: never, next: never) => unknown;
+
+/** Adds the middleware to Harper's HTTP server, and starts the plugin unless a host's configuration will. */
+export function mount(forUsers: Middleware, forCrawlers: Middleware): void {
+	// Harper 4.7 also loads resources on its main thread, which serves nothing.
+	if (harper.server.workerIndex === undefined) return;
+	harper.server.http(forUsers, { name: 'harper-render-sweep', after: 'authentication' });
+	// A proxy may pass on a crawler's own cookies or credentials, which Harper's authentication would refuse.
+	harper.server.http(forCrawlers, { name: 'harper-render-sweep crawlers', before: 'authentication', runFirst: true });
+	if (isOwnComponent()) startRuntime();
+}
+
+/** Harper's class for the QueueStatus table, for a resource to extend. */
+export function queueStatusTable(): new () => object {
+	return harperTable('render_sweep', 'QueueStatus') as unknown as new () => object;
+}
 
 /** Throws a 503 that names the cause if the plugin could not start. */
 export function currentRuntime(): Runtime {
@@ -81,7 +102,7 @@ function createRuntime(hostBlock?: OptionsSource): Runtime {
 		...servingContext,
 		node,
 		disk,
-		extension: clustering,
+		clustering,
 		peers: clustering,
 		registry: new ThreadRegistry(openProcessBuffer(ThreadRegistry.BYTE_LENGTH), systemClock),
 		recordAnalytics: (value, metric) => harper.server.recordAnalytics?.(value, metric),

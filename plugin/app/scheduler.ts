@@ -1,5 +1,6 @@
 import { setMaxListeners } from 'node:events';
-import { Maintenance, type Pass } from './maintenance.ts';
+import type { Clustering } from './clustering.ts';
+import { Maintenance } from './maintenance.ts';
 import { Claims } from '../jobs/waiting-claims.ts';
 import { LeaderLease } from './leader-lease.ts';
 import type { Context } from '../sync/context.ts';
@@ -13,24 +14,16 @@ interface Term {
 	stop: AbortController;
 }
 
-/** Work that joins a scheduler's own, where the process has more to offer than the store. */
-export interface Extension {
-	/** Called on every thread, several times a second. */
-	tick(scheduler: Scheduler): void;
-	/** More services for the leader. */
-	services(scheduler: Scheduler, signal: AbortSignal): Record<string, Pass>;
-}
-
 /** One thread's scheduler over one buffer. Every thread writes and grants, and one at a time also has the maintenance services. */
 export class Scheduler {
 	readonly context: Context;
 	readonly writer: Writer;
 	readonly claims: Claims;
-	readonly #extension: Extension | undefined;
+	readonly #clustering: Clustering | undefined;
 	#term: Term | undefined;
 
-	constructor(context: Context, extension?: Extension) {
-		this.#extension = extension;
+	constructor(context: Context, clustering?: Clustering) {
+		this.#clustering = clustering;
 		this.context = context;
 		this.writer = new Writer(context);
 		this.claims = new Claims(context);
@@ -52,7 +45,7 @@ export class Scheduler {
 
 	/** Keeps the leadership, or takes it if it is vacant. To be called several times a second. */
 	tick(): void {
-		this.#extension?.tick(this);
+		this.#clustering?.tick(this);
 		if (this.#term?.leaderLease.isHeld) return this.#term.leaderLease.renew();
 		this.#term?.stop.abort();
 		const leaderLease = LeaderLease.acquire(this.context);
@@ -80,7 +73,7 @@ export class Scheduler {
 		const maintenance = new Maintenance(this.context, this.writer, stop.signal, (service) =>
 			loops.get(service)?.wake(),
 		);
-		const passes = { ...maintenance.passes, ...this.#extension?.services(this, stop.signal) };
+		const passes = { ...maintenance.passes, ...this.#clustering?.services(this, stop.signal) };
 		for (const [name, pass] of Object.entries(passes)) {
 			const fencedPass = (): Promise<number> | number => (leaderLease.isHeld ? pass() : 1000);
 			loops.set(name, new Loop(`the ${name} service`, fencedPass, log, stop.signal));

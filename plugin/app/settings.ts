@@ -16,7 +16,7 @@ export function sourceFromEnvironment(): OptionsSource | undefined {
 
 /** The options in force: each source overrides the one before. A bad edit leaves them as they were. */
 export class Settings {
-	#options: Options;
+	options: Options;
 	/** Why the last edit is not in force, wholly or in part. */
 	problem: string | null = null;
 	/** What each file held when the options in force were read. */
@@ -31,15 +31,11 @@ export class Settings {
 		this.#sources = sources;
 		this.#onReload = onReload;
 		this.#texts = readTexts(sources);
-		this.#options = mergeOptions(sources, this.#texts);
+		this.options = mergeOptions(sources, this.#texts);
 		// Harper's own watcher can miss the second of two quick edits, and a component of its own has none.
 		for (const { path } of sources) watchFile(path, { interval: POLL_MS, persistent: false }, this.#onFileChange);
 		// The watcher starts a moment after the read, and would miss an edit in between.
 		this.#reloadOnceSettled();
-	}
-
-	get options(): Options {
-		return this.#options;
 	}
 
 	#reloadOnceSettled(): void {
@@ -60,8 +56,8 @@ export class Settings {
 	}
 
 	#reload(texts: string[] | Error): void {
-		const { readyCapacity } = this.#options;
-		const before = [this.#options, this.problem];
+		const { readyCapacity } = this.options;
+		const before = [this.options, this.problem];
 		try {
 			if (!Array.isArray(texts)) throw texts;
 			for (const [index, text] of texts.entries()) {
@@ -69,12 +65,12 @@ export class Settings {
 			}
 			const edited = mergeOptions(this.#sources, texts);
 			this.#texts = texts;
-			this.#options = { ...edited, readyCapacity };
+			this.options = { ...edited, readyCapacity };
 			this.problem = edited.readyCapacity === readyCapacity ? null : 'readyCapacity changes only at a restart';
 		} catch (error) {
 			this.problem = messageOf(error);
 		}
-		if (!isDeepStrictEqual(before, [this.#options, this.problem])) this.#onReload();
+		if (!isDeepStrictEqual(before, [this.options, this.problem])) this.#onReload();
 	}
 
 	close(): void {

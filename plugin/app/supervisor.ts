@@ -1,7 +1,8 @@
 import { BroadcastChannel } from 'node:worker_threads';
 import { messageOf, Unavailable } from '../../protocol/errors.ts';
 import { MemoryLink, sizesFor, type LinkMessage } from '../memory/index.ts';
-import { Scheduler, type Extension } from './scheduler.ts';
+import type { Clustering } from './clustering.ts';
+import { Scheduler } from './scheduler.ts';
 import { ThreadScanWorkers } from '../sweep/scan-workers.ts';
 import type { Context } from '../sync/context.ts';
 import { Loop } from './loop.ts';
@@ -11,7 +12,7 @@ const TICK_GAP_MS = 100;
 const TIMEOUT_MS = 10_000;
 const RECHECK_MS = 10;
 
-export type SupervisorSetup = Omit<Context, 'memory'> & { extension?: Extension };
+export type SupervisorSetup = Omit<Context, 'memory'> & { clustering?: Clustering };
 
 /** Keeps one thread supplied with a scheduler over the process's current buffer. */
 export class Supervisor {
@@ -86,7 +87,7 @@ export class Supervisor {
 		if (memory !== this.#scheduler?.context.memory) {
 			void this.#retire();
 			this.#scheduler =
-				memory && new Scheduler({ ...this.#setup, memory, scanWorkers: this.#scanWorkers }, this.#setup.extension);
+				memory && new Scheduler({ ...this.#setup, memory, scanWorkers: this.#scanWorkers }, this.#setup.clustering);
 			this.#scheduler?.applyOptions();
 			this.#scanWorkers.volunteer();
 		}

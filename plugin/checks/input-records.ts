@@ -18,15 +18,15 @@ const firstPages = new Map<string, string>();
 
 /** Resolves to the text for the page's head, once the shared inputs that it names are committed. */
 export async function saveRecord(context: Context, key: string, record: InputRecord): Promise<string> {
-	const { sharedInputs } = context.store.pages;
+	const { sharedInputs } = context.store;
 	const now = context.clock.now();
 	const ids = record.inputs.map((input) => digestOf(JSON.stringify(input)));
 	const stored = await sharedInputs.read(ids);
-	const writes: SharedInput[] = [];
+	const writes: [string, SharedInput][] = [];
 	const inputs = record.inputs.map((input, index) => {
 		const id = ids[index];
 		if (!stored[index] && firstPageWith(id, key) === key) return input;
-		if (!stored[index] || needsRenewal(stored[index], now)) writes.push({ id, input, storedAt: now });
+		if (!stored[index] || needsRenewal(stored[index], now)) writes.push([id, { id, input, storedAt: now }]);
 		return id;
 	});
 	if (writes.length > 0) await sharedInputs.write(writes);
@@ -38,13 +38,13 @@ export async function loadRecords(
 	{ store, clock }: Context,
 	texts: readonly (string | undefined)[],
 ): Promise<(InputRecord | undefined)[]> {
-	const { sharedInputs } = store.pages;
+	const { sharedInputs } = store;
 	const records = texts.map((text) => (text === undefined ? undefined : parseRecord(text)));
 	const ids = new Set(records.flatMap((record) => record?.inputs.filter((input) => typeof input === 'string') ?? []));
 	const found = (await sharedInputs.read([...ids])).filter((shared) => shared !== undefined);
 	const now = clock.now();
-	const renewed = found.filter((shared) => needsRenewal(shared, now)).map((shared) => ({ ...shared, storedAt: now }));
-	if (renewed.length > 0) await sharedInputs.write(renewed);
+	const renewed = found.filter((shared) => needsRenewal(shared, now));
+	if (renewed.length > 0) await sharedInputs.write(renewed.map((shared) => [shared.id, { ...shared, storedAt: now }]));
 
 	const byId = new Map(found.map(({ id, input }) => [id, input]));
 	return records.map((record) => {

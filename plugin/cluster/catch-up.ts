@@ -1,6 +1,7 @@
 import { rankNodes } from '../domain/ownership.ts';
 import type { ClusterStore, Excerpted } from '../ports/cluster-store.ts';
 import type { Context } from '../sync/context.ts';
+import { askPeer } from './row-calls.ts';
 
 const TABLES: readonly Excerpted[] = ['pauses', 'schedule', 'pages'];
 /** Every node gets every pause and delete. A second peer is asked in case the first has only just started too. */
@@ -41,7 +42,7 @@ export class CatchUp {
 
 	async #takeExcerpt(source: string): Promise<number> {
 		const { table, after } = this.#cursors.get(source) ?? { table: 0, after: '' };
-		const { records, next } = await this.#context.peers!.excerptAt(source, TABLES[table], after);
+		const { records, next } = await askPeer(this.#context, source, { excerptOf: { table: TABLES[table], after } });
 		const taken = await this.#cluster.merge(TABLES[table], records);
 		this.#cursors.set(source, next === null ? { table: table + 1, after: '' } : { table, after: next });
 		return taken;

@@ -15,6 +15,7 @@ import { pacer } from '../ports/clock.ts';
 import type { ClusterStore, HandoverProgress } from '../ports/cluster-store.ts';
 import type { Context } from '../sync/context.ts';
 import type { Write, Writer } from '../sync/writer.ts';
+import { askPeer } from './row-calls.ts';
 
 export interface Goal {
 	owners: string[];
@@ -124,8 +125,8 @@ export class Handover {
 		const keys = [...lacking.keys()];
 		await this.#withHolders(keys, target, (peer, held) => {
 			// Rows keep their versions. A fresh write would undo a later one from the other side of a partition.
-			const records = held.flatMap((key) => this.#cluster.versionedRow(key) ?? []);
-			return this.#context.peers!.mergeRowsAt(peer, records);
+			const rowsToMerge = held.flatMap((key) => this.#cluster.versionedRow(key) ?? []);
+			return askPeer(this.#context, peer, { rowsToMerge });
 		});
 		const copyPage = (key: string): Write => ({
 			key,
@@ -140,11 +141,12 @@ export class Handover {
 
 	/** Those of which some holder still has neither our copy nor one that wins over it. */
 	async #lackingAfter(timeoutMs: number, wanted: VersionsByKey, target: Placement): Promise<VersionsByKey> {
-		const { clock, peers } = this.#context;
+		const { clock } = this.#context;
 		const startedAt = clock.monotonic();
 		const lacking: VersionsByKey = new Map();
 		await this.#withHolders([...wanted.keys()], target, async (peer, keys) => {
-			for (const [index, theirs] of (await peers!.versionsAt(peer, keys)).entries()) {
+			const { versions } = await askPeer(this.#context, peer, { versionsOf: keys });
+			for (const [index, theirs] of versions.entries()) {
 				const ours = wanted.get(keys[index])!;
 				if (isBehind(theirs, ours)) lacking.set(keys[index], ours);
 			}
@@ -176,8 +178,9 @@ export class Handover {
 		const isSurplus = ({ cacheKey }: Row): boolean => !holdersOf(cacheKey, target).includes(node);
 		const hasNewOwner = (row: Row): boolean => !holdersOf(row.cacheKey, this.progress.shed).includes(ownerOf(row));
 		const offered = rows.filter((row) => ownerOf(row) !== node && (isSurplus(row) || hasNewOwner(row)));
-		await Promise.all([...groupBy(offered, ownerOf)].map(([owner, own]) => this.#context.peers!.offerRows(owner, own)));
-		await this.#cluster.spread.evict(offered.filter(isSurplus).map(({ cacheKey }) => cacheKey));
+		const offers = [...groupBy(offered, ownerOf)];
+		await Promise.all(offers.map(([owner, offeredRows]) => askPeer(this.#context, owner, { offeredRows })));
+		await this.#cluster.evict(offered.filter(isSurplus).map(({ cacheKey }) => cacheKey));
 		return offered.length;
 	}
 
@@ -188,7 +191,7 @@ export class Handover {
 		for await (const keys of store.pages.scanKeys(PAGE_ROWS)) {
 			const surplus = keys.filter((key) => !holdersOf(key, target).includes(node));
 			const rows = await store.schedule.read(surplus);
-			await this.#cluster.spread.evict(surplus.filter((_, index) => rows[index] === undefined));
+			await this.#cluster.evict(surplus.filter((_, index) => rows[index] === undefined));
 			await pace();
 		}
 	}
@@ -196,12 +199,4 @@ export class Handover {
 
 function jobOf(stage: Stage, owners: string[], target: Placement): string {
 	return JSON.stringify([stage, owners, target]);
-}
-
-/** The other end of `offerRows`. A row that the owner has deleted stays deleted. */
-export function takeOfferedRows(writer: Writer, cluster: ClusterStore, rows: readonly Row[]): Promise<void> {
-	const unknown = rows.filter(({ cacheKey }) => cluster.versionsOf(cacheKey)[0] === 0);
-	return writer.write(
-		unknown.map((row): Write => ({ key: row.cacheKey, change: (stored) => (stored ? undefined : row) })),
-	);
 }

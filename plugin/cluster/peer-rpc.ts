@@ -37,15 +37,20 @@ export class PeerRpc {
 		maxSize: MAX_KEPT_BYTES,
 		sizeCalculation: ({ head, body }): number => JSON.stringify(head).length + body.byteLength,
 	});
-	#subscribed: Promise<void> | undefined;
+	#subscribed: Promise<unknown> | undefined;
 
 	constructor(setup: PeerRpcSetup) {
 		this.#setup = setup;
 	}
 
 	/** Starts listening, unless it is listening already. To be called often, so that a broken subscription is replaced. */
-	open(): Promise<void> {
-		this.#subscribed ??= this.#subscribe().catch((error: unknown) => {
+	open(): Promise<unknown> {
+		const { cluster, log } = this.#setup;
+		const onBroken = (cause: unknown): void => {
+			log.warn('the subscription to calls from peers broke and is being reopened', messageOf(cause));
+			this.#subscribed = undefined;
+		};
+		this.#subscribed ??= cluster.listen(this.#receive.bind(this), onBroken).catch((error: unknown) => {
 			this.#subscribed = undefined;
 			throw error;
 		});
@@ -74,24 +79,6 @@ export class PeerRpc {
 		} finally {
 			this.#waiting.delete(id);
 		}
-	}
-
-	async #subscribe(): Promise<void> {
-		const { cluster, log } = this.#setup;
-		const broken = new AbortController();
-		const subscription = await cluster.listen(
-			(message) => this.#receive(message),
-			(cause) => broken.abort(cause),
-		);
-		if (broken.signal.aborted) {
-			subscription.close();
-			throw new Unavailable(`cannot listen to peers: ${messageOf(broken.signal.reason)}`);
-		}
-		broken.signal.addEventListener('abort', () => {
-			log.warn('the subscription to calls from peers broke and is being reopened', messageOf(broken.signal.reason));
-			subscription.close();
-			this.#subscribed = undefined;
-		});
 	}
 
 	#receive(message: RpcMessage): void {

@@ -1,5 +1,6 @@
 /** The part of Harper that the store uses, typed so that it fits both 4.7 and 5. */
 import type { WriteGuard, WriteKind } from '../ports/disk.ts';
+import type { Subscription } from '../ports/store.ts';
 
 export type HarperContext = Record<string, unknown>;
 export type HarperRecord = Record<string, unknown>;
@@ -38,15 +39,18 @@ export interface RawIndex {
 	getValues?(time: number, options: RangeOptions): Iterable<unknown>;
 }
 
+/** A record with the time of its last write. A deleted record has only a version. */
+export interface Entry {
+	value?: HarperRecord | null;
+	version?: number;
+}
+
 /** Undocumented. */
 export interface RawPrimaryStore {
-	getEntry(key: string): { value?: HarperRecord | null; version?: number } | undefined;
-	getRange(options: RangeOptions): Iterable<{ key: unknown; value?: HarperRecord | null; version?: number }>;
+	getEntry(key: string): Entry | undefined;
+	getRange(options: RangeOptions): Iterable<Entry & { key: unknown }>;
 	/** Recent RocksDB only. Each row comes wrapped with its version, as `getEntry` gives it. */
-	getManySync?(keys: readonly string[]): ({ value?: HarperRecord | null; version?: number } | undefined)[];
-	/** A record's bytes, on RocksDB and on LMDB. */
-	getBinarySync?(key: unknown): Buffer | undefined;
-	getBinary?(key: unknown): Buffer | undefined;
+	getManySync?(keys: readonly string[]): (Entry | undefined)[];
 	getUserSharedBuffer?(name: string, initial: ArrayBuffer): ArrayBuffer;
 	/** LMDB only. */
 	resetReadTxn?(): void;
@@ -141,12 +145,24 @@ export function freshContext(table: HarperTable): HarperContext {
 	return { replicateFrom: false };
 }
 
-/**
- * On LMDB a subscription starts at the present time, so it skips a write that is dated already but still committing.
- * Resolves once any such write can be read.
- */
-export async function whenOpenWritesEnd({ primaryStore }: HarperTable): Promise<void> {
-	if (primaryStore?.resetReadTxn) await primaryStore.transaction?.(() => undefined);
+/** Passes on each write from now on. A subscription that breaks is closed, and `onBroken` hears of it once. */
+export async function follow(
+	table: HarperTable,
+	onEvent: (event: HarperEvent) => void,
+	onBroken: (cause: unknown) => void,
+): Promise<Subscription> {
+	// Any other mode can skip a slow transaction, or drop the event of a late write.
+	const subscription = await table.subscribe({ omitCurrent: true, rawEvents: true }, {});
+	let isOpen = true;
+	const close = (cause?: unknown): void => {
+		if (!isOpen) return;
+		isOpen = false;
+		subscription.end();
+		if (cause) onBroken(cause);
+	};
+	subscription.on('close', (cause) => close(cause || 'Harper closed it'));
+	subscription.on('data', (event) => (event instanceof Error ? close(event) : onEvent(event)));
+	return { close };
 }
 
 export function searchAll(table: HarperTable, query: HarperQuery): Promise<HarperRecord[]> {

@@ -6,21 +6,27 @@ import type {
 	Excerpted,
 	Heartbeat,
 	RpcMessage,
-	SpreadTable,
 	VersionedRecord,
 } from '../ports/cluster-store.ts';
-import { findTable, harperTable, plain, searchAll, writeRecords, type HarperTable } from './api.ts';
-import { mergeRecords, readExcerpt, readRecord } from './excerpts.ts';
+import {
+	findTable,
+	follow,
+	harperTable,
+	plain,
+	searchAll,
+	writeRecords,
+	type HarperEvent,
+	type HarperTable,
+} from './api.ts';
+import { mergeRecords, readExcerpt } from './excerpts.ts';
 import { harper, replicationPeers } from './host.ts';
 import { HarperPages } from './pages.ts';
 import { headOf } from '../ports/page-store.ts';
-import type { Subscription } from '../ports/store.ts';
 
 /** Made only in a cluster, so that a single node's schedule stays alone in its database. */
 const BARRIERS = { database: 'render_schedule', table: 'HandoverMark' };
 
 export class HarperCluster implements ClusterStore {
-	readonly spread: SpreadTable;
 	readonly peers = replicationPeers;
 	readonly #heartbeats = harperTable('render_sweep', 'NodeHeartbeat');
 	readonly #tables: Record<Excerpted, HarperTable> = {
@@ -28,10 +34,10 @@ export class HarperCluster implements ClusterStore {
 		pages: harperTable('render_pages', 'RenderedPage'),
 		pauses: harperTable('render_sweep', 'QueuePause'),
 	};
+	readonly #spread = [this.#tables.schedule, this.#tables.pages, harperTable('render_pages', 'PageAmendment')];
 	readonly #messages = harperTable('render_relay', 'Letter');
 
 	constructor() {
-		this.spread = spreadOver([this.#tables.schedule, this.#tables.pages, harperTable('render_pages', 'PageAmendment')]);
 		this.#messages.setResidencyById?.((id) => [id.slice(0, id.indexOf(' '))]);
 	}
 
@@ -61,19 +67,13 @@ export class HarperCluster implements ClusterStore {
 		return writeRecords(this.#messages, [[id, { envelope: toJson(envelope), body: Buffer.from(body) }]]);
 	}
 
-	async listen(onMessage: (message: RpcMessage) => void, onBroken: (cause: unknown) => void): Promise<Subscription> {
-		const subscription = await this.#messages.subscribe({ omitCurrent: true, rawEvents: true }, {});
-		subscription.on('close', (cause) => onBroken(cause ?? 'Harper closed it'));
-		subscription.on('data', (event) => {
-			if (event instanceof Error) return onBroken(event);
-			if (typeof event.value?.envelope !== 'string') return;
+	listen(onMessage: (message: RpcMessage) => void, onBroken: (cause: unknown) => void): Promise<unknown> {
+		const onEvent = ({ value }: HarperEvent): void => {
+			if (typeof value?.envelope !== 'string') return;
 			// Harper may reuse the buffer that it decoded the body from.
-			onMessage({
-				...JSON.parse(event.value.envelope),
-				body: Buffer.from(event.value.body as Uint8Array),
-			} as RpcMessage);
-		});
-		return { close: (): void => subscription.end() };
+			onMessage({ ...JSON.parse(value.envelope), body: Buffer.from(value.body as Uint8Array) } as RpcMessage);
+		};
+		return follow(this.#messages, onEvent, onBroken);
 	}
 
 	async copyPage(key: string): Promise<void> {
@@ -91,7 +91,8 @@ export class HarperCluster implements ClusterStore {
 	}
 
 	versionedRow(key: string): VersionedRecord | undefined {
-		return readRecord(this.#tables.schedule, key);
+		const { value, version = 0 } = this.#tables.schedule.primaryStore?.getEntry(key) ?? {};
+		return value ? { key, version, value: plain(value)! } : undefined;
 	}
 
 	excerpt(table: Excerpted, after: string): Excerpt {
@@ -101,19 +102,16 @@ export class HarperCluster implements ClusterStore {
 	merge(table: Excerpted, records: readonly VersionedRecord[]): Promise<number> {
 		return mergeRecords(this.#tables[table], records);
 	}
-}
 
-function spreadOver(tables: HarperTable[]): SpreadTable {
-	const evict = (table: HarperTable, key: string): unknown => {
-		const entry = table.primaryStore?.getEntry(key);
-		return entry?.value && table.evict?.(key, entry.value, entry.version);
-	};
-	return {
-		async evict(keys: readonly string[]): Promise<void> {
-			await Promise.all(tables.flatMap((table) => keys.map((key) => evict(table, key))));
-		},
-		place(residency: (key: string) => string[] | undefined): void {
-			for (const table of tables) table.setResidencyById?.(residency);
-		},
-	};
+	async evict(keys: readonly string[]): Promise<void> {
+		const evict = (table: HarperTable, key: string): unknown => {
+			const entry = table.primaryStore?.getEntry(key);
+			return entry?.value && table.evict?.(key, entry.value, entry.version);
+		};
+		await Promise.all(this.#spread.flatMap((table) => keys.map((key) => evict(table, key))));
+	}
+
+	place(residency: (key: string) => string[] | undefined): void {
+		for (const table of this.#spread) table.setResidencyById?.(residency);
+	}
 }

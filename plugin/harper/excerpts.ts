@@ -20,11 +20,6 @@ export function readExcerpt(table: HarperTable, after: string, wanted: 'all' | '
 	return { records, next: null };
 }
 
-export function readRecord(table: HarperTable, key: string): VersionedRecord | undefined {
-	const { value, version = 0 } = table.primaryStore?.getEntry(key) ?? {};
-	return value ? { key, version, value: plain(value)! } : undefined;
-}
-
 /**
  * Each keeps its version, so it undoes no later write, and an earlier one that is still on its way does not undo it.
  * Replication may pass over so old a write. That loses nothing, since each node that lacks a record merges it itself.

@@ -1,12 +1,11 @@
 import { batchesOf } from '../../protocol/batches.ts';
 import type { PageHead } from '../domain/page.ts';
-import type { PageStore, SharedInputStore, StoredPage } from '../ports/page-store.ts';
-import { harperTable, inTransaction, type HarperRecord } from './api.ts';
+import type { PageStore, StoredPage } from '../ports/page-store.ts';
+import { harperTable, inTransaction, type Entry, type HarperRecord } from './api.ts';
 import { canShareBlobs, createBlob, SMALLEST_FILE_BYTES } from './blobs.ts';
 import { groupCommit } from './group-commit.ts';
 import { changesTo, readHead, toAmendment, toPageRecord } from './page-records.ts';
-import { HarperSharedInputs } from './shared-inputs.ts';
-import { versionAfter, VersionedTable, type DatedWrite, type Entry } from './versioned-table.ts';
+import { versionAfter, VersionedTable, type DatedWrite } from './versioned-table.ts';
 
 interface PageWrite {
 	key: string;
@@ -28,19 +27,10 @@ const DROPS_PER_TRANSACTION = 250;
  * harperdb 4.7 cannot keep one blob in two versions of a record. Other changes to its head go into its amendment.
  */
 export class HarperPages implements PageStore {
-	readonly sharedInputs: SharedInputStore;
-	readonly #pageTable = harperTable('render_pages', 'RenderedPage');
-	readonly #amendmentTable = harperTable('render_pages', 'PageAmendment');
-	readonly #pages: VersionedTable;
-	readonly #amendments: VersionedTable;
+	readonly #pages = new VersionedTable(harperTable('render_pages', 'RenderedPage'));
+	readonly #amendments = new VersionedTable(harperTable('render_pages', 'PageAmendment'));
 	readonly #write = groupCommit((writes: readonly PageWrite[]) => this.#commitPages(writes));
 	readonly #amend = groupCommit((amendments: readonly Amendment[]) => this.#commitAmendments(amendments));
-
-	constructor(mayUseRawStores: () => boolean = () => true) {
-		this.sharedInputs = new HarperSharedInputs(mayUseRawStores);
-		this.#pages = new VersionedTable(this.#pageTable, mayUseRawStores);
-		this.#amendments = new VersionedTable(this.#amendmentTable, mayUseRawStores);
-	}
 
 	async read(key: string): Promise<StoredPage | undefined> {
 		const [[amendment], [{ value: page }]] = await this.#readBoth([key]);
@@ -71,11 +61,11 @@ export class HarperPages implements PageStore {
 			const [amendments, pages] = await this.#readBoth(batch);
 			if (![...amendments, ...pages].some(({ value }) => value)) continue;
 			await inTransaction(
-				this.#pageTable,
+				this.#pages.table,
 				async (context) => {
 					for (const [index, key] of batch.entries()) {
-						if (pages[index].value) await this.#pageTable.delete(key, context);
-						if (amendments[index].value) await this.#amendmentTable.delete(key, context);
+						if (pages[index].value) await this.#pages.table.delete(key, context);
+						if (amendments[index].value) await this.#amendments.table.delete(key, context);
 					}
 				},
 				{ kind: 'remove' },
@@ -115,7 +105,7 @@ export class HarperPages implements PageStore {
 		const releaseTime = this.#pages.timeOfWrite();
 		const releases = replaced.map(({ key, version }): DatedWrite => ({
 			version: versionAfter(version, releaseTime),
-			stage: (context) => this.#pageTable.patch(key, { replacedContent: null }, context),
+			stage: (context) => this.#pages.table.patch(key, { replacedContent: null }, context),
 		}));
 		// The pages are stored. If this fails, each old blob goes with its page's next write.
 		await this.#pages.commit(releases).catch(() => undefined);

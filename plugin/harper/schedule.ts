@@ -1,7 +1,7 @@
 import { Unavailable } from '../../protocol/errors.ts';
 import type { Row, StoredRow } from '../domain/row.ts';
 import { isUndone } from './conflicts.ts';
-import { plain, searchAll, whenOpenWritesEnd, type HarperTable } from './api.ts';
+import { follow, plain, searchAll, type Entry, type HarperEvent, type HarperTable } from './api.ts';
 import { scanRawIndex } from './raw-index.ts';
 import { toRecord } from './schedule-record.ts';
 import { scanIndexBySearch } from './search-index.ts';
@@ -15,7 +15,7 @@ import type {
 	ScheduleStore,
 	Subscription,
 } from '../ports/store.ts';
-import { versionAfter, VersionedTable, type DatedWrite, type Entry } from './versioned-table.ts';
+import { versionAfter, VersionedTable, type DatedWrite } from './versioned-table.ts';
 
 /** One row's part of an update. */
 interface RowWrite {
@@ -38,9 +38,9 @@ export class HarperSchedule implements ScheduleStore {
 	readonly #table: HarperTable;
 	readonly #rows: VersionedTable;
 
-	constructor(table: HarperTable, mayUseRawStores: () => boolean) {
+	constructor(table: HarperTable) {
 		this.#table = table;
-		this.#rows = new VersionedTable(table, mayUseRawStores);
+		this.#rows = new VersionedTable(table);
 	}
 
 	scanIndex(scan: IndexScan): AsyncIterable<IndexEntry[]> {
@@ -85,16 +85,14 @@ export class HarperSchedule implements ScheduleStore {
 	}
 
 	async subscribe(listener: FeedListener): Promise<Subscription> {
-		// Any other mode can skip a slow transaction, or drop the event of a late write.
-		const subscription = await this.#table.subscribe({ omitCurrent: true, rawEvents: true }, {});
-		subscription.on('close', (cause) => listener.onBroken(cause ?? 'Harper closed it'));
-		subscription.on('data', (event) => {
-			if (event instanceof Error) return listener.onBroken(event);
-			if (typeof event.id === 'string')
-				listener.onChange(event.id, event.type === 'put' ? plain(event.value) : undefined);
-		});
-		await whenOpenWritesEnd(this.#table);
-		return { close: (): void => subscription.end() };
+		const onEvent = ({ id, type, value }: HarperEvent): void => {
+			if (typeof id === 'string') listener.onChange(id, type === 'put' ? plain(value) : undefined);
+		};
+		const subscription = await follow(this.#table, onEvent, listener.onBroken);
+		// On LMDB a subscription starts at the present time, so it skips a write that is dated already but still committing.
+		const { primaryStore } = this.#table;
+		if (primaryStore?.resetReadTxn) await primaryStore.transaction?.(() => undefined);
+		return subscription;
 	}
 
 	/** Harper refuses a search while it builds an index, as it does once for a table of format 1. */
@@ -111,20 +109,15 @@ export class HarperSchedule implements ScheduleStore {
 
 	/** Resolves to the writes that another has overlapped, each with what is stored now. */
 	async #commit(writes: readonly RowWrite[], time: number): Promise<[RowWrite, Entry][]> {
-		const dated = writes.map((write) => this.#date(write, time));
+		const dated = writes.map(({ key, row, found, foundVersion }): DatedWrite => ({
+			version: versionAfter(foundVersion, time),
+			stage: (context) => (row ? this.#rows.put(key, toRecord(row, found), context) : this.#table.delete(key, context)),
+		}));
 		if (writes.every(({ row }) => !row)) await this.#rows.commit(dated, 'remove');
 		else await this.#rows.commit(dated, writes.every(({ found }) => found) ? 'change' : 'add');
 		const entries = await this.#rows.read(writes.map(({ key }) => key));
 		const pairs = writes.map((write, index): [RowWrite, Entry] => [write, entries[index]]);
 		return pairs.filter(([, { value, version }], index) => value && version !== dated[index].version);
-	}
-
-	#date({ key, row, found, foundVersion }: RowWrite, time: number): DatedWrite {
-		const table = this.#table;
-		return {
-			version: versionAfter(foundVersion, time),
-			stage: (context) => (row ? this.#rows.put(key, toRecord(row, found), context) : table.delete(key, context)),
-		};
 	}
 }
 

@@ -1,6 +1,6 @@
 /** The tables of render_sweep that are written a few records at a time. docs/storage.md describes them. */
 import type { CheckpointStore } from '../ports/invalidation-store.ts';
-import type { FleetStore, HoldStore, JournalRecord, JournalStore, PauseStore, SitemapStore } from '../ports/store.ts';
+import type { JournalRecord, SitemapStore, Store } from '../ports/store.ts';
 import { harperTable, searchAll, unguarded, writeRecords, type HarperRecord, type HarperTable } from './api.ts';
 
 const SITEMAP_TABLES = { outcome: 'SitemapOutcome', files: 'SitemapFiles' };
@@ -11,7 +11,7 @@ function recordsStartingWith(name: string, attribute: string, value: string): Pr
 	return searchAll(tableOf(name), { conditions: [{ attribute, comparator: 'starts_with', value }] });
 }
 
-export const journal: JournalStore = {
+export const journal: Store['journal'] = {
 	async read(node) {
 		const records = await recordsStartingWith('LeaseJournal', 'id', `${node} `);
 		return records.map(({ changes }) => JSON.parse(String(changes)) as JournalRecord);
@@ -26,7 +26,7 @@ export const journal: JournalStore = {
 	},
 };
 
-export const pauses: PauseStore = {
+export const pauses: Store['pauses'] = {
 	async read() {
 		return (await searchAll(tableOf('QueuePause'), {})).map(({ host, node }) => ({
 			host: typeof host === 'string' ? host : undefined,
@@ -39,7 +39,7 @@ export const pauses: PauseStore = {
 	},
 };
 
-export const holds: HoldStore = {
+export const holds: Store['holds'] = {
 	async read() {
 		return (await searchAll(tableOf('HostHold'), {})).map(({ host, until, remainingMs }) => ({
 			host: String(host),
@@ -55,7 +55,7 @@ export const holds: HoldStore = {
 };
 
 /** Harper serves each row of an exported table as a retained MQTT message. */
-export const fleet: FleetStore = {
+export const fleet: Store['fleet'] = {
 	publish: (message) => writeRecords(tableOf('QueueStatus'), [[message.hostname, message]]),
 };
 

@@ -1,20 +1,19 @@
 import type { Store } from '../ports/store.ts';
 import { harperTable } from './api.ts';
-import { HarperInvalidations } from './invalidations.ts';
+import { openInvalidations, openKeyedStores } from './keyed-stores.ts';
 import { HarperPages } from './pages.ts';
 import { HarperSchedule } from './schedule.ts';
-import { hitStore, inquiryStore, verdictStore } from './serving.ts';
 import * as smallTables from './small-tables.ts';
+import { allowRawStores } from './versioned-table.ts';
 
 export function openHarperStore(mayUseRawStores: () => boolean): Store {
+	allowRawStores(mayUseRawStores);
 	return {
-		schedule: new HarperSchedule(harperTable('render_schedule', 'RenderSchedule'), mayUseRawStores),
+		schedule: new HarperSchedule(harperTable('render_schedule', 'RenderSchedule')),
+		pages: new HarperPages(),
+		invalidations: openInvalidations(new Int32Array(openProcessBuffer(4, 'harper-render-sweep invalidations'))),
+		...openKeyedStores(),
 		...smallTables,
-		invalidations: new HarperInvalidations(openProcessBuffer(4, 'harper-render-sweep invalidations'), mayUseRawStores),
-		pages: new HarperPages(mayUseRawStores),
-		hits: hitStore(mayUseRawStores),
-		inquiries: inquiryStore(mayUseRawStores),
-		verdicts: verdictStore(mayUseRawStores),
 	};
 }
 

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { groupBy } from '../../protocol/batches.ts';
 import { SECOND_MS } from '../../protocol/limits.ts';
 import { VERSION_STEP_MS } from '../domain/versions.ts';
 import type { WriteKind } from '../ports/disk.ts';
@@ -7,18 +8,13 @@ import {
 	searchAll,
 	unguarded,
 	withoutLoading,
+	type Entry,
 	type HarperContext,
 	type HarperRecord,
 	type HarperTable,
 	type RawPrimaryStore,
 } from './api.ts';
 import { replicationPeers } from './host.ts';
-
-/** A record with the time of its last write. A deleted record has only a version. */
-export interface Entry {
-	value?: HarperRecord | null;
-	version?: number;
-}
 
 export interface DatedWrite {
 	/** From `versionAfter`. */
@@ -37,7 +33,12 @@ const BACKDATING_MS = 30 * SECOND_MS;
 const LONGEST_CLOCK_WAIT_MS = 2 * SECOND_MS;
 const PEER_CHECK_GAP_MS = 100;
 
+let mayUseRawStores = (): boolean => true;
 let peerCheck = { at: -Infinity, hasPeers: false };
+
+export function allowRawStores(isAllowed: () => boolean): void {
+	mayUseRawStores = isAllowed;
+}
 
 function hasPeers(): boolean {
 	const at = performance.now();
@@ -52,29 +53,25 @@ export function versionAfter(readVersion: number, time: number): number {
 
 /** Reads a table's records with their versions, and writes records under versions of the caller's choice. */
 export class VersionedTable {
-	readonly #table: HarperTable;
-	readonly #mayUseRawStores: () => boolean;
-	readonly #keyName: string;
+	readonly table: HarperTable;
 	#forPuts: HarperTable | undefined;
 
-	constructor(table: HarperTable, mayUseRawStores: () => boolean, keyName = 'cacheKey') {
-		this.#table = table;
-		this.#mayUseRawStores = mayUseRawStores;
-		this.#keyName = keyName;
+	constructor(table: HarperTable) {
+		this.table = table;
 	}
 
 	/** Harper's undocumented store, if it is there and may be used. */
 	get rawStore(): RawPrimaryStore | undefined {
-		const store = this.#table.primaryStore;
+		const store = this.table.primaryStore;
 		const isUsable = typeof store?.getEntry === 'function' && typeof store.getRange === 'function';
-		return isUsable && this.#mayUseRawStores() ? store : undefined;
+		return isUsable && mayUseRawStores() ? store : undefined;
 	}
 
 	/** Sees every commit that finished before the call. */
 	async read(keys: readonly string[]): Promise<Entry[]> {
 		const store = this.rawStore;
 		if (store) return readRaw(store, keys);
-		const table = this.#table;
+		const { table } = this;
 		const values = await unguarded(table, (context) => Promise.all(keys.map((key) => table.get(key, context))));
 		// `get` does not say when a missing record was deleted, so that may have been within this millisecond.
 		const missing = { version: Date.now() + 1 };
@@ -103,27 +100,22 @@ export class VersionedTable {
 	}
 
 	get #replicatedClock(): RocksClock | undefined {
-		const store = this.#table.primaryStore as Partial<RocksClock> | undefined;
+		const store = this.table.primaryStore as Partial<RocksClock> | undefined;
 		return store?.getMonotonicTimestamp && hasPeers() ? (store as RocksClock) : undefined;
 	}
 
 	/** Stages a whole record. */
 	put(key: string, record: object, context: HarperContext): unknown {
-		return (this.#forPuts ??= withoutLoading(this.#table)).put(key, record, context);
+		return (this.#forPuts ??= withoutLoading(this.table)).put(key, record, context);
 	}
 
 	/** Commits one transaction for each distinct version. If one fails, it rejects once the others have ended. */
 	async commit(writes: readonly DatedWrite[], kind?: WriteKind): Promise<void> {
-		const byVersion = new Map<number, DatedWrite[]>();
-		for (const write of writes) {
-			if (!byVersion.has(write.version)) byVersion.set(write.version, []);
-			byVersion.get(write.version)!.push(write);
-		}
-		const commits = [...byVersion].map(async ([timestamp, group]) => {
+		const commits = [...groupBy(writes, ({ version }) => version)].map(async ([timestamp, group]) => {
 			// After a peer whose clock is ahead, a write waits for its time, or peers could resume past the writes that follow it.
 			const aheadMs = timestamp - Date.now();
 			if (aheadMs > 1 && aheadMs <= LONGEST_CLOCK_WAIT_MS && this.#replicatedClock) await sleep(aheadMs);
-			await inTransaction(this.#table, (context) => stageAll(group, context), { timestamp, kind });
+			await inTransaction(this.table, (context) => stageAll(group, context), { timestamp, kind });
 		});
 		for (const outcome of await Promise.allSettled(commits)) if (outcome.status === 'rejected') throw outcome.reason;
 	}
@@ -131,9 +123,9 @@ export class VersionedTable {
 	async #recordsAfter(start: string, limit: number): Promise<[string, HarperRecord][]> {
 		const store = this.rawStore;
 		if (!store) {
-			const attribute = this.#keyName;
+			const attribute = this.table.primaryKey;
 			const conditions = [{ attribute, comparator: 'greater_than', value: start }];
-			const records = await searchAll(this.#table, { conditions, limit });
+			const records = await searchAll(this.table, { conditions, limit });
 			return records.map((record) => [String(record[attribute]), record]);
 		}
 		const page: [string, HarperRecord][] = [];

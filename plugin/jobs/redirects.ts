@@ -1,6 +1,7 @@
 import { hostOfUrl, pageProblem, splitCacheKey, toCacheKey } from '../../protocol/cache-key.ts';
 import { MAX_REDIRECT_HOPS } from '../../protocol/limits.ts';
 import { asInherited } from '../../protocol/listed-by.ts';
+import { askPeer } from '../cluster/row-calls.ts';
 import { rankNodes } from '../domain/ownership.ts';
 import { planRow } from '../domain/plan.ts';
 import { intervalSourceOf, normalizeRow, type Row, type SlottedRow } from '../domain/row.ts';
@@ -36,7 +37,7 @@ export async function followRedirect(
 		return change === 'created' ? { ...row, listedBy: asInherited(from.listedBy), redirectHops } : undefined;
 	};
 	const [owner = node] = rankNodes(key, memory.cluster.view?.owners ?? []);
-	if (peers && owner !== node) await peers.offerRows(owner, [newRow()!]);
+	if (peers && owner !== node) await askPeer(context, owner, { offeredRows: [newRow()!] });
 	else await writer.write([{ key, change: (stored) => newRow(normalizeRow(key, stored)) }]);
 }
 

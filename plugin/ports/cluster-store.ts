@@ -2,7 +2,6 @@
 import type { NodeState } from '../../protocol/cluster.ts';
 import type { Placement } from '../domain/ownership.ts';
 import type { Versions } from '../domain/versions.ts';
-import type { Subscription } from './store.ts';
 
 /** A node's part in the limits of one host. */
 export interface HostClaim {
@@ -80,14 +79,6 @@ export interface Excerpt {
 	next: string | null;
 }
 
-/** A table whose rows are spread over the nodes. */
-export interface SpreadTable {
-	/** Drops this node's copies, and tells no peer. */
-	evict(keys: readonly string[]): Promise<void>;
-	/** From now on, writes go only to the nodes that this names; undefined means all. */
-	place(residency: (key: string) => string[] | undefined): void;
-}
-
 export interface ClusterStore {
 	/** The nodes that Harper replicates with. Undefined if there are none and none are expected. */
 	peers(): string[] | undefined;
@@ -98,15 +89,17 @@ export interface ClusterStore {
 	writeBarrier(node: string, revision: number): Promise<void>;
 	send(message: RpcMessage): Promise<void>;
 	/** Messages may repeat, may be missed, and may be for other nodes. No more will come after `onBroken`. */
-	listen(onMessage: (message: RpcMessage) => void, onBroken: (cause: unknown) => void): Promise<Subscription>;
+	listen(onMessage: (message: RpcMessage) => void, onBroken: (cause: unknown) => void): Promise<unknown>;
 	versionsOf(key: string): Versions;
 	/** Undefined if this node does not store the row. */
 	versionedRow(key: string): VersionedRecord | undefined;
 	excerpt(table: Excerpted, after: string): Excerpt;
 	/** Stores those that win over this node's own, and resolves to how many did. */
 	merge(table: Excerpted, records: readonly VersionedRecord[]): Promise<number>;
-	/** The schedule and the pages together. */
-	spread: SpreadTable;
+	/** Drops this node's copies of these rows and their pages, and tells no peer. */
+	evict(keys: readonly string[]): Promise<void>;
+	/** From now on, writes of rows and pages go only to the nodes that this names; undefined means all. */
+	place(residency: (key: string) => string[] | undefined): void;
 	/** Writes a stored page again, which sends it to its present holders. */
 	copyPage(key: string): Promise<void>;
 }

@@ -19,15 +19,8 @@ export interface SharedInput {
 	storedAt: number;
 }
 
-/** An input is forgotten 30 days after it was last written. */
-export interface SharedInputStore {
-	read(ids: readonly string[]): Promise<(SharedInput | undefined)[]>;
-	write(inputs: readonly SharedInput[]): Promise<void>;
-}
-
 /** The last good render of each page, by the key of its row. A writer holds that row's key lock. */
 export interface PageStore {
-	readonly sharedInputs: SharedInputStore;
 	read(key: string): Promise<StoredPage | undefined>;
 	/** Resolves once the page is committed. After a failure, the key has either its old page or this one, whole. */
 	write(key: string, head: PageHead, content: Uint8Array): Promise<void>;

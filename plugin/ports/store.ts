@@ -1,10 +1,11 @@
 /** Everything the scheduler asks of storage. test/support/store-suite.ts is the behaviour each implementation must have. */
 import type { Pause } from '../../protocol/pauses.ts';
+import type { PageHits } from '../../protocol/serving.ts';
 import type { StatusMessage } from '../../protocol/status.ts';
 import type { SavedLease } from '../domain/job-id.ts';
+import type { StoredVerdict } from '../domain/page.ts';
 import type { Row, StoredRow } from '../domain/row.ts';
-import type { PageStore } from './page-store.ts';
-import type { HitStore, KeyedStore, VerdictStore } from './serving-store.ts';
+import type { PageStore, SharedInput } from './page-store.ts';
 import type { CheckpointStore, InvalidationStore } from './invalidation-store.ts';
 import type { Inquiry } from '../domain/accident.ts';
 
@@ -74,34 +75,11 @@ export interface JournalRecord {
 	endedTokens: number[];
 }
 
-export interface JournalStore {
-	/** In order of sequence. */
-	read(node: string): Promise<JournalRecord[]>;
-	/** Adds and drops records in one transaction. */
-	write(node: string, records: readonly JournalRecord[], droppedSequences: readonly number[]): Promise<void>;
-}
-
-export interface PauseStore {
-	read(): Promise<Pause[]>;
-	set(pause: Pause, isPaused: boolean): Promise<void>;
-}
-
 export interface SavedHold {
 	host: string;
 	until: number;
 	/** What was left when it was saved. It bounds the hold if the clock has stepped back since. */
 	remainingMs: number;
-}
-
-export interface HoldStore {
-	/** Some of them may have ended. */
-	read(): Promise<SavedHold[]>;
-	/** Each replaces the earlier hold of its host. */
-	write(holds: readonly SavedHold[]): Promise<void>;
-}
-
-export interface FleetStore {
-	publish(message: StatusMessage): Promise<void>;
 }
 
 export type SitemapPart = 'outcome' | 'files';
@@ -112,18 +90,47 @@ export interface SitemapStore {
 	write(part: SitemapPart, url: string, value: object): Promise<void>;
 }
 
+export interface KeyedStore<Value> {
+	/** Sees every commit that finished before the call. Undefined where there is none. */
+	read(keys: readonly string[]): Promise<(Value | undefined)[]>;
+	/** Replaces these values in one commit. */
+	write(entries: readonly (readonly [key: string, value: Value])[]): Promise<void>;
+	/** A key without a value costs only a read. */
+	drop(keys: readonly string[]): Promise<void>;
+	/** In order of key, for background work only. */
+	scan(pageSize: number, afterKey?: string): AsyncIterable<[key: string, value: Value][]>;
+}
+
 export interface Store {
 	schedule: ScheduleStore;
-	journal: JournalStore;
-	pauses: PauseStore;
-	holds: HoldStore;
-	fleet: FleetStore;
+	journal: {
+		/** In order of sequence. */
+		read(node: string): Promise<JournalRecord[]>;
+		/** Adds and drops records in one transaction. */
+		write(node: string, records: readonly JournalRecord[], droppedSequences: readonly number[]): Promise<void>;
+	};
+	pauses: {
+		read(): Promise<Pause[]>;
+		set(pause: Pause, isPaused: boolean): Promise<void>;
+	};
+	holds: {
+		/** Some of them may have ended. */
+		read(): Promise<SavedHold[]>;
+		/** Each replaces the earlier hold of its host. */
+		write(holds: readonly SavedHold[]): Promise<void>;
+	};
+	fleet: {
+		publish(message: StatusMessage): Promise<void>;
+	};
 	sitemaps: SitemapStore;
 	invalidations: InvalidationStore;
 	checkpoints: CheckpointStore;
 	pages: PageStore;
-	hits: HitStore;
-	verdicts: VerdictStore;
+	/** An input is forgotten 30 days after it was last written. */
+	sharedInputs: KeyedStore<SharedInput>;
+	/** Totals of all threads and nodes, a few seconds behind. The owner of a row writes them. */
+	hits: KeyedStore<PageHits>;
+	verdicts: KeyedStore<StoredVerdict>;
 	/** By `idOf`, and shared by the cluster. */
 	inquiries: KeyedStore<Inquiry>;
 }

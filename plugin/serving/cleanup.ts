@@ -4,7 +4,7 @@ import { normalizeRow, type StoredRow } from '../domain/row.ts';
 import { endOfVerdict } from '../domain/verdict.ts';
 import { pacer } from '../ports/clock.ts';
 import type { StoredVerdict } from '../domain/page.ts';
-import type { KeyedStore } from '../ports/serving-store.ts';
+import type { KeyedStore } from '../ports/store.ts';
 import type { Context } from '../sync/context.ts';
 import type { Write, Writer } from '../sync/writer.ts';
 

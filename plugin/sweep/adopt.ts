@@ -1,6 +1,7 @@
 /** Adopts the rows of the stock prerender plugin from 0.66 on, which have one key, the bare URL, for all devices. */
 import { groupBy } from '../../protocol/batches.ts';
 import { toCacheKey } from '../../protocol/cache-key.ts';
+import { askPeer } from '../cluster/row-calls.ts';
 import { rankNodes } from '../domain/ownership.ts';
 import { normalizeRow, type Row, type StoredRow } from '../domain/row.ts';
 import { normalHashOf, type RuleOptions } from '../domain/rules.ts';
@@ -24,10 +25,12 @@ function deviceRow(options: RuleOptions, key: string, bare: StoredRow | undefine
 	return row && { ...row, normalHash: normalHashOf(options, key) };
 }
 
-async function storeAtOwners({ memory, node, peers }: Context, writer: Writer, rows: readonly Row[]): Promise<void> {
+async function storeAtOwners(context: Context, writer: Writer, rows: readonly Row[]): Promise<void> {
+	const { memory, node, peers } = context;
 	const owners = memory.cluster.view?.owners ?? [];
 	for (const [owner, owned] of groupBy(rows, ({ cacheKey }) => rankNodes(cacheKey, owners)[0] ?? node)) {
-		await (peers && owner !== node ? peers.offerRows(owner, owned) : writer.write(owned.map(createOrAdvance)));
+		if (peers && owner !== node) await askPeer(context, owner, { offeredRows: owned });
+		else await writer.write(owned.map(createOrAdvance));
 	}
 }
 

@@ -2,24 +2,10 @@ import type { Clock } from '../ports/clock.ts';
 import type { WriteGuard } from '../ports/disk.ts';
 import type { Log } from '../ports/log.ts';
 import type { Options } from '../../protocol/options.ts';
-import type { Row } from '../domain/row.ts';
-import type { Versions } from '../domain/versions.ts';
-import type { Excerpt, Excerpted, RpcPayload, VersionedRecord } from '../ports/cluster-store.ts';
+import type { RpcPayload } from '../ports/cluster-store.ts';
 import type { Invalidations } from '../invalidation/in-force.ts';
 import type { Memory, ServingMemory, ThreadRegistry } from '../memory/index.ts';
 import type { Store } from '../ports/store.ts';
-
-/** Calls to the other nodes of a cluster. */
-export interface Peers {
-	/** Sends a command. Use it through cluster/commands.ts, which gives it types. */
-	call(node: string, payload: RpcPayload): Promise<RpcPayload>;
-	versionsAt(node: string, keys: string[]): Promise<Versions[]>;
-	excerptAt(node: string, table: Excerpted, after: string): Promise<Excerpt>;
-	/** Has `node` store those of these rows that are later than its own. */
-	mergeRowsAt(node: string, records: VersionedRecord[]): Promise<void>;
-	/** Has `owner` store those of these rows that it has never had. */
-	offerRows(owner: string, rows: Row[]): Promise<void>;
-}
 
 /** The other threads, as help for a long sweep. */
 export interface ScanWorkers {
@@ -41,7 +27,8 @@ export interface Context {
 	readonly disk?: WriteGuard;
 	readonly invalidations: Invalidations;
 	readonly scanWorkers?: ScanWorkers;
-	readonly peers?: Peers;
+	/** Calls another node. Use it through cluster/commands.ts or cluster/row-calls.ts, which give it types. */
+	readonly peers?: { call(node: string, payload: RpcPayload): Promise<RpcPayload> };
 	readonly clock: Clock;
 	readonly log: Log;
 	/** Passes a figure on to Harper's own analytics. */

@@ -22,8 +22,8 @@ const keyedStore = (values) => ({
 	read: async (keys) => keys.map((key) => values.get(key)),
 	write: async (entries) => entries.forEach(([key, value]) => values.set(key, value)),
 	drop: async (keys) => keys.forEach((key) => values.delete(key)),
-	async *scan(pageSize) {
-		const entries = [...values].toSorted(([one], [other]) => (one < other ? -1 : 1));
+	async *scan(pageSize, afterKey = '') {
+		const entries = [...values].filter(([key]) => key > afterKey).toSorted(([one], [other]) => (one < other ? -1 : 1));
 		while (entries.length > 0) yield entries.splice(0, pageSize);
 	},
 });
@@ -180,10 +180,6 @@ export class FakeStore {
 		};
 
 		const pages = {
-			sharedInputs: {
-				read: async (ids) => ids.map((id) => this.sharedInputsById.get(id)),
-				write: async (inputs) => inputs.forEach((shared) => this.sharedInputsById.set(shared.id, shared)),
-			},
 			read: async (key) => {
 				await pause('before page read');
 				const page = this.pagesByKey.get(key);
@@ -271,6 +267,7 @@ export class FakeStore {
 			hits,
 			verdicts,
 			inquiries,
+			sharedInputs: keyedStore(this.sharedInputsById),
 			fleet,
 		};
 	}

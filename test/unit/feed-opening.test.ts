@@ -8,7 +8,7 @@ test('on LMDB the feed is not open until the write that its subscription would s
 	let commit;
 	const openWrite = new Promise((resolve) => (commit = resolve));
 	const primaryStore = { resetReadTxn() {}, transaction: (work) => openWrite.then(work) };
-	const schedule = new HarperSchedule({ primaryStore, subscribe: async () => new EventEmitter() }, () => true);
+	const schedule = new HarperSchedule({ primaryStore, subscribe: async () => new EventEmitter() });
 	const opening = schedule.subscribe({}).then(() => 'open');
 	assert.equal(await Promise.race([opening, nextTurn('waiting')]), 'waiting');
 	commit();

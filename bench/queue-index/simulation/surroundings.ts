@@ -45,7 +45,6 @@ export function storeAround(schedule: SweptSchedule): Store {
 			},
 		},
 		pages: {
-			sharedInputs: { read: async () => [], write: async () => {} },
 			read: async () => undefined,
 			write: async () => {},
 			drop: async () => {},
@@ -53,6 +52,7 @@ export function storeAround(schedule: SweptSchedule): Store {
 		},
 		invalidations: { revision: 0, read: async () => [], add: async () => {}, remove: async () => {} },
 		checkpoints: { read: async () => new Map(), write: async () => {} },
+		sharedInputs: NOTHING_KEPT,
 		hits: NOTHING_KEPT,
 		verdicts: NOTHING_KEPT,
 		inquiries: NOTHING_KEPT,

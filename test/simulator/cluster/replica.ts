@@ -64,13 +64,11 @@ export class Replica {
 			return winners.length;
 		},
 		copyPage: async () => {},
-		spread: {
-			place: (residency) => (this.residency = residency),
-			evict: async (keys) =>
-				this.#withoutEvents(() => {
-					for (const key of keys) if (this.#versions.delete(key)) this.#commitLocally(key, null);
-				}),
-		},
+		place: (residency) => (this.residency = residency),
+		evict: async (keys) =>
+			this.#withoutEvents(() => {
+				for (const key of keys) if (this.#versions.delete(key)) this.#commitLocally(key, null);
+			}),
 	};
 
 	/** A base copy brings the barriers at once, and the rows late and with no event. */

@@ -1,0 +1,98 @@
+/** The tables that keep one value for each key, and are read by key or in order of key. */
+import { batchesOf } from '../../protocol/batches.ts';
+import type { Invalidation } from '../../protocol/invalidation.ts';
+import type { InvalidationStore } from '../ports/invalidation-store.ts';
+import type { KeyedStore, Store } from '../ports/store.ts';
+import { harperTable, writeRecords, type HarperRecord, type HarperTable } from './api.ts';
+import { VersionedTable } from './versioned-table.ts';
+
+const DROPS_PER_TRANSACTION = 250;
+const INVALIDATIONS_PER_READ = 5000;
+
+interface Codec<Value> {
+	toRecord(value: Value): object;
+	fromRecord(record: HarperRecord, key: string): Value;
+}
+
+export function openKeyedStores(): Pick<Store, 'hits' | 'verdicts' | 'inquiries' | 'sharedInputs'> {
+	return {
+		hits: keyedStore(harperTable('render_hits', 'PageHits'), {
+			toRecord: (hits) => hits,
+			fromRecord: ({ hits, firstHitAt, lastHitAt }) => ({
+				hits: Number(hits),
+				firstHitAt: Number(firstHitAt),
+				lastHitAt: Number(lastHitAt),
+			}),
+		}),
+		verdicts: keyedStore(harperTable('render_pages', 'PageVerdict'), {
+			toRecord: ({ headers, content, ...fields }) => ({ ...fields, headers: JSON.stringify(headers), body: content }),
+			fromRecord: (record) => ({
+				statusCode: Number(record.statusCode),
+				headers: JSON.parse(String(record.headers)) as Record<string, string>,
+				at: Number(record.at),
+				grantedAt: Number(record.grantedAt),
+				isConfirmed: record.isConfirmed === true,
+				encoding: typeof record.encoding === 'string' ? record.encoding : undefined,
+				// Harper may reuse the buffer that it decoded the bytes from.
+				content: record.body ? Buffer.from(record.body as Uint8Array) : undefined,
+			}),
+		}),
+		inquiries: keyedStore(harperTable('render_sweep', 'Inquiry'), {
+			toRecord: (inquiry) => ({ json: JSON.stringify(inquiry) }),
+			fromRecord: ({ json }) => JSON.parse(String(json)),
+		}),
+		sharedInputs: keyedStore(harperTable('render_pages', 'SharedInput'), {
+			toRecord: ({ input, storedAt }) => ({ input: JSON.stringify(input), storedAt }),
+			fromRecord: ({ input, storedAt }, id) => ({ id, input: JSON.parse(String(input)), storedAt: Number(storedAt) }),
+		}),
+	};
+}
+
+/** `revision` is one number that all threads share. */
+export function openInvalidations(revision: Int32Array): InvalidationStore {
+	const records = keyedStore<Invalidation>(harperTable('render_sweep', 'Invalidation'), {
+		toRecord: (invalidation) => invalidation,
+		fromRecord: ({ match, purge, at }, id) => ({ id, match: String(match), purge: purge === true, at: Number(at) }),
+	});
+	return {
+		get revision() {
+			return Atomics.load(revision, 0);
+		},
+		async read(afterId) {
+			const invalidations: Invalidation[] = [];
+			for await (const page of records.scan(INVALIDATIONS_PER_READ, afterId)) {
+				for (const [, invalidation] of page) invalidations.push(invalidation);
+			}
+			return invalidations;
+		},
+		async add(invalidations) {
+			await records.write(invalidations.map((invalidation) => [invalidation.id, invalidation]));
+			Atomics.add(revision, 0, 1);
+		},
+		remove: records.drop,
+	};
+}
+
+function keyedStore<Value>(table: HarperTable, { toRecord, fromRecord }: Codec<Value>): KeyedStore<Value> {
+	const records = new VersionedTable(table);
+	return {
+		read: async (keys) =>
+			(await records.read(keys)).map(({ value }, index) => (value ? fromRecord(value, keys[index]) : undefined)),
+		write: (entries) =>
+			writeRecords(
+				table,
+				entries.map(([key, value]) => [key, toRecord(value)]),
+			),
+		async drop(keys) {
+			for (const batch of batchesOf(keys, DROPS_PER_TRANSACTION)) {
+				const entries = await records.read(batch);
+				const deletes = batch.filter((_, index) => entries[index].value).map((key) => [key, null] as const);
+				if (deletes.length > 0) await writeRecords(table, deletes);
+			}
+		},
+		async *scan(pageSize, afterKey) {
+			for await (const page of records.scan(pageSize, afterKey))
+				yield page.map(([key, record]) => [key, fromRecord(record, key)]);
+		},
+	};
+}
