@@ -3,7 +3,7 @@ import { currentRuntime, type Runtime } from './app/runtime.ts';
 import type { Scheduler } from './app/scheduler.ts';
 import { claim } from './jobs/claim.ts';
 import { drain } from './cluster/drain.ts';
-import { explain } from './explain/command.ts';
+import { explain } from './explain/explain.ts';
 import { exportRows } from './schedule/export.ts';
 import { failingHosts, failures, retry } from './lists/failures.ts';
 import { find } from './schedule/find.ts';
@@ -12,7 +12,7 @@ import { complete, completeWithContent, extend, release } from './jobs/commands.
 import { countPages, listPages } from './lists/list-pages.ts';
 import { page } from './pages/read-page.ts';
 import { renderNow } from './schedule/render-now.ts';
-import { remove, schedule } from './schedule/commands.ts';
+import { remove, schedule } from './schedule/schedule.ts';
 import { dropOrphanPages } from './pages/orphans.ts';
 import type { Pause } from '../protocol/pauses.ts';
 import { systemClock } from './ports/clock.ts';

@@ -1,5 +1,9 @@
 import { splitCacheKey } from '../../protocol/cache-key.ts';
-import { quote } from '../../protocol/errors.ts';
+import { HttpError, quote } from '../../protocol/errors.ts';
+import { keyOfPage, pagesOf, type PageRequest } from '../../protocol/page-request.ts';
+import { defineCommand, type LocalNode } from '../cluster/commands.ts';
+import { runOnOwner } from '../cluster/routing.ts';
+import { readAnySpelling } from '../schedule/find.ts';
 import { rankNodes } from '../domain/ownership.ts';
 import { intervalFieldsOf, normalizeRow, type Row, type SlottedRow, type StoredRow } from '../domain/row.ts';
 import { configuredInterval, ruleFor } from '../domain/rules.ts';
@@ -23,15 +27,27 @@ import { readHoldings } from '../pages/holdings.ts';
 
 type Facts = Omit<Explanation, 'reason' | 'checks' | 'lastChange' | 'standing' | 'acceptedLoss' | keyof ServingFacts>;
 
-/** Explains the first of these keys that has a row, from that row and from memory. */
-export async function explain(context: Context, keys: readonly string[]): Promise<Explanation | undefined> {
-	const rows = await context.store.schedule.read(keys);
-	const index = rows.findIndex((row) => row !== undefined);
-	if (index < 0) return undefined;
+const EXPLAIN = defineCommand({ name: 'explain', run: ({ context }, key: string) => explainRow(context, key) });
+
+/** Explains the row of the first device that has one. */
+export function explain(local: LocalNode, asked: PageRequest): Promise<Explanation> {
+	return readAnySpelling(local, asked, async (page) => {
+		const keys = pagesOf(page, local.context.options()).map(keyOfPage);
+		for (const key of keys) {
+			const explanation = await runOnOwner(local, EXPLAIN, key, () => key);
+			if (explanation) return explanation;
+		}
+		throw new HttpError(404, `${quote(keys[0])} is not scheduled`);
+	});
+}
+
+export async function explainRow(context: Context, key: string): Promise<Explanation | undefined> {
+	const [stored] = await context.store.schedule.read([key]);
+	if (!stored) return undefined;
 	const now = context.clock.now();
-	const { cacheKey, state, ...facts } = gather(context, keys[index], rows[index]!, now);
+	const { cacheKey, state, ...facts } = gather(context, key, stored, now);
 	if (context.invalidations.isBehind) await context.invalidations.refresh();
-	const holdings = await readHoldings(context.store, cacheKey, rows[index]);
+	const holdings = await readHoldings(context.store, key, stored);
 	const { row, page } = holdings;
 	const { lastChange: change, acceptedLoss = null } = page ?? {};
 	const trace = acceptedLoss
@@ -70,12 +86,8 @@ function gather(context: Context, key: string, stored: StoredRow, now: number): 
 	if (lease) return { ...facts, state: 'leased', lease };
 	if (facts.state === 'retrying')
 		return { ...facts, blockedBy, retryAt: row.retryAt!, estimatedWaitMs: row.retryAt! - now };
-	return {
-		...facts,
-		...placeOf(context, key, occurrence, blockedBy),
-		blockedBy,
-		state: blockedBy ? 'blocked' : 'ready',
-	};
+	const state = blockedBy ? 'blocked' : 'ready';
+	return { ...facts, ...placeOf(context, key, occurrence, blockedBy), blockedBy, state };
 }
 
 /** An adapted page has no fixed slots, so its next one follows from its due time. */

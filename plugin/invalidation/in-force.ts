@@ -41,11 +41,6 @@ export class Invalidations {
 		return this.#revision !== this.#store.revision;
 	}
 
-	/** The time of the last purge in force that matches. */
-	purgedAt(url: string): number | undefined {
-		return this.#set.latestPurge(url)?.at;
-	}
-
 	/** Resolves once the copy has every invalidation that this node answered before the call. */
 	async refresh(): Promise<void> {
 		await this.#reading;

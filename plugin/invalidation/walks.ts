@@ -11,7 +11,7 @@ import type { Context } from '../sync/context.ts';
 import type { Writer } from '../sync/writer.ts';
 import { checkpointName, readProgress, stagesOf, type Progress, type Stage } from './progress.ts';
 import { ownersOf } from '../sync/owners.ts';
-import { STEP_MS, walkRows, type RowEdit } from '../sync/walk-rows.ts';
+import { walkRows, type RowEdit } from '../sync/walk-rows.ts';
 
 const IDLE_MS = 100;
 /** Walks take turns, so a short one does not wait for a long one. Any more wait, and then share one walk. */
@@ -80,7 +80,7 @@ export class InvalidationWalks {
 
 	async #stepPages(group: Invalidation[]): Promise<void> {
 		const { after } = this.#progress!.get(group[0].id)!;
-		const next = await markStalePages(this.#context, this.#writer, new InvalidationSet(group), after, STEP_MS);
+		const next = await markStalePages(this.#context, this.#writer, new InvalidationSet(group), after);
 		await this.#save(group, next === null ? 'retired' : 'pages', next ?? '');
 		if (next === null) this.#tidiedAt = -Infinity;
 	}

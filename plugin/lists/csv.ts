@@ -22,9 +22,8 @@ const PAGE_COLUMNS: Record<string, (page: ListedPage) => string | number | null>
 export const PAGES_CSV_HEADER = toHeader(Object.keys(PAGE_COLUMNS));
 
 export function failuresToCsv(failures: readonly Failure[]): string {
-	return (
-		toHeader(FAILURE_COLUMNS) + toLines(failures.map((failure) => FAILURE_COLUMNS.map((column) => failure[column])))
-	);
+	const rows = failures.map((failure) => FAILURE_COLUMNS.map((column) => failure[column]));
+	return toHeader(FAILURE_COLUMNS) + toLines(rows);
 }
 
 /** Without the header. */

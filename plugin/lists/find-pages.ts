@@ -5,7 +5,7 @@ import type { ListPosition, PageFilter } from '../../protocol/page-list.ts';
 import { compilePattern } from '../../protocol/patterns.ts';
 import { inTableOrder } from '../domain/key-ranges.ts';
 import type { StoredRow } from '../domain/row.ts';
-import { pacer } from '../ports/clock.ts';
+import { paced } from '../ports/clock.ts';
 import { INDEX_BOTTOM, type IndexEntry } from '../ports/store.ts';
 import type { Context } from '../sync/context.ts';
 import { ROWS_PER_READ, scanMatching, type KeyedRow } from '../sync/scan-matching.ts';
@@ -39,10 +39,10 @@ export async function findPages(
 ): Promise<string | null> {
 	const { store, clock } = context;
 	const deadline = clock.monotonic() + READ_BUDGET_MS;
-	const pace = pacer(clock);
 	const selectOwn = selectorOf(context, match);
 	const indexed = await indexedKeys(context, state, after);
-	for await (const page of indexed ? readRows(context, indexed) : scanMatching(store.schedule, [match], after)) {
+	const pages = indexed ? readRows(context, indexed) : scanMatching(store.schedule, [match], after);
+	for await (const page of paced(clock, pages)) {
 		const [last] = page[page.length - 1];
 		const isLast = until !== undefined && inTableOrder(last, until) >= 0;
 		const inRange = isLast ? page.filter(([key]) => inTableOrder(key, until) <= 0) : page;
@@ -50,7 +50,6 @@ export async function findPages(
 		const wantsMore = await take(state ? await selectRows(context, owned, state) : owned);
 		if (isLast) return null;
 		if (!wantsMore || clock.monotonic() > deadline) return last;
-		await pace();
 	}
 	return null;
 }
@@ -68,31 +67,26 @@ export async function soonestPages(
 	const { schedule } = context.store;
 	const selectOwn = selectorOf(context, match);
 	const after = position ? { time: position.value, key: position.key } : INDEX_BOTTOM;
-	const pace = pacer(context.clock);
 	const found: PlacedRow[] = [];
-	for await (const page of schedule.scanIndex({ after, horizon: Infinity, limit: Infinity, pageSize: 1000 })) {
+	const pages = schedule.scanIndex({ after, horizon: Infinity, limit: Infinity, pageSize: 1000 });
+	for await (const page of paced(context.clock, pages)) {
 		const entries = selectOwn(page, ({ key }) => key);
 		const rows = await schedule.read(entries.map(({ key }) => key));
 		for (const [index, { key, time }] of entries.entries()) {
 			const row = rows[index];
 			if (row && found.push({ key, value: time, row }) === limit) return found;
 		}
-		await pace();
 	}
 	return found;
 }
 
 /** Keeps the items that match, and that this node owns. */
-function selectorOf(
-	{ memory }: Context,
-	match: string,
-): <Item>(items: Item[], keyOf: (item: Item) => string) => Item[] {
+function selectorOf({ memory }: Context, match: string): typeof memory.cluster.onlyOwned {
 	const matches = compilePattern(match);
-	return (items, keyOf) =>
-		memory.cluster.onlyOwned(
-			match === '*' ? items : items.filter((item) => matches(splitCacheKey(keyOf(item)).url)),
-			keyOf,
-		);
+	return (items, keyOf) => {
+		const matching = match === '*' ? items : items.filter((item) => matches(splitCacheKey(keyOf(item)).url));
+		return memory.cluster.onlyOwned(matching, keyOf);
+	};
 }
 
 /** The keys that can be in this state, in order. Undefined if no index lists them, or it lists too many. */
@@ -112,11 +106,8 @@ async function readIndex(
 	if (state === 'parked') return schedule.readSparseIndex('parkedUntil', { time: clock.now() }, limit);
 	if (!DUE_STATES.includes(state)) return undefined;
 	const entries: IndexEntry[] = [];
-	const pace = pacer(clock);
-	for await (const page of schedule.scanIndex({ after: INDEX_BOTTOM, horizon: clock.now(), limit, pageSize: 2000 })) {
-		entries.push(...page);
-		await pace();
-	}
+	const pages = schedule.scanIndex({ after: INDEX_BOTTOM, horizon: clock.now(), limit, pageSize: 2000 });
+	for await (const page of paced(clock, pages)) entries.push(...page);
 	return entries;
 }
 

@@ -3,9 +3,8 @@ import { keyOfPage, pagesOf, type PageRequest } from '../../protocol/page-reques
 import { HttpError, quote } from '../../protocol/errors.ts';
 import { defineCommand, type LocalNode } from '../cluster/commands.ts';
 import { runOnOwner } from '../cluster/routing.ts';
-import { grantTimeOfPage } from '../domain/page.ts';
+import { grantTimeOfPage, type PageHead } from '../domain/page.ts';
 import { refuseIfExcluded } from '../domain/rules.ts';
-import type { PageHead } from '../domain/page.ts';
 import { readAnySpelling } from '../schedule/find.ts';
 import { readSharedContent } from './content.ts';
 import { isUnmodified } from './validators.ts';
@@ -47,11 +46,7 @@ export function page(local: LocalNode, asked: PageRequest, conditions: Condition
 		refuseIfExcluded(options(), first.url, 404);
 		if (invalidations.isBehind) await invalidations.refresh();
 		// The owner may not have heard yet of a purge that this node has answered.
-		return runOnOwner(
-			local,
-			READ_PAGE,
-			{ ...first, conditions, purgedAt: invalidations.purgedAt(first.url) },
-			keyOfPage,
-		);
+		const purgedAt = invalidations.current.latestPurge(first.url)?.at;
+		return runOnOwner(local, READ_PAGE, { ...first, conditions, purgedAt }, keyOfPage);
 	});
 }

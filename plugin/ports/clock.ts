@@ -30,3 +30,21 @@ export function pacer(clock: Clock, sleepMs = 0): () => Promise<void> {
 		resumedAt = clock.monotonic();
 	};
 }
+
+/** With this rest, a background pass takes about a twentieth of its thread's time while it runs. */
+export const SLOW_REST_MS = 80;
+
+/** Hands on the pages of a long scan, with a `pacer` between them. */
+export async function* paced<Page>(
+	clock: Clock,
+	pages: AsyncIterable<Page>,
+	sleepMs = 0,
+	signal?: AbortSignal,
+): AsyncIterable<Page> {
+	const pace = pacer(clock, sleepMs);
+	for await (const page of pages) {
+		yield page;
+		await pace();
+		signal?.throwIfAborted();
+	}
+}

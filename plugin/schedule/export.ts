@@ -10,7 +10,7 @@ import { inTableOrder } from '../domain/key-ranges.ts';
 import { normalizeRow, type SlottedRow } from '../domain/row.ts';
 import { configuredInterval, type IntervalOptions } from '../domain/rules.ts';
 import { offsetOf } from '../domain/slots.ts';
-import { pacer } from '../ports/clock.ts';
+import { paced } from '../ports/clock.ts';
 import { ROWS_PER_READ } from '../sync/scan-matching.ts';
 
 const PAGE_ROWS = 5000;
@@ -43,9 +43,8 @@ export async function exportRows(local: LocalNode, query: ExportQuery): Promise<
 
 async function exportPage({ context }: LocalNode, { after, sourceId, owned }: ExportQuery): Promise<ExportPage> {
 	const page: ExportPage = { rows: [], invalid: 0, next: null };
-	const rest = pacer(context.clock);
 	let scanned = 0;
-	for await (const stored of context.store.schedule.scanRows(ROWS_PER_READ, after)) {
+	for await (const stored of paced(context.clock, context.store.schedule.scanRows(ROWS_PER_READ, after))) {
 		for (const [key, fields] of owned ? context.memory.cluster.onlyOwned(stored, ([key]) => key) : stored) {
 			const row = hostOfKey(key) === undefined ? undefined : normalizeRow(key, fields);
 			if (row === undefined) page.invalid++;
@@ -53,7 +52,6 @@ async function exportPage({ context }: LocalNode, { after, sourceId, owned }: Ex
 			else if (isListedBy(row.listedBy, sourceId)) page.rows.push(toSourcePage(row, sourceId));
 		}
 		if ((scanned += stored.length) >= PAGE_ROWS) return { ...page, next: stored[stored.length - 1][0] };
-		await rest();
 	}
 	return page;
 }

@@ -1,7 +1,10 @@
 import type { PageKey } from '../../protocol/cache-key.ts';
+import { messageOf, Unavailable } from '../../protocol/errors.ts';
 import { isListedBy, withoutSource } from '../../protocol/listed-by.ts';
 import { keyOfPage } from '../../protocol/page-request.ts';
 import type { Removed, Scheduled } from '../../protocol/schedule.ts';
+import { defineCommand, type LocalNode } from '../cluster/commands.ts';
+import { scatter, sumOf } from '../cluster/routing.ts';
 import { isSameRow, planRow, type LiveGrant, type Plan } from '../domain/plan.ts';
 import { normalizeRow, type Row, type StoredRow } from '../domain/row.ts';
 import { isExcluded } from '../domain/rules.ts';
@@ -10,7 +13,49 @@ import type { Write, Writer } from '../sync/writer.ts';
 import { requestRender } from '../domain/transitions.ts';
 
 export type PagePlan = PageKey & Plan;
-export type ScheduleCounts = Omit<Scheduled, 'rejected'>;
+type ScheduleCounts = Omit<Scheduled, 'rejected'>;
+
+interface ScheduleOutcome extends ScheduleCounts {
+	/** The plans that could not be stored, by their place in the list. */
+	failures: { index: number; cause: string }[];
+}
+
+const SCHEDULE = defineCommand({
+	name: 'schedule',
+	async run({ context, writer }, plans: readonly PagePlan[]): Promise<ScheduleOutcome> {
+		const { counts, failures } = await schedulePages(context, writer, plans);
+		// A full disk, say, is no fault of a row, so the caller should send the request again.
+		for (const error of failures.values()) if (error instanceof Unavailable) throw error;
+		return { ...counts, failures: [...failures].map(([index, error]) => ({ index, cause: messageOf(error) })) };
+	},
+});
+
+const REMOVE = defineCommand({
+	name: 'remove',
+	run: ({ context, writer }, { pages, sourceId }: { pages: readonly PageKey[]; sourceId?: string }) =>
+		sourceId === undefined ? removePages(context, writer, pages) : unlistPages(writer, pages, sourceId),
+});
+
+export async function schedule(local: LocalNode, plans: readonly PagePlan[]): Promise<ScheduleOutcome> {
+	const parts = await scatter(local, SCHEDULE, plans, keyOfPage, (batch) => batch);
+	const excluded = sumOf(parts, (counts) => counts.excluded ?? 0);
+	return {
+		created: sumOf(parts, ({ created }) => created),
+		updated: sumOf(parts, ({ updated }) => updated),
+		unchanged: sumOf(parts, ({ unchanged }) => unchanged),
+		...(excluded > 0 && { excluded }),
+		failures: parts.flatMap(({ indexes, output }) =>
+			output.failures.map(({ index, cause }) => ({ index: indexes[index], cause })),
+		),
+	};
+}
+
+/** With `sourceId` it records that the source no longer lists the pages, and removes those that no other lists. */
+export async function remove(local: LocalNode, pages: readonly PageKey[], sourceId?: string): Promise<Removed> {
+	const parts = await scatter(local, REMOVE, pages, keyOfPage, (batch) => ({ pages: batch, sourceId }));
+	const pagesWithoutRow = sumOf(parts, (counts) => counts.pagesWithoutRow ?? 0);
+	return { removed: sumOf(parts, ({ removed }) => removed), ...(pagesWithoutRow > 0 && { pagesWithoutRow }) };
+}
 
 /** Also returns the errors of the rows that could not be stored, by their place in `plans`. */
 export async function schedulePages(
@@ -68,8 +113,8 @@ export async function removePages({ store }: Context, writer: Writer, pages: rea
 	return { removed: keysWithRow.size, ...(pagesWithoutRow > 0 && { pagesWithoutRow }) };
 }
 
-/** Records that a source no longer lists these pages. Returns how many rows went, because no other source lists them. */
-export async function unlistPages(writer: Writer, pages: readonly PageKey[], sourceId: string): Promise<number> {
+/** Records that a source no longer lists these pages. A row goes if no other source lists it. */
+async function unlistPages(writer: Writer, pages: readonly PageKey[], sourceId: string): Promise<Removed> {
 	const writes = pages.map(keyOfPage).map((key): Write => ({
 		key,
 		change(stored) {
@@ -82,7 +127,7 @@ export async function unlistPages(writer: Writer, pages: readonly PageKey[], sou
 		},
 	}));
 	await writer.write(writes);
-	return writes.filter(({ dropsPage }) => dropsPage).length;
+	return { removed: writes.filter(({ dropsPage }) => dropsPage).length };
 }
 
 export async function renderNow(context: Context, writer: Writer, pages: readonly PageKey[]): Promise<void> {

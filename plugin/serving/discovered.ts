@@ -1,9 +1,9 @@
 /** Holds the pages that only crawlers asked for to `maxDiscovered` and `forgetAfter`. The least recently wanted go first. */
 import { SECOND_MS } from '../../protocol/limits.ts';
 import { normalizeRow } from '../domain/row.ts';
-import { pacer } from '../ports/clock.ts';
-import { INDEX_BOTTOM, type IndexEntry, type IndexPosition } from '../ports/store.ts';
-import { readOwnEntries } from '../status/indexed-counts.ts';
+import { paced } from '../ports/clock.ts';
+import { INDEX_BOTTOM, type IndexEntry } from '../ports/store.ts';
+import { countEntries, scanOwnEntries } from '../status/indexed-counts.ts';
 import type { Context } from '../sync/context.ts';
 import type { Write, Writer } from '../sync/writer.ts';
 import { servingOptionsOf } from './context.ts';
@@ -19,10 +19,10 @@ export async function forgetDiscovered(context: Context, writer: Writer, signal:
 	const { memory, clock, servingMemory } = context;
 	const { maxDiscovered, forgetAfter } = servingOptionsOf(context);
 	const ownLimit = Math.floor(maxDiscovered / (memory.cluster.view?.owners.length || 1));
-	let count = 0;
-	for await (const entries of oldestFirst(context, signal)) count += entries.length;
-
-	for await (const entries of oldestFirst(context, signal)) {
+	const oldestFirst = (): AsyncIterable<IndexEntry[]> =>
+		paced(clock, scanOwnEntries(context, 'crawledAt', INDEX_BOTTOM, ENTRIES_PER_READ), 0, signal);
+	let count = await countEntries(oldestFirst());
+	for await (const entries of oldestFirst()) {
 		const now = clock.now();
 		const isUnwanted = ({ time }: IndexEntry): boolean => time < now - (count > ownLimit ? GRACE_MS : forgetAfter);
 		if (!isUnwanted(entries[0])) break;
@@ -35,17 +35,6 @@ export async function forgetDiscovered(context: Context, writer: Writer, signal:
 	}
 	if (servingMemory) Object.assign(servingMemory.totals, { discovered: count, countedAt: clock.now() });
 	return Math.max(SECOND_MS, count * GAP_PER_ROW_MS);
-}
-
-async function* oldestFirst(context: Context, signal: AbortSignal): AsyncIterable<IndexEntry[]> {
-	const pace = pacer(context.clock);
-	for (let after: IndexPosition = INDEX_BOTTOM; !signal.aborted;) {
-		const entries = await readOwnEntries(context, 'crawledAt', after, ENTRIES_PER_READ);
-		if (entries.length === 0) return;
-		yield entries;
-		after = entries[entries.length - 1];
-		await pace();
-	}
 }
 
 /** A row that has had a hit since its `crawledAt` moves up to that time and stays. Resolves to how many went. */

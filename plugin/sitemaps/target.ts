@@ -8,8 +8,7 @@ import { sourceIdOf } from '../../protocol/listed-by.ts';
 import { rowState } from '../../protocol/row-state.ts';
 import type { LocalNode } from '../cluster/commands.ts';
 import { exportRows } from '../schedule/export.ts';
-import { remove, schedule } from '../schedule/commands.ts';
-import type { PagePlan } from '../schedule/schedule.ts';
+import { remove, schedule, type PagePlan } from '../schedule/schedule.ts';
 
 /** The schedule of this node or its cluster, for the rows of a sitemap or a list. */
 export function sitemapTarget(local: LocalNode, signal?: AbortSignal): Target {

@@ -1,7 +1,8 @@
 /** Counts the parked and the failing rows from their indexes. */
-import { pacer } from '../ports/clock.ts';
+import { paced } from '../ports/clock.ts';
 import { messageOf } from '../../protocol/errors.ts';
 import { SECOND_MS } from '../../protocol/limits.ts';
+import { sayDuration } from '../../protocol/words.ts';
 import { INDEX_BOTTOM, type IndexEntry, type IndexPosition, type SparseIndex } from '../ports/store.ts';
 import type { Context } from '../sync/context.ts';
 
@@ -12,14 +13,11 @@ const RECOUNT_GAP_PER_ROW_MS = 0.2;
 
 const INDEXES = { parked: 'parkedUntil', failing: 'failingSince' } as const;
 
-export interface Counted {
-	count: number;
-	/** Undefined if the count is exact, and null if it is only a lower bound. */
-	ageMs?: number | null;
-}
-
-/** Exact when there are few. Otherwise it gives the last count, and has another taken for later callers. */
-export async function countIndexed(context: Context, kind: keyof typeof INDEXES): Promise<Counted> {
+/** Exact, and with no note, when there are few. Otherwise it gives the last count, and has another taken for later callers. */
+export async function countIndexed(
+	context: Context,
+	kind: keyof typeof INDEXES,
+): Promise<{ count: number; note?: string }> {
 	const { memory, clock, log } = context;
 	const countedAt = clock.monotonic();
 	const start = kind === 'parked' ? { time: clock.now() } : INDEX_BOTTOM;
@@ -28,27 +26,31 @@ export async function countIndexed(context: Context, kind: keyof typeof INDEXES)
 
 	const last = memory.stats.indexedCount(kind, (count) => Math.max(SECOND_MS, count * RECOUNT_GAP_PER_ROW_MS));
 	if (last.isStale) {
-		countFrom(context, start, (after) => readOwnEntries(context, INDEXES[kind], after, memory.batchSize))
+		const pages = paced(clock, scanOwnEntries(context, INDEXES[kind], start, memory.batchSize), RECOUNT_SLEEP_MS);
+		clock
+			.sleep(RECOUNT_SLEEP_MS)
+			.then(() => countEntries(pages))
 			.then((count) => memory.stats.setIndexedCount(kind, count, countedAt))
 			.catch((error: unknown) => log.warn(`could not count the ${kind} rows`, messageOf(error)));
 	}
-	if (last.count < few.length) return { count: few.length, ageMs: null };
-	return { count: last.count, ageMs: Math.max(0, countedAt - last.countedAt) };
+	if (last.count < few.length) return { count: few.length, note: 'a lower bound: the count is under way' };
+	return { count: last.count, note: `counted ${sayDuration(Math.max(0, countedAt - last.countedAt))} ago` };
 }
 
-async function countFrom(
-	{ clock }: Context,
-	start: IndexPosition,
-	readPage: (after: IndexPosition) => Promise<IndexPosition[]>,
-): Promise<number> {
-	await clock.sleep(RECOUNT_SLEEP_MS);
-	const pace = pacer(clock, RECOUNT_SLEEP_MS);
+export async function countEntries(pages: AsyncIterable<IndexEntry[]>): Promise<number> {
 	let count = 0;
-	for (let page = await readPage(start); page.length > 0; page = await readPage(page[page.length - 1])) {
-		count += page.length;
-		await pace();
-	}
+	for await (const page of pages) count += page.length;
 	return count;
+}
+
+export async function* scanOwnEntries(
+	context: Context,
+	index: SparseIndex,
+	from: IndexPosition,
+	pageSize: number,
+): AsyncIterable<IndexEntry[]> {
+	let page = await readOwnEntries(context, index, from, pageSize);
+	for (; page.length > 0; page = await readOwnEntries(context, index, page[page.length - 1], pageSize)) yield page;
 }
 
 /** In a cluster each node answers for the rows that it owns. */

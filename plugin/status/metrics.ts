@@ -49,24 +49,20 @@ function ofStatus(status: Overview): Family[] {
 	const { known: _known, ...troubledHosts } = status.hostCounts;
 	return [
 		gauge('rows', 'Rows in each state.', byLabel('state', { due, leased, retrying, parked, invalid })),
-		gauge('scheduled_rows', 'Rows in the schedule, at the last census.', upcoming?.rows ?? null),
+		gauge('scheduled_rows', 'Rows in the schedule, at the last census.', upcoming?.rows),
 		gauge('failing_rows', 'Rows whose last attempt failed.', status.failing),
-		gauge('paused', '1 while this node is paused.', Number(status.status === 'paused')),
-		gauge('ranked', '1 while memory holds every due row.', Number(status.ranked)),
-		gauge('feed_down', '1 while the change feed is down.', Number(status.feed === 'down')),
-		gauge('disk_free_bytes', 'Free space on the tightest volume of the data.', disk?.freeBytes ?? null),
-		gauge('disk_low', '1 while the disk is low, or worse.', disk ? Number(disk.state !== 'ok') : null),
-		gauge('disk_stopped', '1 while the disk stops rendering.', disk ? Number(stopsRendering(disk)) : null),
-		gauge('writes_stopped', '1 while the disk stops writes too.', disk ? Number(disk.writesStopped) : null),
+		gauge('paused', '1 while this node is paused.', status.status === 'paused'),
+		gauge('ranked', '1 while memory holds every due row.', status.ranked),
+		gauge('feed_down', '1 while the change feed is down.', status.feed === 'down'),
+		gauge('disk_free_bytes', 'Free space on the tightest volume of the data.', disk?.freeBytes),
+		gauge('disk_low', '1 while the disk is low, or worse.', disk && disk.state !== 'ok'),
+		gauge('disk_stopped', '1 while the disk stops rendering.', disk && stopsRendering(disk)),
+		gauge('writes_stopped', '1 while the disk stops writes too.', disk?.writesStopped),
 		gauge('backlog_lateness_cadences', 'How late the due rows are.', byLabel('statistic', { ...lateness })),
 		gauge('demand_per_second', 'Renders a second that the schedule asks for.', capacity.demandPerSecond),
 		gauge('slots_needed', 'Renders at once that it takes to keep up.', capacity.slotsNeeded),
 		gauge('drain_seconds', 'Forecast time to clear the backlog. Absent if it grows.', seconds(capacity.drainMs)),
-		gauge(
-			'falling_behind',
-			'1 while the backlog outgrows the renderers.',
-			Number(capacity.verdict === 'falling-behind'),
-		),
+		gauge('falling_behind', '1 while the backlog outgrows the renderers.', capacity.verdict === 'falling-behind'),
 		gauge('hosts', 'Hosts that are paused, held, down or suspect.', byLabel('state', troubledHosts)),
 		gauge('active_renderers', 'Renderers seen in two minutes, or holding a lease.', status.rendererCounts.active),
 		gauge('last_sweep_timestamp_seconds', 'When the last sweep finished.', seconds(lastSweep?.finishedAt)),
@@ -80,11 +76,11 @@ function ofStatus(status: Overview): Family[] {
 function ofPages({ pages, checks }: Overview): Family[] {
 	const { unchanged, changed } = checks;
 	return [
-		gauge('stored_pages', 'Stored pages, at the last count.', pages && pages.stored),
-		gauge('stored_page_bytes', 'Their content and their records of inputs.', pages && pages.bytes),
-		gauge('stale_pages', 'Pages that a crawler would be told are stale.', pages && pages.stale),
-		gauge('suspect_pages', 'Pages that were kept because their last render was suspect.', pages && pages.suspect),
-		gauge('checkable_pages', 'Pages with a record of their inputs.', pages && pages.checkable),
+		gauge('stored_pages', 'Stored pages, at the last count.', pages?.stored),
+		gauge('stored_page_bytes', 'Their content and their records of inputs.', pages?.bytes),
+		gauge('stale_pages', 'Pages that a crawler would be told are stale.', pages?.stale),
+		gauge('suspect_pages', 'Pages that were kept because their last render was suspect.', pages?.suspect),
+		gauge('checkable_pages', 'Pages with a record of their inputs.', pages?.checkable),
 		gauge('uncheckable_pages', 'Pages that cannot be checked.', pages && byLabel('reason', pages.uncheckable)),
 		counter('checks_total', 'Checks that reached a verdict.', byLabel('verdict', { unchanged, changed })),
 		counter('renders_avoided_total', 'Checks that stood in for a render.', checks.rendersAvoided),
@@ -94,12 +90,11 @@ function ofPages({ pages, checks }: Overview): Family[] {
 }
 
 function ofCadence({ adaptive }: Overview): Family[] {
-	if (!adaptive) return [];
 	return [
-		gauge('fresh_hit_ratio', 'Estimated share of hits that get a current page.', adaptive.freshShare),
-		gauge('configured_fresh_hit_ratio', 'The same at the configured cadences.', adaptive.configuredFreshShare),
-		gauge('budget_renders_per_hour', "This node's render budget.", adaptive.budgetPerHour),
-		gauge('planned_renders_per_hour', 'What the intervals in force cost.', adaptive.plannedPerHour),
+		gauge('fresh_hit_ratio', 'Estimated share of hits that get a current page.', adaptive?.freshShare),
+		gauge('configured_fresh_hit_ratio', 'The same at the configured cadences.', adaptive?.configuredFreshShare),
+		gauge('budget_renders_per_hour', "This node's render budget.", adaptive?.budgetPerHour),
+		gauge('planned_renders_per_hour', 'What the intervals in force cost.', adaptive?.plannedPerHour),
 	];
 }
 
@@ -110,10 +105,10 @@ function ofMeters(meters: MeterReadings): Family[] {
 		counter('results_total', 'Accepted results, expiries and releases.', byLabel('outcome', outcomes)),
 		counter('ignored_results_total', 'Results that changed nothing.', byLabel('status', { duplicate, stale })),
 		counter('truncated_sweeps_total', 'Sweeps that reached sweepCap.', sweepsTruncated),
-		histogram('sweep_duration_seconds', 'Time of a sweep.', meters.sweepSeconds),
-		histogram('claim_duration_seconds', 'Time to pick and lease, without any waitMs.', meters.claimSeconds),
-		histogram('render_duration_seconds', 'renderTime, or else the age of the lease.', meters.renderSeconds),
-		histogram('grant_lateness_cadences', 'How late a row was when it was granted.', meters.latenessAtGrant),
+		histogram('sweep_duration_seconds', 'Time of a sweep.', bucketsOf(meters.sweepSeconds)),
+		histogram('claim_duration_seconds', 'Time to pick and lease, without any waitMs.', bucketsOf(meters.claimSeconds)),
+		histogram('render_duration_seconds', 'renderTime, or else the age of the lease.', bucketsOf(meters.renderSeconds)),
+		histogram('grant_lateness_cadences', 'How late a row was when it was granted.', bucketsOf(meters.latenessAtGrant)),
 	];
 }
 
@@ -121,20 +116,14 @@ function ofServing({ serving }: Overview, crawlers: readonly CrawlerReading[]): 
 	const requests = crawlers.flatMap(({ crawler, counts }) =>
 		Object.entries(counts).map(([result, value]) => ({ value, labels: { crawler, result } })),
 	);
-	const byCrawler = (name: string, help: string, field: 'missWaitSeconds' | 'ageSeconds'): Family => ({
-		...gauge(
-			name,
-			help,
-			crawlers.flatMap((one) => histogramPoints(name, one[field], { crawler: one.crawler })),
-		),
-		type: 'histogram',
-	});
+	const byCrawler = (field: 'missWaitSeconds' | 'ageSeconds'): Point[] =>
+		crawlers.flatMap((one) => bucketsOf(one[field], { crawler: one.crawler }));
 	return [
 		counter('crawler_requests_total', 'Requests of crawlers: hits, stale hits, misses and refusals.', requests),
-		byCrawler('miss_wait_seconds', 'How long a miss waited for its render.', 'missWaitSeconds'),
-		byCrawler('served_age_seconds', 'Time since a served page was rendered or checked.', 'ageSeconds'),
-		gauge('waiting_misses', 'Pages that wait for a render because a crawler asked.', serving?.waitingMisses ?? null),
-		gauge('discovered_pages', 'Pages that only crawlers asked for.', serving?.discovered ?? null),
+		histogram('miss_wait_seconds', 'How long a miss waited for its render.', byCrawler('missWaitSeconds')),
+		histogram('served_age_seconds', 'Time since a served page was rendered or checked.', byCrawler('ageSeconds')),
+		gauge('waiting_misses', 'Pages that wait for a render because a crawler asked.', serving?.waitingMisses),
+		gauge('discovered_pages', 'Pages that only crawlers asked for.', serving?.discovered),
 	];
 }
 
@@ -142,16 +131,14 @@ function ofRequests({ stats }: Memory, routes: readonly string[]): Family {
 	const points = routes.flatMap((route, place) =>
 		Object.entries(stats.requestsTo(place)).map(([code, value]) => ({ value, labels: { route, code } })),
 	);
-	return counter(
-		'http_requests_total',
-		'Requests to each route, by class of status.',
-		points.filter(({ value }) => value > 0),
-	);
+	const asked = points.filter(({ value }) => value > 0);
+	return counter('http_requests_total', 'Requests to each route, by class of status.', asked);
 }
 
-/** Null leaves the family out. */
-function gauge(name: string, help: string, value: Point[] | number | null): Family {
-	const values = typeof value === 'number' ? [{ value, labels: {} }] : (value ?? []);
+/** A family with no value is left out. */
+function gauge(name: string, help: string, value: Point[] | number | boolean | null | undefined): Family {
+	const points = value ?? [];
+	const values = Array.isArray(points) ? points : [{ value: Number(points), labels: {} }];
 	return { name: PREFIX + name, type: 'gauge', help, values };
 }
 
@@ -159,21 +146,18 @@ function counter(name: string, help: string, value: Point[] | number): Family {
 	return { ...gauge(name, help, value), type: 'counter' };
 }
 
-function histogram(name: string, help: string, reading: HistogramReading): Family {
-	return { ...gauge(name, help, histogramPoints(name, reading)), type: 'histogram' };
+function histogram(name: string, help: string, points: Point[]): Family {
+	const named = points.map((point) => ({ ...point, metricName: `${PREFIX}${name}_${point.metricName}` }));
+	return { ...gauge(name, help, named), type: 'histogram' };
 }
 
-function histogramPoints(name: string, { bounds, counts, sum }: HistogramReading, labels = {}): Point[] {
-	const point = (suffix: string, value: number, more = {}): Point => ({
-		metricName: `${PREFIX}${name}_${suffix}`,
-		value,
-		labels: { ...labels, ...more },
-	});
+function bucketsOf({ bounds, counts, sum }: HistogramReading, labels = {}): Point[] {
 	let count = 0;
-	const buckets = counts.map((inBucket, index) =>
-		point('bucket', (count += inBucket), { le: bounds[index] ?? '+Inf' }),
-	);
-	return [...buckets, point('sum', sum), point('count', count)];
+	const buckets = counts.map((inBucket, index) => {
+		count += inBucket;
+		return { metricName: 'bucket', value: count, labels: { ...labels, le: bounds[index] ?? '+Inf' } };
+	});
+	return [...buckets, { metricName: 'sum', value: sum, labels }, { metricName: 'count', value: count, labels }];
 }
 
 function byLabel(label: string, values: Record<string, number>): Point[] {

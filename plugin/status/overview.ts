@@ -2,7 +2,7 @@ import { readStatus } from './status.ts';
 import type { Context } from '../sync/context.ts';
 import { assessCapacity, withFailures } from './capacity.ts';
 import { SAMPLE_SIZE, surveyBacklog } from './lateness.ts';
-import { countIndexed, type Counted } from './indexed-counts.ts';
+import { countIndexed } from './indexed-counts.ts';
 import { surveyRenderers } from './renderers.ts';
 import { readServingStatus } from '../serving/status.ts';
 import type { Insight, Overview, Upcoming } from '../../protocol/status.ts';
@@ -35,8 +35,8 @@ export async function readOverview(context: Context): Promise<Overview> {
 	const censusAge = upcoming ? `counted ${sayDuration(upcoming.ageMs)} ago` : 'not counted yet';
 	const notes = {
 		due: !status.ranked && `a lower bound: ${status.spilled ? 'memory is full' : 'the first sweep is under way'}`,
-		parked: noteOn(parked),
-		failing: noteOn(failing),
+		parked: parked.note,
+		failing: failing.note,
 		lateness: isSampled && `p50 and p95 are from a sample of about ${sayNumber(SAMPLE_SIZE)} rows`,
 		upcoming: censusAge,
 		capacity: `a forecast; its demand was ${censusAge}`,
@@ -44,6 +44,7 @@ export async function readOverview(context: Context): Promise<Overview> {
 		hosts: noteOnList(hosts.hosts, hosts.hostCounts.known),
 		renderers: noteOnList(renderers.renderers, renderers.rendererCounts.known),
 	};
+	const troubledHosts = hosts.hostCounts.down + hosts.hostCounts.suspect;
 	return {
 		...status,
 		now: clock.now(),
@@ -51,19 +52,12 @@ export async function readOverview(context: Context): Promise<Overview> {
 		failing: failing.count,
 		lateness,
 		upcoming,
-		capacity: withFailures(
-			context,
-			assessCapacity(context),
-			failing.count,
-			hosts.hostCounts.down + hosts.hostCounts.suspect,
-		),
+		capacity: withFailures(context, assessCapacity(context), failing.count, troubledHosts),
 		adaptive,
 		serving: readServingStatus(context),
 		...hosts,
 		...renderers,
-		approximate: Object.fromEntries(
-			Object.entries(notes).filter((note): note is [string, string] => note[1] !== false),
-		),
+		approximate: Object.fromEntries(Object.entries(notes).filter((note): note is [string, string] => Boolean(note[1]))),
 	};
 }
 
@@ -87,11 +81,6 @@ function readTableStats({ memory, clock }: Context): Upcoming | null {
 	const { countedAt, rows, hours } = count;
 	const total = hours.reduce((sum, inHour) => sum + inHour);
 	return { countedAt, ageMs: Math.max(0, clock.now() - countedAt), rows, total, hours };
-}
-
-function noteOn({ ageMs }: Counted): string | false {
-	if (ageMs === undefined) return false;
-	return ageMs === null ? 'a lower bound: the count is under way' : `counted ${sayDuration(ageMs)} ago`;
 }
 
 function noteOnList(listed: readonly unknown[], known: number): string | false {

@@ -18,7 +18,7 @@ export class StatusPublisher {
 	}
 
 	async report(): Promise<void> {
-		const { memory, clock } = this.#context;
+		const { memory, store, clock, node } = this.#context;
 		const sinceLastMs = clock.monotonic() - this.#publishedAt;
 		if (sinceLastMs < MIN_GAP_MS) return;
 		if (memory.leases.takeWakeUp()) this.#owesWakeUp = true;
@@ -27,11 +27,7 @@ export class StatusPublisher {
 		const hasChanged =
 			nodeStatus.status !== this.#published?.status ||
 			nodeStatus.earliestUpcomingMinute !== this.#published.earliestUpcomingMinute;
-		if (hasChanged || this.#owesWakeUp || sinceLastMs >= HEARTBEAT_MS) await this.#publish(nodeStatus);
-	}
-
-	async #publish(nodeStatus: Published): Promise<void> {
-		const { store, clock, node } = this.#context;
+		if (!hasChanged && !this.#owesWakeUp && sinceLastMs < HEARTBEAT_MS) return;
 		await store.fleet.publish({ hostname: node, ...nodeStatus, updatedTime: clock.now() });
 		this.#published = nodeStatus;
 		this.#publishedAt = clock.monotonic();

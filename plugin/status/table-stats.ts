@@ -1,4 +1,4 @@
-import { pacer } from '../ports/clock.ts';
+import { paced, SLOW_REST_MS } from '../ports/clock.ts';
 import { HOUR_MS, MINUTE_MS, SECOND_MS } from '../../protocol/limits.ts';
 import type { Options } from '../../protocol/options.ts';
 import { toDueTime } from '../../protocol/time.ts';
@@ -9,8 +9,6 @@ import { slotAfter } from '../domain/slots.ts';
 import type { Context } from '../sync/context.ts';
 import { HOURS_AHEAD } from '../memory/index.ts';
 
-/** A census takes about a twentieth of its thread's time while it runs. */
-const SLEEP_MS = 80;
 /** A row takes a few microseconds to count, so with this gap the censuses take under a hundredth in all. */
 const GAP_PER_ROW_MS = 0.5;
 const MIN_GAP_MS = 2 * SECOND_MS;
@@ -86,12 +84,9 @@ export async function countTable(
 	const countedAt = clock.now();
 	const startedAt = clock.monotonic();
 	const tally = new Tally(countedAt, options());
-	const pace = pacer(clock, SLEEP_MS);
-	for await (const page of store.schedule.scanRows(memory.batchSize)) {
+	for await (const page of paced(clock, store.schedule.scanRows(memory.batchSize), SLOW_REST_MS, signal)) {
 		for (const [key, row] of memory.cluster.onlyOwned(page, ([key]) => key)) tally.add(key, row);
 		await onPage?.(page);
-		await pace();
-		signal?.throwIfAborted();
 	}
 	const { rows, failingHosts, demandPerSecond } = tally;
 	memory.stats.setTableCount({ countedAt, rows, failingHosts, demandPerSecond, hours: [...tally.hours] });

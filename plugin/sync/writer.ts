@@ -56,6 +56,11 @@ export class Writer {
 		if (failure !== undefined) throw failure;
 	}
 
+	/** Changes no row. The lock keeps `work` from touching a render that is stored between its read and its write. */
+	underLocks(keys: readonly string[], work: (key: string, row: StoredRow | undefined) => Promise<void>): Promise<void> {
+		return this.write(keys.map((key) => ({ key, prepare: (row) => work(key, row), change: () => undefined })));
+	}
+
 	/** Resolves once all have been tried, to the errors of those that failed. */
 	attempt(writes: readonly Write[]): Promise<Map<Write, unknown>> {
 		const failures = new Map<Write, unknown>();

@@ -1,5 +1,5 @@
 import { pullPopular } from '../../plugin/cadence/pull-forward.ts';
-import { explain } from '../../plugin/explain/explain.ts';
+import { explainRow } from '../../plugin/explain/explain.ts';
 import { readOverview } from '../../plugin/status/overview.ts';
 import { DAY, keyOf, nameOf, range, Rig } from './rig.ts';
 
@@ -93,7 +93,7 @@ export class AdaptiveSite {
 	}
 
 	explain(name) {
-		return explain(this.rig.context, [keyOf(name)]);
+		return explainRow(this.rig.context, keyOf(name));
 	}
 
 	async status() {

@@ -1,5 +1,5 @@
 import { invalidate } from '../../plugin/invalidation/invalidate.ts';
-import { explain } from '../../plugin/explain/explain.ts';
+import { explainRow } from '../../plugin/explain/explain.ts';
 import { listPages } from '../../plugin/lists/list-pages.ts';
 import { ServingMemory } from '../../plugin/memory/index.ts';
 import { PageServer } from '../../plugin/serving/page-server.ts';
@@ -73,7 +73,7 @@ export class Site {
 	}
 
 	explain(name) {
-		return explain(this.rig.context, [keyOf(name)]);
+		return explainRow(this.rig.context, keyOf(name));
 	}
 
 	async list(state) {

@@ -4,7 +4,7 @@ import { gzipSync } from 'node:zlib';
 import { claim } from '../../plugin/jobs/claim.ts';
 import { countPages } from '../../plugin/pages/count-pages.ts';
 import { renderNow } from '../../plugin/schedule/schedule.ts';
-import { explain } from '../../plugin/explain/explain.ts';
+import { explainRow } from '../../plugin/explain/explain.ts';
 import { DAY, HOUR, keyOf, MINUTE, range, Rig, SECOND, urlOf } from '../support/rig.ts';
 
 const BUNDLE = { url: urlOf('app.js'), kind: 'script', digest: 'bundle' };
@@ -80,7 +80,7 @@ describe('a check', () => {
 		const rig = await startRecorded();
 		const changedInput = urlOf('api/price');
 		await rig.render(await rig.jobsAfter(HOUR), pageOf('Sold out'), { record: recordOf('second'), changedInput });
-		const { checks, lastChange } = await explain(rig.context, [keyOf('a')]);
+		const { checks, lastChange } = await explainRow(rig.context, keyOf('a'));
 		assert.deepEqual(lastChange, { at: rig.clock.now(), input: changedInput });
 		assert.deepEqual([checks.next, checks.inputs, rig.status.checks.changed], ['check', 2, 1]);
 		assert.deepEqual((await rig.jobsAfter(HOUR))[0].check.record, recordOf('second'));
@@ -111,7 +111,7 @@ describe('a full render is owed, and "unchanged" is a failure', () => {
 			const rig = await startRecorded();
 			await cause(rig);
 			const [job] = await rig.jobsAfter(HOUR);
-			assert.deepEqual([job.check, (await explain(rig.context, [keyOf('a')])).checks.next], [{}, 'render']);
+			assert.deepEqual([job.check, (await explainRow(rig.context, keyOf('a'))).checks.next], [{}, 'render']);
 			await rig.report(job, { outcome: 'unchanged' });
 			assert.match(rig.row('a').lastError, /needs a full render/);
 			assert.equal(rig.status.checks.rendersAvoided, 0);
@@ -172,7 +172,7 @@ describe('verification', () => {
 			assert.equal(job.check, undefined);
 			await rig.render(job, pageOf(), { record: recordOf() });
 		}
-		assert.equal((await explain(rig.context, [keyOf('a')])).checks.uncheckable, 'failed-verification');
+		assert.equal((await explainRow(rig.context, keyOf('a'))).checks.uncheckable, 'failed-verification');
 		await rig.invalidate(true);
 		await rig.render(await rig.jobsAfter(HOUR));
 		assert.deepEqual((await rig.jobsAfter(HOUR))[0].check, {});

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { describe, test } from 'node:test';
 import { toJobId } from '../../plugin/domain/job-id.ts';
-import { explain } from '../../plugin/explain/explain.ts';
+import { explainRow } from '../../plugin/explain/explain.ts';
 import { failuresToCsv } from '../../plugin/lists/csv.ts';
 import { readOverview } from '../../plugin/status/overview.ts';
 import { readSeries } from '../../plugin/status/metrics-sampler.ts';
@@ -13,7 +13,7 @@ import { DAY, HOUR, keyOf, MINUTE, range, Rig, SECOND, urlOf } from '../support/
 
 const HOURLY = { effectiveInterval: HOUR };
 const overview = (rig) => readOverview(rig.context, async () => []);
-const explained = (rig, name, host) => explain(rig.context, [keyOf(name, host)]);
+const explained = (rig, name, host) => explainRow(rig.context, keyOf(name, host));
 const claimAs = (rig, worker, limit) =>
 	rig.scheduler.claims.claim({ limit, worker }).map(({ token, key }) => ({ id: toJobId(token, key) }));
 const assertNear = (actual, expected, share) =>

@@ -3,7 +3,7 @@ import { describe, test } from 'node:test';
 import { renderSettingsOf } from '../../plugin/domain/rules.ts';
 import { claim } from '../../plugin/jobs/claim.ts';
 import { find } from '../../plugin/schedule/find.ts';
-import { explain } from '../../plugin/explain/explain.ts';
+import { explainRow } from '../../plugin/explain/explain.ts';
 import { parseOptions } from '../../protocol/options.ts';
 import { DAY, HOUR, keyOf, MIDNIGHT, MINUTE, nameOf, range, Rig, SECOND, urlOf } from '../support/rig.ts';
 
@@ -31,7 +31,7 @@ test("a page's own cadence comes first, then its rule's, then its sitemap's, the
 	const cadences = (...names) =>
 		Promise.all(
 			names.map(async (name) => {
-				const { interval, intervalSource } = await explain(rig.context, [keyOf(name)]);
+				const { interval, intervalSource } = await explainRow(rig.context, keyOf(name));
 				return `${interval / HOUR} ${intervalSource}`;
 			}),
 		);
@@ -94,7 +94,7 @@ describe('an edit of the rules', () => {
 		await finish(rig);
 		const minutesOf = (name) => (rig.row(name).nextRenderTime - MIDNIGHT) / MINUTE;
 		assert.deepEqual(['moved', 'own', 'parked', 'sooner'].map(minutesOf), [30, 1440, 1440, 20]);
-		assert.equal((await explain(rig.context, [keyOf('moved')])).interval, HOUR);
+		assert.equal((await explainRow(rig.context, keyOf('moved'))).interval, HOUR);
 		assert.deepEqual(await rig.report(jobs), ['accepted']);
 	});
 
