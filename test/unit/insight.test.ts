@@ -161,7 +161,7 @@ describe('status', () => {
 		const { hosts, hostCounts, approximate, capacity } = await overview(rig);
 		assert.match(capacity.summary, /host blocks 1 page\.$/);
 		assert.deepEqual([hosts[0].host, hosts[1].host, hosts[1].due], ['h700.test', 'h999.test', 4]);
-		assert.deepEqual(hostCounts, { known: 1000, paused: 1, held: 0, down: 0 });
+		assert.deepEqual(hostCounts, { known: 1000, paused: 1, held: 0, down: 0, suspect: 0 });
 		assert.equal(approximate.hosts, '100 of 1,000 are listed');
 	});
 });
