@@ -13,9 +13,9 @@ import type { Write, Writer } from '../sync/writer.ts';
 import { requestRender } from '../domain/transitions.ts';
 
 export type PagePlan = PageKey & Plan;
-type ScheduleCounts = Omit<Scheduled, 'rejected'>;
+export type ScheduleCounts = Omit<Scheduled, 'rejected'>;
 
-interface ScheduleOutcome extends ScheduleCounts {
+export interface ScheduleOutcome extends ScheduleCounts {
 	/** The plans that could not be stored, by their place in the list. */
 	failures: { index: number; cause: string }[];
 }
