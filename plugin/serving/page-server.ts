@@ -14,7 +14,7 @@ import { servingOptionsOf, type ServingContext } from './context.ts';
 import { HitCounter } from './hits.ts';
 import { freshnessOf, lookUp, type Servable } from './look-up.ts';
 import { ANSWER_MISS, type MissAnswer } from './misses.ts';
-import { PageCache } from './page-cache.ts';
+import { PageCache, type Stamp } from './page-cache.ts';
 
 export type Served =
 	| { result: 'hit' | 'stale' | 'miss'; servable: Servable }
@@ -33,7 +33,7 @@ export class PageServer {
 	readonly hits = new HitCounter();
 	readonly #context: ServingContext;
 	readonly #whenReady: () => Promise<LocalNode>;
-	/** Requests for one key share one call to its owner. */
+	/** Requests for one key share one call to its owner, until the key is written: that call may have read it before. */
 	readonly #calls = new Map<string, Promise<MissAnswer>>();
 	#waitingRequests = 0;
 	#cache: PageCache | undefined;
@@ -118,7 +118,7 @@ export class PageServer {
 				const stamp = cache.stamp(key, clock.now());
 				const leftMs = Math.max(0, deadline - clock.monotonic());
 				const timeout = clock.sleep(hasWaited ? leftMs : Math.max(leftMs, QUEUEING_MS));
-				const answer = await Promise.race([this.#callOwner(key, Math.min(leftMs, LONGEST_CALL_MS)), timeout]);
+				const answer = await Promise.race([this.#callOwner(key, stamp, Math.min(leftMs, LONGEST_CALL_MS)), timeout]);
 				if (!answer) break;
 				if (answer.state === 'failed') return { result: 'failed', retryAfterMs: answer.retryAfterMs };
 				if (answer.state === 'overloaded') return { result: 'overloaded', retryAfterMs: RETRY_AFTER_MS };
@@ -137,14 +137,15 @@ export class PageServer {
 		}
 	}
 
-	#callOwner(key: string, waitMs: number): Promise<MissAnswer> {
-		let call = this.#calls.get(key);
+	#callOwner(key: string, { revision }: Stamp, waitMs: number): Promise<MissAnswer> {
+		const name = `${revision} ${key}`;
+		let call = this.#calls.get(name);
 		if (call) return call;
 		call = this.#whenReady()
 			.then((local) => runOnOwner(local, ANSWER_MISS, { key, waitMs }, () => key))
 			.catch((error: unknown) => this.#afterFailedCall(error))
-			.finally(() => this.#calls.delete(key));
-		this.#calls.set(key, call);
+			.finally(() => this.#calls.delete(name));
+		this.#calls.set(name, call);
 		return call;
 	}
 

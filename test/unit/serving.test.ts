@@ -124,3 +124,25 @@ test('a verdict that a later render has ended does not come back when the row is
 	await removePages(site.rig.context, site.rig.writer, [{ url: urlOf('page'), deviceType: 'desktop' }]);
 	assert.equal((await site.get('page')).answer, 'timeout');
 });
+
+test('a request that follows a removal does not share the answer of one that read the page before', async () => {
+	const { rig, finish } = await start();
+	const turns = async () => {
+		for (const _ of range(20)) await new Promise(setImmediate);
+	};
+	rig.clock.sleep = (durationMs) => new Promise((resolve) => durationMs < SECOND && setImmediate(resolve));
+	let becomeReady;
+	const ready = new Promise((resolve) => (becomeReady = resolve));
+	const server = new PageServer(rig.context, () => ready);
+	const earlier = server.serve(urlOf('page'), 'desktop');
+	await turns();
+	await finish(PAGE);
+	const read = rig.holdAt('after page read');
+	becomeReady(rig.scheduler);
+	await read.reached;
+	await removePages(rig.context, rig.writer, [{ url: urlOf('page'), deviceType: 'desktop' }]);
+	const later = server.serve(urlOf('page'), 'desktop');
+	await turns();
+	read.open();
+	assert.deepEqual([(await earlier).result, (await later).result], ['hit', 'timeout']);
+});
