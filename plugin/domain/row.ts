@@ -93,6 +93,8 @@ const PROGRESS_FIELDS = [
 ] as const;
 
 const FIELD_READERS = Object.entries(ROW_FIELDS) as [keyof Fields, (stored: unknown) => unknown][];
+/** An object that gains this many fields one by one becomes a dictionary, which is slow to read and to copy. */
+const BLANK_ROW = Object.fromEntries(FIELD_READERS.map(([name]) => [name, undefined]));
 
 export function toWhole(value: unknown): number | undefined {
 	const number = toNumber(value);
@@ -148,7 +150,7 @@ export function anchorFor(cacheKey: string, dueAt: number | undefined): number {
 export function normalizeRow(cacheKey: string, stored: StoredRow | undefined): SlottedRow | undefined {
 	const nextRenderTime = toDueTime(stored?.nextRenderTime);
 	if (stored === undefined || nextRenderTime === undefined) return undefined;
-	const fields: Record<string, unknown> = { ...stored, cacheKey, nextRenderTime };
+	const fields: Record<string, unknown> = { ...BLANK_ROW, ...stored, cacheKey, nextRenderTime };
 	for (const [name, read] of FIELD_READERS) fields[name] = read(stored[name]);
 	const row = fields as SlottedRow;
 	row.slotAnchor ??= anchorFor(cacheKey, nextRenderTime);
