@@ -38,14 +38,14 @@ export class Ledger {
 
 	granted(job) {
 		const { elapsed } = this.time;
-		const host = hostOfKey(job.key);
+		const host = (job.host = hostOfKey(job.key));
 		const { concurrency = Infinity, perSecond = Infinity } = limitOfHost(this.options, host);
 		const earlier = this.#held.get(job.key);
 		assert.ok(!earlier || !this.holds(earlier), `double lease: ${job.key}`);
 		job.until = elapsed + this.options.leaseTime;
 		this.#held.set(job.key, job);
 
-		const out = [...this.#held.values()].filter((other) => this.holds(other) && hostOfKey(other.key) === host);
+		const out = [...this.#held.values()].filter((other) => this.holds(other) && other.host === host);
 		assert.ok(out.length <= concurrency, `limit exceeded: ${host} has ${out.length} leases`);
 		const recent = [...(this.#grantTimes.get(host) ?? []).filter((at) => at > elapsed - SECOND), elapsed];
 		this.#grantTimes.set(host, recent);

@@ -5,6 +5,8 @@ import { InjectedFault, SimulatedThread } from './thread.ts';
 
 /** After a freeze, the threads wake within this time of each other. */
 const WAKING_MS = 300;
+/** It takes megabytes, and only changes of its revisions matter, so one serves every process of every seed. */
+const servingMemory = ServingMemory.open((byteLength) => new SharedArrayBuffer(byteLength), 0);
 
 /**
  * A Harper process: its threads, and their unreliable ways to each other and to the store. It owns the timed tasks that
@@ -23,7 +25,8 @@ export class SimulatedNode {
 	constructor({ name, time, clock, dice, store, options, sizes, threadCount, weather, observer, hasCrawlers }) {
 		Object.assign(this, { name, time, clock, dice, store, options, sizes, threadCount, weather, observer });
 		this.hasCrawlers = hasCrawlers;
-		this.#startProcess();
+		this.servingMemory = hasCrawlers ? servingMemory : undefined;
+		this.processBuffer = new ArrayBuffer(ThreadRegistry.BYTE_LENGTH);
 	}
 
 	/** The current buffer, once its leases are back. */
@@ -56,7 +59,7 @@ export class SimulatedNode {
 	crash() {
 		this.disk.crash();
 		for (const thread of this.threads) this.kill(thread);
-		this.#startProcess();
+		this.processBuffer = new ArrayBuffer(ThreadRegistry.BYTE_LENGTH);
 	}
 
 	/** As an edit of the options file does. */
@@ -94,11 +97,6 @@ export class SimulatedNode {
 				},
 			});
 		return store;
-	}
-
-	#startProcess() {
-		this.processBuffer = new ArrayBuffer(ThreadRegistry.BYTE_LENGTH);
-		if (this.hasCrawlers) this.servingMemory = ServingMemory.open((bytes) => new SharedArrayBuffer(bytes), 0);
 	}
 
 	/** The table, with weather before and after each of these methods. */

@@ -1,11 +1,12 @@
 /** The order of the contract, by brute force over the table. It takes from memory only who is leased or blocked. */
 import assert from 'node:assert/strict';
-import { hostOfKey } from '../../protocol/cache-key.ts';
 import { hashText } from '../../protocol/hash.ts';
 import { URGENT } from '../../plugin/domain/score.ts';
 import { NONE } from '../../plugin/memory/shm/layout.ts';
 
 const ROUNDING = 1e-9;
+
+const hostNameOf = (key) => key.slice('https://'.length, key.indexOf('/', 'https://'.length));
 
 /** A field of the row's present occurrence. */
 export const progressOf = (row, field) => (row.occurrence === row.nextRenderTime ? row[field] : null) ?? undefined;
@@ -35,7 +36,7 @@ function outranks(one, other) {
 export function assertOrder({ memory, options, clock }, rows, { knows, mayBeDown, hasFailures }, grants, limit) {
 	const { set, state } = memory.shm;
 	const now = clock.now();
-	const hostOf = (key) => set.hosts.find(hostOfKey(key));
+	const hostOf = (key) => set.hosts.find(hostNameOf(key));
 	const groupOf = (key) => set.entries.group[set.entries.find(key, hashText(key))];
 	const hasUrgentRows = (host) => set.tree.nodesOf(host).some((group) => set.groups.weight[group] === URGENT);
 	const hadMisses = (host) =>
@@ -52,7 +53,7 @@ export function assertOrder({ memory, options, clock }, rows, { knows, mayBeDown
 		return !isTurn;
 	};
 	const granted = grants
-		.filter((grant) => knows(grant.key) && !mayBeDown(hostOfKey(grant.key)))
+		.filter((grant) => knows(grant.key) && !mayBeDown(hostNameOf(grant.key)))
 		.map(({ key }) => rankOf(rows.get(key), now, options()));
 	for (const [index, rank] of granted.entries()) {
 		const before = granted.findLast((other, place) => place < index && other.isMiss === rank.isMiss);
@@ -75,7 +76,7 @@ export function assertOrder({ memory, options, clock }, rows, { knows, mayBeDown
 		if (set.leaseOf(entry) !== NONE) continue;
 		const host = hostOf(key);
 		const { breaker } = set.hosts;
-		assert.ok(mayBeDown(hostOfKey(key)) || breaker.healthOf(host) === 'healthy', `host shut: ${key}`);
+		assert.ok(mayBeDown(hostNameOf(key)) || breaker.healthOf(host) === 'healthy', `host shut: ${key}`);
 		const trialAt = breaker.opensAt(host, set.groups.trackRecord[set.entries.group[entry]]);
 		const isOpen = Math.max(set.hosts.opensAt(host), trialAt) <= clock.monotonic();
 		assert.ok(!(isOpen && hadRoom), `out of order: ${key} could have been granted`);

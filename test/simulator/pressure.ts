@@ -13,7 +13,8 @@ const SHORTEST_SKIP_MS = 2 * SECOND;
  * Liveness under pressure that never stops. Every row comes due, and a small fleet takes one job at a time. Before each
  * claim, pages that always fail are asked for again. Every sound page must be rendered all the same.
  */
-export async function assertSoundPagesGetThrough({ node, oracle, operators, renderers, time, dice }, runUntil) {
+export async function assertSoundPagesGetThrough(simulation, runUntil) {
+	const { node, oracle, operators, renderers, crawlers, time, dice } = simulation;
 	const junkKeys = operators.hosts.flatMap((host) =>
 		range(dice.pick([0, 3, 12])).map((index) => keyOf(`junk-${index}`, host)),
 	);
@@ -22,9 +23,14 @@ export async function assertSoundPagesGetThrough({ node, oracle, operators, rend
 	const claimSize = dice.pick([1, 1, 10]);
 	let isOver = false;
 	let asked = 0;
+	let isNew = true;
+	// Going through every row at each step would take much of a seed's time.
+	const onceEachPress = (test) => () => isNew && (test() || (isNew = false));
 	(function press() {
 		if (isOver) return;
+		isNew = true;
 		for (const _ of range(Math.min(2, brokenKeys.length))) operators.renderNow(brokenKeys[asked++ % brokenKeys.length]);
+		if (junkKeys.length > 0 && dice.chance(0.3)) crawlers?.askForJunk();
 		renderers.claim(claimSize);
 		time.after(dice.between(100, 300), press, node);
 	})();
@@ -36,7 +42,9 @@ export async function assertSoundPagesGetThrough({ node, oracle, operators, rend
 	oracle.clockStepped(30 * DAY, true);
 	const isWaiting = (key) =>
 		!(oracle.renderedAt.get(key) >= since) && renderers.isSound(key) && !isDormant(node.store.rows.get(key));
-	const waiting = () => [...node.store.rows.keys()].filter(isWaiting);
+	// A row that a redirect adds from now on is not late, and may rightly wait behind those that are.
+	const lateKeys = [...node.store.rows.keys()];
+	const waiting = () => lateKeys.filter((key) => node.store.rows.has(key) && isWaiting(key));
 	// Idling through a hold would take thousands of steps, and a freeze takes none. The ledger says who may be held.
 	const heldForMs = (key) => {
 		if (!node.memory || !oracle.ledger.mayBeDown(hostOfKey(key)) || oracle.ledger.isOut(key)) return 0;
@@ -46,7 +54,10 @@ export async function assertSoundPagesGetThrough({ node, oracle, operators, rend
 	const skipMs = () => Math.min(...waiting().map(heldForMs));
 	let holds = 0;
 	for (let left = waiting().length; left > 0; left = waiting().length) {
-		const isMoving = await runUntil(() => waiting().length < left || skipMs() > SHORTEST_SKIP_MS, PATIENCE_MS);
+		const isMoving = await runUntil(
+			onceEachPress(() => waiting().length < left || skipMs() > SHORTEST_SKIP_MS),
+			PATIENCE_MS,
+		);
 		assert.ok(isMoving && holds < MAX_HOLDS, `never rendered: ${waiting()}`);
 		if (waiting().length < left) continue;
 		holds++;

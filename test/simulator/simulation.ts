@@ -147,11 +147,26 @@ export class Simulation {
 		}
 		this.#repeat(500, () => this.isStormy && (crawlers.act(), true));
 		this.#repeat(dice.pick([2000, 8000]), () => this.isStormy && (operators.publish(crawlers.site), true));
+		if (crawlers.site.hasAccident) this.#deployBadly();
 		// A verdict takes a minute to confirm and five to forget, and an invalidation two days to retire.
 		for (const _ of range(dice.between(0, 3))) {
 			const byMs = dice.pick([61 * SECOND, 61 * SECOND, 301 * SECOND, 3 * DAY]);
 			time.after(dice.between(0, STORM_MS - SECOND), () => this.#skipTime(byMs), node);
 		}
+	}
+
+	/** A larger fleet renders every page, and then again while the origin says the same for each. */
+	#deployBadly() {
+		const { dice, node, operators, oracle, renderers, time } = this;
+		const renderAll = (oddAnswer) => {
+			oracle.note(oddAnswer ? 'BAD DEPLOY' : 'GOOD DEPLOY');
+			Object.assign(node.weather, { oddAnswer, erraticRenderer: 0, failedRender: 0, unchangedPage: 0 });
+			for (const key of operators.keys) operators.renderNow(key);
+		};
+		time.after(SECOND, () => renderAll(0), node);
+		time.after(3 * SECOND, () => renderAll(1), node);
+		time.after(dice.between(6 * SECOND, STORM_MS), () => (node.weather.oddAnswer = 0), node);
+		this.#repeat(300, () => this.isStormy && (renderers.claim(10), true));
 	}
 
 	#skipTime(byMs) {

@@ -19,6 +19,7 @@ const MIN_SLEEP_MS = 250;
 const TEND_GAP_MS = 500;
 /** These would poll often, and rarely find work. */
 const MIN_SLEEPS_MS = { report: 4000, invalidations: 1000 };
+const DUTIES = ['pauses', 'journal', 'expiry', 'feed', 'sweep', 'report', 'accidents'];
 const SERVING_DUTIES = ['invalidations', 'discovered', 'verdictCleanup', 'hitCleanup'];
 
 /** What plugin/app/supervisor.ts and the Scheduler's loops do for a real thread, on virtual time. */
@@ -106,16 +107,7 @@ export class SimulatedThread {
 		const adaptiveDuties = context.options().adaptive ? ['cadenceSurvey', 'budget'] : [];
 		const servingDuties = this.node.hasCrawlers ? SERVING_DUTIES : [];
 		// The audit would hide a bug by repairing it, so the simulation runs it by itself.
-		for (const duty of [
-			'pauses',
-			'journal',
-			'expiry',
-			'feed',
-			'sweep',
-			'report',
-			...adaptiveDuties,
-			...servingDuties,
-		]) {
+		for (const duty of [...DUTIES, ...adaptiveDuties, ...servingDuties]) {
 			this.node.time.spawn(() => this.#loop(term, duty, passes[duty]));
 		}
 		return term;

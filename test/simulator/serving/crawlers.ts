@@ -24,6 +24,11 @@ export class Crawlers {
 		for (let count = dice.pick([1, 1, 1, 3]); count > 0; count--) time.spawn(() => visit().catch(rethrowBugs));
 	}
 
+	askForJunk() {
+		const { dice, time } = this.node;
+		time.spawn(() => this.#ask(dice.pick(this.site.junk)).catch(rethrowBugs));
+	}
+
 	/** For the calm, when the origin has a page for this URL. */
 	async assertGetsPage(url) {
 		let served;

@@ -39,6 +39,7 @@ export function drawServing(dice, hosts) {
 export class Site {
 	#dice;
 	#junkAnswer;
+	#accident;
 
 	constructor(dice, hosts, keys) {
 		this.#dice = dice;
@@ -57,6 +58,16 @@ export class Site {
 			{ outcome: 'non-indexable', statusCode: 404 },
 			{ outcome: 'error', statusCode: 500 },
 		]);
+		const redirectedTo = this.popular[0];
+		const accidents = [
+			{ outcome: 'non-indexable', statusCode: 404 },
+			{ outcome: 'redirected', statusCode: 302, redirectedTo },
+		];
+		this.#accident = keys.length > 10 && dice.chance(0.2) ? dice.pick(accidents) : undefined;
+	}
+
+	get hasAccident() {
+		return this.#accident !== undefined;
 	}
 
 	drawUrl() {
@@ -81,8 +92,9 @@ export class Site {
 		return { outcome: 'redirected', statusCode: this.#dice.pick([301, 302]), redirectedTo: pageOf(urlOfKey(key)) };
 	}
 
-	/** A result that is neither a page nor an error, for a key that has a page. */
+	/** A result that is neither a page nor an error, for a key that has a page. On some sites they are all alike. */
 	passingAnswer({ key, id }) {
+		if (this.#accident) return this.#accident;
 		const dice = this.#dice;
 		const url = urlOfKey(key);
 		const redirectedTo = dice.pick([url, url + TRACKING, url + TRACKING, dice.pick(this.popular)]);
