@@ -1,6 +1,6 @@
 import type { Clock } from '../ports/clock.ts';
 import type { ThreadRegistry } from './shm/thread-registry.ts';
-import { openMemory, type Memory, type OpenMemory } from './memory.ts';
+import { OpenMemory, type Memory } from './memory.ts';
 import { SharedMemory, type Moment, type Policy } from './shm/shared-memory.ts';
 import { inherit, recoverState, type RecoveredState } from './shm/recovery.ts';
 import { type Sizes } from './shm/sizes.ts';
@@ -74,7 +74,7 @@ export class MemoryLink {
 		} else if (message.generation === registry.generation && isOurLayout && !this.memory) {
 			if (message.type === 'handover') return this.#replace(message.generation, message.salvage);
 			this.#memory?.shm.lock.abandon();
-			this.#memory = openMemory(SharedMemory.attach(message.buffer, sizes, clock));
+			this.#memory = new OpenMemory(SharedMemory.attach(message.buffer, sizes, clock));
 			this.#generation = message.generation;
 			registry.beat();
 		}
@@ -87,7 +87,7 @@ export class MemoryLink {
 		if (!registry.claimNextGeneration(generation)) return;
 		const shm = SharedMemory.allocate(sizes, clock);
 		if (inheritance) inherit(shm, inheritance, policy());
-		this.#memory = openMemory(shm);
+		this.#memory = new OpenMemory(shm);
 		this.#generation = generation + 1;
 		this.#offer();
 	}

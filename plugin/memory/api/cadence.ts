@@ -1,89 +1,57 @@
 import type { AdaptiveStatus } from '../../../protocol/cadence.ts';
 import type { Steering } from '../../domain/cadence/budget.ts';
 import type { Model } from '../../domain/cadence/policy.ts';
-import type { SharedCadence } from '../shm/cadence.ts';
-import type { SharedMemory } from '../shm/shared-memory.ts';
+import { MemoryApi } from './memory-api.ts';
 
 /** How the leader's budget reaches the threads that take results, and their spending reaches the leader. */
-export class CadenceApi {
-	readonly #shm: SharedMemory;
-	readonly #cadence: SharedCadence;
-
-	constructor(shm: SharedMemory) {
-		this.#shm = shm;
-		this.#cadence = shm.cadence;
-	}
-
+export class CadenceApi extends MemoryApi {
 	/** Undefined until the pages have been surveyed. */
 	steering(): Model | undefined {
-		const { state, priors } = this.#cadence;
-		return this.#shm.locked(() => (state.isSteering === 0 ? undefined : { pace: state.pace, priors: { ...priors } }));
+		return this.shm.locked(() => this.shm.steering.read());
 	}
 
 	publishSteering({ priors, pace, isOverdrawn }: Steering): void {
-		const cadence = this.#cadence;
-		this.#shm.locked(() => {
-			if (cadence.state.isOverdrawn === 1 && !isOverdrawn) this.#shm.workNotifier.notify();
-			Object.assign(cadence.state, { isSteering: 1, isOverdrawn: Number(isOverdrawn), pace });
-			Object.assign(cadence.priors, priors);
+		const { state, steering, workNotifier } = this.shm;
+		this.shm.locked(() => {
+			if (state.budget.isOverdrawn === 1 && !isOverdrawn) workNotifier.notify();
+			state.budget.isOverdrawn = Number(isOverdrawn);
+			steering.write({ pace, priors });
 		});
 	}
 
 	/** Returns whether it was on. */
 	turnOff(): boolean {
-		const { state, outlook } = this.#cadence;
-		if (state.isSteering === 0) return false;
-		this.#shm.locked(() => {
-			Object.assign(state, { isSteering: 0, isOverdrawn: 0, charges: 0 });
-			outlook.surveyedAt = 0;
-			this.#shm.workNotifier.notify();
+		const { state, steering, outlook, workNotifier } = this.shm;
+		if (!steering.isSet) return false;
+		this.shm.locked(() => {
+			state.budget.isOverdrawn = state.budget.charges = 0;
+			steering.write(undefined);
+			outlook.write(undefined);
+			workNotifier.notify();
 		});
 		return true;
 	}
 
 	/** In full renders. */
 	charge(cost: number): void {
-		this.#shm.locked(() => (this.#cadence.state.charges += cost));
+		this.shm.locked(() => (this.shm.state.budget.charges += cost));
 	}
 
 	/** What was charged since the last call. */
 	takeCharges(): number {
-		const { state } = this.#cadence;
-		return this.#shm.locked(() => {
-			const { charges } = state;
-			state.charges = 0;
+		const { budget } = this.shm.state;
+		return this.shm.locked(() => {
+			const { charges } = budget;
+			budget.charges = 0;
 			return charges;
 		});
 	}
 
 	outlook(): AdaptiveStatus | null {
-		const { outlook, rendersPerHour, freshShares } = this.#cadence;
-		return this.#shm.locked(() => {
-			if (outlook.surveyedAt === 0) return null;
-			const points = Array.from(freshShares, (freshShare, point) => ({
-				rendersPerHour: rendersPerHour[point],
-				freshShare,
-			}));
-			return {
-				...outlook,
-				freshShare: ifKnown(outlook.freshShare),
-				configuredFreshShare: ifKnown(outlook.configuredFreshShare),
-				renderTimeMs: ifKnown(outlook.renderTimeMs),
-				forecast: points.filter(({ freshShare }) => !Number.isNaN(freshShare)),
-			};
-		});
+		return this.shm.locked(() => this.shm.outlook.read() ?? null);
 	}
 
-	publishOutlook({ forecast, ...figures }: AdaptiveStatus): void {
-		const { outlook, rendersPerHour, freshShares } = this.#cadence;
-		this.#shm.locked(() => {
-			for (const name of Object.keys(figures) as (keyof typeof figures)[]) outlook[name] = figures[name] ?? NaN;
-			rendersPerHour.set(forecast.map((point) => point.rendersPerHour));
-			freshShares.fill(NaN).set(forecast.map((point) => point.freshShare));
-		});
+	publishOutlook(outlook: AdaptiveStatus): void {
+		this.shm.locked(() => this.shm.outlook.write(outlook));
 	}
-}
-
-function ifKnown(figure: number): number | null {
-	return Number.isNaN(figure) ? null : figure;
 }

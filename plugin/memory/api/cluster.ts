@@ -5,12 +5,12 @@ import { MemoryApi } from './memory-api.ts';
 /** This node's view of its cluster, and so which rows it owns. A single node owns them all. */
 export class ClusterApi extends MemoryApi {
 	get isClustered(): boolean {
-		return this.shm.cluster.isClustered;
+		return this.shm.cluster.isSet;
 	}
 
 	/** Undefined on a single node. */
 	get view(): ClusterView | undefined {
-		return this.isClustered ? this.shm.locked(() => this.shm.cluster.view) : undefined;
+		return this.isClustered ? this.shm.locked(() => this.shm.cluster.read()) : undefined;
 	}
 
 	/** False while this node owns no rows, as when it joins or has drained. */
@@ -44,7 +44,7 @@ export class ClusterApi extends MemoryApi {
 	/** Makes this node part of a cluster. From now on it shares each host's limits with its peers. */
 	join(view: ClusterView): void {
 		this.shm.locked(() => {
-			this.shm.cluster.publish(view);
+			this.shm.cluster.write(view);
 			this.shm.set.hosts.shareLimits();
 		});
 	}
@@ -53,7 +53,7 @@ export class ClusterApi extends MemoryApi {
 	update(changes: Partial<ClusterView>, hasGainedRows = false): void {
 		const { cluster, state } = this.shm;
 		this.shm.locked(() => {
-			cluster.publish({ ...cluster.view!, ...changes });
+			cluster.write({ ...cluster.read()!, ...changes });
 			if (!hasGainedRows) return;
 			state.sweep.swept = 0;
 			state.requests.resyncs++;

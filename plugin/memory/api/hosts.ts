@@ -1,7 +1,7 @@
-import { applyPauses } from '../apply-config.ts';
 import { ensureHost } from '../ready/admission.ts';
 import { NONE } from '../shm/layout.ts';
-import type { Policy, SharedMemory } from '../shm/shared-memory.ts';
+import type { Policy } from '../shm/shared-memory.ts';
+import { MemoryApi } from './memory-api.ts';
 
 /** A node's part of a host's limits: leases at once, and grants in a second. */
 export interface HostShares {
@@ -18,26 +18,33 @@ export interface LimitedHost {
 }
 
 /** What keeps a host from being granted rows: pauses, holds, and its share of a limit. */
-export class HostsApi {
-	readonly #shm: SharedMemory;
-
-	constructor(shm: SharedMemory) {
-		this.#shm = shm;
-	}
-
+export class HostsApi extends MemoryApi {
 	get isNodePaused(): boolean {
-		return this.#shm.state.grants.paused === 1;
+		return this.shm.state.grants.paused === 1;
 	}
 
 	/** `ticket` was drawn before the pauses were read, so that an old read cannot undo a newer one. */
 	setPauses(pauses: { isNodePaused: boolean; hosts: readonly string[] }, ticket: number, policy: Policy): void {
-		this.#shm.locked(({ monotonic }) => applyPauses(this.#shm, pauses, ticket, policy, monotonic));
+		const { grants } = this.shm.state;
+		const { hosts } = this.shm.set;
+		this.shm.locked(({ monotonic }) => {
+			if (ticket < grants.pausesTicket) return;
+			grants.pausesTicket = ticket;
+			grants.paused = Number(pauses.isNodePaused);
+			for (let host = hosts.paused.indexOf(1); host >= 0; host = hosts.paused.indexOf(1, host))
+				hosts.setPaused(host, false);
+			for (const name of pauses.hosts) {
+				const host = ensureHost(this.shm, name, policy, monotonic);
+				if (host !== NONE) hosts.setPaused(host, true);
+			}
+			this.shm.workNotifier.notify();
+		});
 	}
 
 	/** 0 if the host is not held. */
 	heldForMs(name: string): number {
-		const { hosts } = this.#shm.set;
-		return this.#shm.locked(({ monotonic }) => {
+		const { hosts } = this.shm.set;
+		return this.shm.locked(({ monotonic }) => {
 			const host = hosts.find(name);
 			return host === NONE ? 0 : Math.max(0, hosts.heldUntil[host] - monotonic);
 		});
@@ -45,21 +52,21 @@ export class HostsApi {
 
 	/** Holds the host for at least this long. */
 	hold(name: string, durationMs: number, policy: Policy): void {
-		this.#shm.locked(({ monotonic }) => {
-			const host = ensureHost(this.#shm, name, policy, monotonic);
-			if (host !== NONE) this.#shm.set.hosts.hold(host, monotonic + durationMs);
+		this.shm.locked(({ monotonic }) => {
+			const host = ensureHost(this.shm, name, policy, monotonic);
+			if (host !== NONE) this.shm.set.hosts.hold(host, monotonic + durationMs);
 		});
 	}
 
 	/** Returns how many different pages have shown this cause of a possible accident. */
 	countSighting(causeHash: number, pageHash: number): number {
-		return this.#shm.locked(() => this.#shm.sightings.add(causeHash, pageHash));
+		return this.shm.locked(() => this.shm.sightings.add(causeHash, pageHash));
 	}
 
 	/** Gives each host that has a limit the shares that `sharesOf` returns. Returns how long each held host has left. */
 	divideLimits(sharesOf: (host: LimitedHost) => HostShares): [name: string, heldForMs: number][] {
-		const { hosts } = this.#shm.set;
-		return this.#shm.locked(({ monotonic }) => {
+		const { hosts } = this.shm.set;
+		return this.shm.locked(({ monotonic }) => {
 			const holds: [string, number][] = [];
 			hosts.forgetOldGrants(monotonic);
 			for (const host of hosts.all()) {
@@ -78,9 +85,9 @@ export class HostsApi {
 	}
 
 	#setShares(host: number, { leases, rate }: HostShares): void {
-		const { hosts, tree } = this.#shm.set;
+		const { hosts, tree } = this.shm.set;
 		if (leases !== hosts.leaseShare[host] || rate !== hosts.rateShare[host]) tree.markStale(host);
-		if (leases > hosts.leaseShare[host] || rate > hosts.rateShare[host]) this.#shm.workNotifier.notify();
+		if (leases > hosts.leaseShare[host] || rate > hosts.rateShare[host]) this.shm.workNotifier.notify();
 		hosts.leaseShare[host] = leases;
 		hosts.rateShare[host] = rate;
 	}

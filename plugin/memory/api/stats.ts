@@ -4,16 +4,16 @@ import type { PageCount } from '../../../protocol/pages.ts';
 import type { Occurrence } from '../../domain/row-snapshot.ts';
 import type { Outcome } from '../../domain/row.ts';
 import type { Weighting } from '../../domain/score.ts';
+import type { IndexedCount } from '../shm/cells.ts';
 import { NONE } from '../shm/layout.ts';
+import type { TableCount } from '../shm/shared-memory.ts';
 import { latenessOf, sampleReady, worstLateness } from '../stats/backlog.ts';
-import type { CheckOutcome } from '../stats/check-meters.ts';
 import type { Sample } from '../stats/history.ts';
 import { countBlockedRows, surveyHosts } from '../stats/host-loads.ts';
-import { STATUS_CLASSES, type Flow, type MeterReadings } from '../stats/meters.ts';
+import { STATUS_CLASSES, type CheckOutcome, type Flow, type MeterReadings } from '../stats/meters.ts';
 import { readQueueStatus } from '../stats/node-status.ts';
 import type { RendererReading } from '../stats/renderer-registry.ts';
 import { leaseAndBlockOf, placeOf, type QueuePlace } from '../stats/row-position.ts';
-import type { IndexedCount, TableCount } from '../stats/table-stats.ts';
 import { MemoryApi } from './memory-api.ts';
 
 export interface CountedResult {
@@ -47,14 +47,19 @@ export class StatsApi extends MemoryApi {
 			for (const { status, outcome, holder = NONE, renderMs, check } of results) {
 				if (status === 'accepted') meters.countResult(outcome!, holder, renderMs);
 				else meters.totals[status]++;
-				if (status === 'accepted' && check) meters.checks.count(check);
+				if (status === 'accepted' && check) meters.checks[check]++;
 			}
 		});
 	}
 
 	/** Whether one more check may be verified, so that at most `share` of the `unchanged` verdicts are. */
 	takeVerification(share: number): boolean {
-		return this.shm.locked(() => this.shm.meters.checks.takeVerification(share));
+		const { meters } = this.shm;
+		return this.shm.locked(() => {
+			const isAllowed = meters.checks.verificationsAsked + 1 <= share * meters.checkTotals.unchanged;
+			if (isAllowed) meters.checks.verificationsAsked++;
+			return isAllowed;
+		});
 	}
 
 	/** `route` is a place in the list of routes. It takes no lock. */
@@ -130,20 +135,20 @@ export class StatsApi extends MemoryApi {
 
 	/** Undefined until the table has been counted. */
 	tableCount(): TableCount | undefined {
-		return this.shm.locked(() => this.shm.table.read());
+		return this.shm.locked(() => this.shm.tableCount.read());
 	}
 
 	setTableCount(count: TableCount): void {
-		this.shm.locked(() => this.shm.table.write(count));
+		this.shm.locked(() => this.shm.tableCount.write(count));
 	}
 
 	setPageCount(count: PageCount): void {
-		this.shm.locked(() => this.shm.table.writePages(count));
+		this.shm.locked(() => this.shm.pageCount.write(count));
 	}
 
 	/** The last count of an index. `isStale` is true for one caller in each `gapMs`, who is then to count again. */
 	indexedCount(kind: IndexedKind, gapMs: (count: number) => number): IndexedCount & { isStale: boolean } {
-		const cells = this.shm.table[kind];
+		const cells = this.shm.state[kind];
 		return this.shm.locked(({ monotonic }) => {
 			const isStale = monotonic >= cells.recountAt;
 			if (isStale) cells.recountAt = monotonic + gapMs(cells.count);
@@ -153,7 +158,7 @@ export class StatsApi extends MemoryApi {
 
 	/** `countedAt` is monotonic. A slow count does not replace one that began after it. */
 	setIndexedCount(kind: IndexedKind, count: number, countedAt: number): void {
-		const cells = this.shm.table[kind];
+		const cells = this.shm.state[kind];
 		this.shm.locked(() => {
 			if (countedAt >= cells.countedAt) Object.assign(cells, { count, countedAt });
 		});

@@ -31,7 +31,7 @@ export class SweepsApi extends MemoryApi {
 
 	/** Every row due by this time is in memory. */
 	get coveredUntil(): number {
-		return Math.min(this.shm.lastSweep.floor, this.shm.spill.watermark?.floor ?? Infinity);
+		return Math.min(this.shm.state.sweep.floor, this.shm.spill.watermark?.floor ?? Infinity);
 	}
 
 	/** Rises when this node may have gained rows that no event will tell of. */
@@ -58,6 +58,7 @@ export class SweepsApi extends MemoryApi {
 			state.totals.rowsScanned += report.scanned;
 			if (!report.truncated) state.sweep.upcomingAt = upcomingAt;
 			if (!report.truncated && isComplete()) state.sweep.swept = 1;
+			state.sweep.floor = report.floor;
 			lastSweep.write(report);
 			meters.sweepSeconds.observe(report.durationMs / SECOND_MS);
 			if (report.truncated) meters.totals.sweepsTruncated++;
@@ -80,7 +81,7 @@ export class SweepsApi extends MemoryApi {
 	reportFor(request: number, isFull: boolean): SweepReport | null {
 		const { state, lastAskedSweep, lastAskedFullSweep } = this.shm;
 		const report = isFull ? lastAskedFullSweep : lastAskedSweep;
-		return this.shm.locked(() => (state.requests.lastAnsweredSweep >= request ? report.read() : null));
+		return this.shm.locked(() => (state.requests.lastAnsweredSweep >= request ? (report.read() ?? null) : null));
 	}
 
 	/** The last request, if any is open. It is full if any open one is. */

@@ -1,6 +1,6 @@
 import { MINUTE_MS, SECOND_MS } from '../../../protocol/limits.ts';
 import { FAILING, GOOD, NEW, UNLISTED } from '../../domain/track-record.ts';
-import type { Layout } from '../shm/layout.ts';
+import { Structure } from '../shm/layout.ts';
 
 const WINDOW = 20;
 const MIN_DISTINCT_ROWS = 10;
@@ -31,28 +31,17 @@ export interface Attempt {
  * So an outage has a scope, the best record that it holds back. Within it, a host that is down is allowed one trial
  * render at a time, the probe, and each trial that succeeds allows one more. Times are monotonic. Written under the lock.
  */
-export class CircuitBreaker {
-	readonly scope: Uint8Array;
-	readonly heldUntil: Float64Array;
-	readonly failedProbes: Uint8Array;
+export class CircuitBreaker extends Structure {
+	readonly scope = this.layout.bytes(this.length);
+	readonly heldUntil = this.layout.f64(this.length);
+	readonly failedProbes = this.layout.bytes(this.length);
 	/** Trial leases allowed at once; HEALTHY if there is no such bound. */
-	readonly #allowance: Uint8Array;
-	readonly #trialsOut: Int32Array;
-	readonly #vouchedUntil: Float64Array;
+	readonly #allowance = this.layout.bytes(this.length);
+	readonly #trialsOut = this.layout.i32(this.length);
+	readonly #vouchedUntil = this.layout.f64(this.length);
 	/** Each host's last results. */
-	readonly #window: Int32Array;
-	readonly #cursor: Uint8Array;
-
-	constructor(layout: Layout, length: number) {
-		this.scope = layout.bytes(length);
-		this.heldUntil = layout.f64(length);
-		this.failedProbes = layout.bytes(length);
-		this.#allowance = layout.bytes(length);
-		this.#trialsOut = layout.i32(length);
-		this.#vouchedUntil = layout.f64(length);
-		this.#window = layout.i32(length * WINDOW);
-		this.#cursor = layout.bytes(length);
-	}
+	readonly #window = this.layout.i32(this.length * WINDOW);
+	readonly #cursor = this.layout.bytes(this.length);
 
 	/** As it is for pages of this record, or else for the worst. */
 	healthOf(host: number, trackRecord: number = FAILING): Health {

@@ -2,7 +2,7 @@ import { hashText } from '../../../protocol/hash.ts';
 import { MAX_HOST_LENGTH, SECOND_MS } from '../../../protocol/limits.ts';
 import type { HostLimit } from '../../../protocol/options.ts';
 import { GOOD } from '../../domain/track-record.ts';
-import { IdPool, NONE, type Layout } from '../shm/layout.ts';
+import { IdPool, NONE, Structure, type Layout } from '../shm/layout.ts';
 import { CircuitBreaker } from './circuit-breaker.ts';
 import { RecentGrants } from './recent-grants.ts';
 import { TOP, type Tree } from '../ready/tree.ts';
@@ -13,27 +13,27 @@ const MAX_IDLE_SEARCH = 4096;
  * Each host's load, limits and holds. A host's id is its node in the Tree, and follows the ids of the groups. A host is
  * remembered after its last row has gone, until its id is needed. Times are monotonic. Written under the lock.
  */
-export class Hosts {
-	readonly ready: Int32Array;
+export class Hosts extends Structure {
+	readonly ready = this.layout.i32(this.length);
 	/** Of the ready rows, the misses and render-now rows. */
-	readonly urgent: Int32Array;
-	readonly leased: Int32Array;
-	readonly concurrency: Float64Array;
-	readonly perSecond: Float64Array;
-	readonly heldUntil: Float64Array;
-	readonly paused: Uint8Array;
-	readonly breaker: CircuitBreaker;
+	readonly urgent = this.layout.i32(this.length);
+	readonly leased = this.layout.i32(this.length);
+	readonly concurrency = this.layout.f64(this.length);
+	readonly perSecond = this.layout.f64(this.length);
+	readonly heldUntil = this.layout.f64(this.length);
+	readonly paused = this.layout.bytes(this.length);
+	readonly breaker = new CircuitBreaker(this.layout, this.length);
 	/** In a cluster, this node's part of each limit. */
-	readonly leaseShare: Float64Array;
-	readonly rateShare: Float64Array;
-	readonly #areLimitsShared: Uint8Array;
-	readonly #grantsInLastSecond: Int32Array;
+	readonly leaseShare = this.layout.f64(this.length);
+	readonly rateShare = this.layout.f64(this.length);
+	readonly #areLimitsShared = this.layout.bytes(1);
+	readonly #grantsInLastSecond = this.layout.i32(this.length);
 	/** A rate below one a second is kept by spacing the grants. */
-	readonly #spacedUntil: Float64Array;
+	readonly #spacedUntil = this.layout.f64(this.length);
 	readonly #recent: RecentGrants;
 	readonly #ids: IdPool;
 	readonly #idBase: number;
-	readonly #nameLength: Uint8Array;
+	readonly #nameLength = this.layout.bytes(this.length);
 	readonly #names: Buffer;
 	readonly #tree: Tree;
 	/** This thread's last lookup. Runs of rows share a host. */
@@ -41,24 +41,10 @@ export class Hosts {
 	#lastSearched = NONE;
 
 	constructor(layout: Layout, idBase: number, capacity: number, recentCapacity: number, tree: Tree) {
-		const length = idBase + capacity + 1;
-		this.ready = layout.i32(length);
-		this.urgent = layout.i32(length);
-		this.leased = layout.i32(length);
-		this.concurrency = layout.f64(length);
-		this.perSecond = layout.f64(length);
-		this.heldUntil = layout.f64(length);
-		this.paused = layout.bytes(length);
-		this.breaker = new CircuitBreaker(layout, length);
-		this.leaseShare = layout.f64(length);
-		this.rateShare = layout.f64(length);
-		this.#areLimitsShared = layout.bytes(1);
-		this.#grantsInLastSecond = layout.i32(length);
-		this.#spacedUntil = layout.f64(length);
+		super(layout, idBase + capacity + 1);
 		this.#recent = new RecentGrants(layout, recentCapacity);
 		this.#ids = new IdPool(layout, capacity);
 		this.#idBase = idBase;
-		this.#nameLength = layout.bytes(length);
 		this.#names = layout.bytes((capacity + 1) * MAX_HOST_LENGTH);
 		this.#tree = tree;
 	}

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import type { Layout } from '../shm/layout.ts';
+import { Structure } from '../shm/layout.ts';
 
 const HEAD = 0;
 const COUNT = 1;
@@ -8,16 +8,10 @@ const COUNT = 1;
  * A ring of the last second's grants to hosts that have a rate. Remembering each grant keeps the rate exact over every
  * second, where a token bucket would let twice as many through around a refill. Written under the lock.
  */
-export class RecentGrants {
-	readonly #state: Int32Array;
-	readonly #host: Int32Array;
-	readonly #grantedAt: Float64Array;
-
-	constructor(layout: Layout, capacity: number) {
-		this.#state = layout.i32(2);
-		this.#host = layout.i32(capacity);
-		this.#grantedAt = layout.f64(capacity);
-	}
+export class RecentGrants extends Structure {
+	readonly #state = this.layout.i32(2);
+	readonly #host = this.layout.i32(this.length);
+	readonly #grantedAt = this.layout.f64(this.length);
 
 	get isFull(): boolean {
 		return this.#state[COUNT] === this.#host.length;

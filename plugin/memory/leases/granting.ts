@@ -88,10 +88,10 @@ function hasRoomForLease({ set }: SharedMemory): boolean {
 	return !set.leases.ids.isFull && set.hosts.canCountGrant;
 }
 
-function bestScheduled({ set, cadence }: SharedMemory, { now, monotonic }: Moment): number {
+function bestScheduled({ set, state }: SharedMemory, { now, monotonic }: Moment): number {
 	const group = set.ranking.best(now, monotonic);
 	// Somebody is waiting for an urgent row, so an overdrawn render budget holds back only the others.
-	return cadence.state.isOverdrawn === 1 ? NONE : group;
+	return state.budget.isOverdrawn === 1 ? NONE : group;
 }
 
 function pickEntry(shm: SharedMemory, random: () => number, moment: Moment): number {

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { IdPool, type Layout } from '../shm/layout.ts';
+import { IdPool, Structure, type Layout } from '../shm/layout.ts';
 
 /** Granted to a host that is down or recovering. */
 export const TRIAL = 1;
@@ -24,33 +24,25 @@ export interface LeaseWatcher {
  * What a leased entry has beyond its other fields. Its expiry is its time in the lease queue. The token is written
  * last and cleared first, so a lease with a token is whole even in an abandoned buffer. Written under the lock.
  */
-export class Leases {
+export class Leases extends Structure {
 	readonly ids: IdPool;
-	readonly token: Float64Array;
-	readonly entry: Int32Array;
-	readonly grantedAt: Float64Array;
-	readonly flags: Uint8Array;
+	readonly token = this.layout.f64(this.length);
+	readonly entry = this.layout.i32(this.length);
+	readonly grantedAt = this.layout.f64(this.length);
+	readonly flags = this.layout.bytes(this.length);
 	/** The monotonic time of its last grant or extension. */
-	readonly heardAt: Float64Array;
-	readonly extraHolders: Uint8Array;
+	readonly heardAt = this.layout.f64(this.length);
+	readonly extraHolders = this.layout.bytes(this.length);
 	/** The search for silent leases. */
-	readonly search: Record<'nextAt' | 'found', number>;
+	readonly search = this.layout.cells(['nextAt', 'found']);
 	/** 1 for a lease that has begun, changed or ended since the journal last looked. */
-	readonly unsaved: Uint8Array;
+	readonly unsaved = this.layout.bytes(this.length);
 	/** The renderer's id in the RendererRegistry. */
-	readonly holder: Uint16Array;
+	readonly holder = this.layout.u16(this.length);
 	watcher: LeaseWatcher | undefined;
 
 	constructor(layout: Layout, capacity: number) {
-		this.token = layout.f64(capacity + 1);
-		this.entry = layout.i32(capacity + 1);
-		this.grantedAt = layout.f64(capacity + 1);
-		this.flags = layout.bytes(capacity + 1);
-		this.heardAt = layout.f64(capacity + 1);
-		this.extraHolders = layout.bytes(capacity + 1);
-		this.search = layout.cells(['nextAt', 'found']);
-		this.unsaved = layout.bytes(capacity + 1);
-		this.holder = layout.u16(capacity + 1);
+		super(layout, capacity + 1);
 		this.ids = new IdPool(layout, capacity);
 	}
 

@@ -51,7 +51,7 @@ export function applySnapshots(
 /** Whether memory is wrong about this row, beyond leaving it out for want of room. It changes nothing. */
 export function isMisrepresented(shm: SharedMemory, snapshot: RowSnapshot, now: number): boolean {
 	const entry = shm.set.entries.find(snapshot.key, snapshot.hash);
-	const { horizon, refilling } = shm.state.sweep;
+	const { horizon, refilling, floor } = shm.state.sweep;
 	if (entry !== NONE) {
 		// A clock step may have ended a retry wait that the row still shows.
 		const isWaiting = shm.set.entries.state[entry] === RETRYING;
@@ -62,7 +62,7 @@ export function isMisrepresented(shm: SharedMemory, snapshot: RowSnapshot, now: 
 	}
 	if (!shm.cluster.owns(snapshot.hash)) return false;
 	const dueAt = snapshot.occurrence?.dueAt ?? Infinity;
-	return refilling === 0 && dueAt <= shm.lastSweep.floor && dueAt < (shm.spill.watermark?.floor ?? Infinity);
+	return refilling === 0 && dueAt <= floor && dueAt < (shm.spill.watermark?.floor ?? Infinity);
 }
 
 /** A new entry with no state yet, or NONE if there is no room. */

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { KeyStore } from './key-store.ts';
-import { IdPool, NONE, type Layout } from '../shm/layout.ts';
+import { IdPool, NONE, Structure, type Layout } from '../shm/layout.ts';
 
 export const UNUSED = 0;
 export const READY = 1;
@@ -11,34 +11,24 @@ export const LEASED = 3;
  * One entry for each due row in memory, found by key. Each field is a column indexed by entry. The hash table grows by
  * linear hashing, a bucket at a time, so it is never rebuilt and touches four bytes an entry. Written under the lock.
  */
-export class Entries {
+export class Entries extends Structure {
 	readonly ids: IdPool;
 	readonly keys: KeyStore;
-	readonly state: Uint8Array;
-	readonly attempts: Uint8Array;
-	readonly dueAt: Float64Array;
-	readonly group: Int32Array;
-	readonly hash: Int32Array;
+	readonly state = this.layout.bytes(this.length);
+	readonly attempts = this.layout.bytes(this.length);
+	readonly dueAt = this.layout.f64(this.length);
+	readonly group = this.layout.i32(this.length);
+	readonly hash = this.layout.i32(this.length);
 	/** Meaningful only in a render-now group. */
-	readonly requestedAt: Float64Array;
+	readonly requestedAt = this.layout.f64(this.length);
 	/** Meaningful only while LEASED. */
-	readonly lease: Int32Array;
-	readonly #nextInBucket: Int32Array;
-	readonly #buckets: Int32Array;
-	readonly #lastBucket: Int32Array;
+	readonly lease = this.layout.i32(this.length);
+	readonly #nextInBucket = this.layout.i32(this.length);
+	readonly #buckets = this.layout.i32(this.length);
+	readonly #lastBucket = this.layout.i32(1);
 
 	constructor(layout: Layout, capacity: number, keyBytes: number) {
-		const length = capacity + 1;
-		this.state = layout.bytes(length);
-		this.attempts = layout.bytes(length);
-		this.dueAt = layout.f64(length);
-		this.group = layout.i32(length);
-		this.hash = layout.i32(length);
-		this.requestedAt = layout.f64(length);
-		this.lease = layout.i32(length);
-		this.#nextInBucket = layout.i32(length);
-		this.#buckets = layout.i32(length);
-		this.#lastBucket = layout.i32(1);
+		super(layout, capacity + 1);
 		this.ids = new IdPool(layout, capacity, this.#nextInBucket);
 		this.keys = new KeyStore(layout, capacity, keyBytes);
 	}

@@ -1,35 +1,29 @@
 import assert from 'node:assert/strict';
 import { mixBits } from '../../../protocol/hash.ts';
 import { isOfMisses, trackRecordIn, weightOf, type Cadence, type Weighting } from '../../domain/score.ts';
-import { IdPool, NONE, type Layout } from '../shm/layout.ts';
+import { IdPool, NONE, Structure, type Layout } from '../shm/layout.ts';
 import type { Tree } from './tree.ts';
 
 /**
  * A group is the entries of one host with one cadence and track record. Its id is also its node in the Tree and the number of its queue
  * of ready entries. It lives as long as an entry, in any state, belongs to it. Written under the lock.
  */
-export class Groups {
+export class Groups extends Structure {
 	readonly ids: IdPool;
-	readonly host: Int32Array;
-	readonly cadence: Float64Array;
-	readonly weight: Float64Array;
+	readonly host = this.layout.i32(this.length);
+	readonly cadence = this.layout.f64(this.length);
+	readonly weight = this.layout.f64(this.length);
 	/** How many entries belong to the group, in any state. */
-	readonly members: Int32Array;
+	readonly members = this.layout.i32(this.length);
 	/** 1 for a group of misses. */
-	readonly isMiss: Uint8Array;
-	readonly trackRecord: Uint8Array;
-	readonly #missCount: Int32Array;
+	readonly isMiss = this.layout.bytes(this.length);
+	readonly trackRecord = this.layout.bytes(this.length);
+	readonly #missCount = this.layout.i32(1);
 	readonly #tree: Tree;
 
 	constructor(layout: Layout, capacity: number, tree: Tree) {
+		super(layout, capacity + 1);
 		this.ids = new IdPool(layout, capacity);
-		this.host = layout.i32(capacity + 1);
-		this.cadence = layout.f64(capacity + 1);
-		this.weight = layout.f64(capacity + 1);
-		this.members = layout.i32(capacity + 1);
-		this.isMiss = layout.bytes(capacity + 1);
-		this.trackRecord = layout.bytes(capacity + 1);
-		this.#missCount = layout.i32(1);
 		this.#tree = tree;
 	}
 

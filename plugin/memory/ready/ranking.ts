@@ -3,7 +3,7 @@ import { leadOf, URGENT } from '../../domain/score.ts';
 import { UNLISTED } from '../../domain/track-record.ts';
 import type { Groups } from './groups.ts';
 import type { Hosts } from '../hosts/hosts.ts';
-import { NONE, type Layout } from '../shm/layout.ts';
+import { NONE, Structure, type Layout } from '../shm/layout.ts';
 import type { Queues } from './queues.ts';
 import { TOP, type Tree } from './tree.ts';
 
@@ -18,27 +18,22 @@ const UNLISTED_HANDICAP_MS = HOUR_MS;
  * judged again. A shut host enters no contestant, however many rows it has. Misses compete only with each other, as
  * render-now rows do, so that the caller can ration them. Written under the lock.
  */
-export class Ranking {
-	readonly #winner: Int32Array;
-	readonly #oldestMiss: Int32Array;
-	readonly #oldestRequest: Int32Array;
+export class Ranking extends Structure {
+	readonly #winner = this.layout.i32(this.length);
+	readonly #oldestMiss = this.layout.i32(this.length);
+	readonly #oldestRequest = this.layout.i32(this.length);
 	/** The time of each group's first row, copied here so that a comparison reads no entry. */
-	readonly #since: Float64Array;
+	readonly #since = this.layout.f64(this.length);
 	/** The monotonic time at which a host under this node reopens. */
-	readonly #reopensAt: Float64Array;
-	readonly #judgedAt: Float64Array;
+	readonly #reopensAt = this.layout.f64(this.length);
+	readonly #judgedAt = this.layout.f64(1);
 	readonly #tree: Tree;
 	readonly #groups: Groups;
 	readonly #hosts: Hosts;
 	readonly #queues: Queues;
 
 	constructor(layout: Layout, nodeCount: number, tree: Tree, groups: Groups, hosts: Hosts, queues: Queues) {
-		this.#winner = layout.i32(nodeCount);
-		this.#oldestMiss = layout.i32(nodeCount);
-		this.#oldestRequest = layout.i32(nodeCount);
-		this.#since = layout.f64(nodeCount);
-		this.#reopensAt = layout.f64(nodeCount);
-		this.#judgedAt = layout.f64(1);
+		super(layout, nodeCount);
 		this.#tree = tree;
 		this.#groups = groups;
 		this.#hosts = hosts;

@@ -1,5 +1,5 @@
 import { URGENT } from '../../domain/score.ts';
-import { NONE, type Layout } from '../shm/layout.ts';
+import { NONE, Structure, type Layout } from '../shm/layout.ts';
 import type { Groups } from './groups.ts';
 import type { Ranking } from './ranking.ts';
 import { TOP } from './tree.ts';
@@ -13,22 +13,19 @@ const MAX_MISS_SHARE = 0.99;
  * Shares the grants between misses, render-now rows and scheduled rows, so that none can shut another out. It keeps an
  * account for the whole node, at TOP, and one for each host, whose limit they compete for too. Written under the lock.
  */
-export class Ration {
-	readonly #missShare: Float64Array;
+export class Ration extends Structure {
+	readonly #missShare = this.layout.f64(1);
 	/** A miss that goes before another row runs up a debt, which the grants of other rows pay off. */
-	readonly #missDebt: Float64Array;
+	readonly #missDebt = this.layout.f64(this.length);
 	/** How many render-now rows have gone before a scheduled one since the last time that none was waiting. */
-	readonly #run: Uint16Array;
+	readonly #run = this.layout.u16(this.length);
 	/** 1 if a render-now row has gone before the scheduled row that is next. */
-	readonly #wasPassed: Uint8Array;
+	readonly #wasPassed = this.layout.bytes(this.length);
 	readonly #groups: Groups;
 	readonly #ranking: Ranking;
 
 	constructor(layout: Layout, nodeCount: number, groups: Groups, ranking: Ranking) {
-		this.#missShare = layout.f64(1);
-		this.#missDebt = layout.f64(nodeCount);
-		this.#run = layout.u16(nodeCount);
-		this.#wasPassed = layout.bytes(nodeCount);
+		super(layout, nodeCount);
 		this.#groups = groups;
 		this.#ranking = ranking;
 	}

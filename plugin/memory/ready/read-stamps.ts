@@ -1,21 +1,15 @@
-import type { Layout } from '../shm/layout.ts';
+import { Structure } from '../shm/layout.ts';
 
 /**
  * Keeps an old read of the table from overruling a newer one. A reader draws a ticket before it reads, and what it read
  * counts only if no later ticket has been stamped on the key. Whoever commits a write reads again afterwards, so a row
  * read before that commit can never be brought back. Keys share stamps by hash, which at worst costs a second read.
  */
-export class ReadStamps {
-	readonly #lastTicket: Float64Array;
-	readonly #stampOnAll: Float64Array;
-	readonly #stamps: Float64Array;
-
-	/** `count` is a power of two. */
-	constructor(layout: Layout, count: number) {
-		this.#lastTicket = layout.f64(1);
-		this.#stampOnAll = layout.f64(1);
-		this.#stamps = layout.f64(count);
-	}
+export class ReadStamps extends Structure {
+	readonly #lastTicket = this.layout.f64(1);
+	readonly #stampOnAll = this.layout.f64(1);
+	/** Its length is a power of two. */
+	readonly #stamps = this.layout.f64(this.length);
 
 	drawTicket(): number {
 		return ++this.#lastTicket[0];

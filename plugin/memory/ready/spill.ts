@@ -1,4 +1,4 @@
-import type { Layout } from '../shm/layout.ts';
+import { Structure } from '../shm/layout.ts';
 
 /** Bounds on the due rows that were left out of a full ready set. */
 export interface SpillWatermark {
@@ -11,12 +11,8 @@ export interface SpillWatermark {
 }
 
 /** Remembers where in the index the rows that did not fit can be found again. Written under the lock. */
-export class Spill {
-	readonly #cells: Record<keyof SpillWatermark | 'isSpilled' | 'refillAtSize', number>;
-
-	constructor(layout: Layout) {
-		this.#cells = layout.cells(['isSpilled', 'floor', 'maxWeight', 'retryAt', 'refillAtSize']);
-	}
+export class Spill extends Structure {
+	readonly #cells = this.layout.cells(['isSpilled', 'floor', 'maxWeight', 'retryAt', 'refillAtSize']);
 
 	get watermark(): SpillWatermark | undefined {
 		const { isSpilled, floor, maxWeight, retryAt } = this.#cells;

@@ -1,4 +1,4 @@
-import { NONE, type Layout } from '../shm/layout.ts';
+import { NONE, Structure } from '../shm/layout.ts';
 
 /** The owner of the top-level tree. */
 export const TOP = NONE;
@@ -10,24 +10,15 @@ const STALE = -Infinity;
  * spell its path, so they stay shallow without rebalancing. Each node also carries the winner of everything under it,
  * which the Ranking computes and a change here marks stale. Written under the lock.
  */
-export class Tree {
-	readonly left: Int32Array;
-	readonly right: Int32Array;
+export class Tree extends Structure {
+	readonly left = this.layout.i32(this.length);
+	readonly right = this.layout.i32(this.length);
 	/** The root of the tree that a node owns. */
-	readonly inner: Int32Array;
+	readonly inner = this.layout.i32(this.length);
 	/** The wall time from which the node's winner may be another. */
-	readonly validUntil: Float64Array;
-	readonly #parent: Int32Array;
-	readonly #hash: Int32Array;
-
-	constructor(layout: Layout, nodeCount: number) {
-		this.left = layout.i32(nodeCount);
-		this.right = layout.i32(nodeCount);
-		this.inner = layout.i32(nodeCount);
-		this.validUntil = layout.f64(nodeCount);
-		this.#parent = layout.i32(nodeCount);
-		this.#hash = layout.i32(nodeCount);
-	}
+	readonly validUntil = this.layout.f64(this.length);
+	readonly #parent = this.layout.i32(this.length);
+	readonly #hash = this.layout.i32(this.length);
 
 	find(owner: number, hash: number, matches: (node: number) => boolean): number {
 		let node = this.inner[owner];

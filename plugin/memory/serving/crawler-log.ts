@@ -1,11 +1,12 @@
 import { CRAWLERS, type Crawler } from '../../../protocol/crawlers.ts';
 import { LOGGED_PER_CRAWLER, SERVING_RESULTS, type CrawlerRequest } from '../../../protocol/serving.ts';
-import type { Layout } from '../shm/layout.ts';
+import { Structure } from '../shm/layout.ts';
 
 export type LoggedRequest = Omit<CrawlerRequest, 'node'>;
 
 const [AT, RESULT, STATUS, AGE, WAIT, TEXT_LENGTH] = [0, 1, 2, 3, 4, 5];
 const NUMBERS = 6;
+const SLOTS = CRAWLERS.length * LOGGED_PER_CRAWLER;
 /** For the device, the user agent and the URL, in that order, with a line feed between them. The end is cut. */
 const TEXT_BYTES = 768;
 const MAX_USER_AGENT_LENGTH = 256;
@@ -15,19 +16,11 @@ const BEING_WRITTEN = 0;
  * The latest requests, in a ring for each crawler, so that a flood from one hides no other. Any thread writes it, with no
  * lock: a slot's stamp changes around each write, and a reader skips a slot whose stamp has moved.
  */
-export class CrawlerLog {
-	readonly #cursors: Int32Array;
-	readonly #stamps: Int32Array;
-	readonly #numbers: Float64Array;
-	readonly #texts: Buffer;
-
-	constructor(layout: Layout) {
-		const slots = CRAWLERS.length * LOGGED_PER_CRAWLER;
-		this.#cursors = layout.i32(CRAWLERS.length);
-		this.#stamps = layout.i32(slots);
-		this.#numbers = layout.f64(slots * NUMBERS);
-		this.#texts = layout.bytes(slots * TEXT_BYTES);
-	}
+export class CrawlerLog extends Structure {
+	readonly #cursors = this.layout.i32(CRAWLERS.length);
+	readonly #stamps = this.layout.i32(SLOTS);
+	readonly #numbers = this.layout.f64(SLOTS * NUMBERS);
+	readonly #texts = this.layout.bytes(SLOTS * TEXT_BYTES);
 
 	add({ crawler, at, result, status, ageMs, waitMs, deviceType, userAgent, url }: LoggedRequest): void {
 		const family = CRAWLERS.indexOf(crawler);

@@ -1,7 +1,7 @@
 import { CRAWLERS, type Crawler } from '../../../protocol/crawlers.ts';
 import { SECOND_MS } from '../../../protocol/limits.ts';
 import { SERVING_RESULTS, type CrawlerRequest, type ServingCounts } from '../../../protocol/serving.ts';
-import type { Layout } from '../shm/layout.ts';
+import { Structure, type Layout } from '../shm/layout.ts';
 import type { HistogramReading } from '../stats/histogram.ts';
 
 export interface CrawlerReading {
@@ -16,18 +16,11 @@ const WAIT_BOUNDS = [0.1, 0.25, 0.5, 1, 2, 3, 5, 10, 20, 60];
 const AGE_BOUNDS = [1, 10, 60, 600, 3600, 10_800, 21_600, 43_200, 86_400, 172_800, 604_800, 2_592_000];
 
 /** Counts requests by crawler and result. Any thread writes it, with no lock. */
-export class CrawlerMeters {
-	readonly #counts: BigInt64Array;
-	readonly #lastSeenAt: Float64Array;
-	readonly #missWaits: AtomicHistogram[];
-	readonly #ages: AtomicHistogram[];
-
-	constructor(layout: Layout) {
-		this.#counts = layout.i64(CRAWLERS.length * SERVING_RESULTS.length);
-		this.#lastSeenAt = layout.f64(CRAWLERS.length);
-		this.#missWaits = CRAWLERS.map(() => new AtomicHistogram(layout, WAIT_BOUNDS));
-		this.#ages = CRAWLERS.map(() => new AtomicHistogram(layout, AGE_BOUNDS));
-	}
+export class CrawlerMeters extends Structure {
+	readonly #counts = this.layout.i64(CRAWLERS.length * SERVING_RESULTS.length);
+	readonly #lastSeenAt = this.layout.f64(CRAWLERS.length);
+	readonly #missWaits = CRAWLERS.map(() => new AtomicHistogram(this.layout, WAIT_BOUNDS));
+	readonly #ages = CRAWLERS.map(() => new AtomicHistogram(this.layout, AGE_BOUNDS));
 
 	count({ crawler, result, at, ageMs, waitMs }: Omit<CrawlerRequest, 'node'>): void {
 		const family = CRAWLERS.indexOf(crawler);

@@ -1,4 +1,4 @@
-import { Layout } from '../shm/layout.ts';
+import { Layout, Structure } from '../shm/layout.ts';
 import { CrawlerLog } from './crawler-log.ts';
 import { CrawlerMeters } from './crawler-meters.ts';
 
@@ -8,12 +8,12 @@ const REVISIONS = 2 ** 16;
  * What the threads share for serving crawlers. It has a buffer of its own, which outlives a rebuild of the scheduler's,
  * and it needs no lock: any thread writes it, with atomic operations.
  */
-export class ServingMemory {
-	readonly meters: CrawlerMeters;
-	readonly log: CrawlerLog;
+export class ServingMemory extends Structure {
+	readonly meters = new CrawlerMeters(this.layout);
+	readonly log = new CrawlerLog(this.layout);
 	/** Written by the leader. `discovered` is valid once `countedAt` is set. */
-	readonly totals: Record<'since' | 'discovered' | 'countedAt', number>;
-	readonly #revisions: Int32Array;
+	readonly totals = this.layout.cells(['since', 'discovered', 'countedAt']);
+	readonly #revisions = this.layout.i32(REVISIONS);
 
 	/** `openBuffer` gives every thread the same zeroed bytes for one name. */
 	static open(openBuffer: (byteLength: number, name: string) => ArrayBufferLike, now: number): ServingMemory {
@@ -23,13 +23,6 @@ export class ServingMemory {
 		const memory = new ServingMemory(new Layout(buffer));
 		memory.totals.since ||= now;
 		return memory;
-	}
-
-	private constructor(layout: Layout) {
-		this.meters = new CrawlerMeters(layout);
-		this.log = new CrawlerLog(layout);
-		this.totals = layout.cells(['since', 'discovered', 'countedAt']);
-		this.#revisions = layout.i32(REVISIONS);
 	}
 
 	/** It changes after this node writes the key's row, page or verdict, and on each event of its row. Keys share revisions by hash. */

@@ -19,7 +19,7 @@ function accessorOf(index: number): PropertyDescriptor {
 }
 
 /**
- * Hands out consecutive typed arrays of one buffer. Every structure takes its columns from a Layout in its constructor,
+ * Hands out consecutive typed arrays of one buffer. Every structure takes its columns from a Layout as it is made,
  * so constructing the same structures in the same order attaches to the same bytes. Without a buffer it only measures.
  *
  * All-zero bytes are a valid empty state, and nothing is written at construction: pages cost nothing until used.
@@ -71,6 +71,17 @@ export class Layout {
 		const offset = this.byteLength;
 		this.byteLength += Math.ceil((length * itemBytes) / 8) * 8;
 		return this.buffer ? [this.buffer, offset, length] : [NO_BYTES, 0, 0];
+	}
+}
+
+/** A structure whose fields are taken from a layout. Where they are columns of a table, `length` is that of each. */
+export abstract class Structure {
+	protected readonly layout: Layout;
+	protected readonly length: number;
+
+	constructor(layout: Layout, length = 0) {
+		this.layout = layout;
+		this.length = length;
 	}
 }
 

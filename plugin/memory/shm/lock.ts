@@ -1,5 +1,5 @@
 import { Unavailable } from '../../../protocol/errors.ts';
-import type { Layout } from './layout.ts';
+import { Structure } from './layout.ts';
 
 const STATE = 0;
 const TURNS = 1;
@@ -24,12 +24,8 @@ export class MemoryAbandoned extends Unavailable {
  * The one lock over a buffer. It is never stolen: nobody can tell a dead holder from a slow one, and either may have
  * left a structure half updated. The buffer is abandoned instead, and a slow holder learns so when it lets go.
  */
-export class Lock {
-	readonly #words: Int32Array;
-
-	constructor(layout: Layout) {
-		this.#words = layout.i32(2);
-	}
+export class Lock extends Structure {
+	readonly #words = this.layout.i32(2);
 
 	get isAbandoned(): boolean {
 		return Atomics.load(this.#words, STATE) === ABANDONED;

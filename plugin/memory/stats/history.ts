@@ -1,4 +1,4 @@
-import type { Layout } from '../shm/layout.ts';
+import { Structure } from '../shm/layout.ts';
 
 const FIELDS = [
 	'monotonic',
@@ -20,14 +20,9 @@ export type Sample = Record<(typeof FIELDS)[number], number>;
 const CAPACITY = 900;
 
 /** A ring of the latest samples of the queue, which are taken once a second. Written under the lock. */
-export class History {
-	readonly #taken: Float64Array;
-	readonly #values: Float64Array;
-
-	constructor(layout: Layout) {
-		this.#taken = layout.f64(1);
-		this.#values = layout.f64(CAPACITY * FIELDS.length);
-	}
+export class History extends Structure {
+	readonly #taken = this.layout.f64(1);
+	readonly #values = this.layout.f64(CAPACITY * FIELDS.length);
 
 	add(sample: Sample): void {
 		const start = startOf(this.#taken[0]++);

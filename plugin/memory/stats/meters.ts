@@ -1,12 +1,12 @@
+import type { CheckTotals } from '../../../protocol/checks.ts';
 import { SECOND_MS } from '../../../protocol/limits.ts';
 import type { Outcome } from '../../domain/row.ts';
 import { latenessOf } from './backlog.ts';
-import { CheckMeters } from './check-meters.ts';
 import { Histogram, type HistogramReading } from './histogram.ts';
-import { NONE, type Layout } from '../shm/layout.ts';
+import { NONE, Structure, type Layout } from '../shm/layout.ts';
 import { REPORTED, RESERVATION, type LeaseWatcher } from '../leases/leases.ts';
 import type { ReadySet } from '../ready/ready-set.ts';
-import { RendererRegistry } from './renderer-registry.ts';
+import { MAX_RENDERERS, RendererRegistry } from './renderer-registry.ts';
 
 const OUTCOMES = [
 	'rendered',
@@ -19,6 +19,10 @@ const OUTCOMES = [
 	'released',
 ] as const;
 const TOTALS = ['duplicate', 'stale', 'sweepsTruncated'] as const;
+/** What a job's check came to. Only `unchanged` spared a render. */
+const CHECK_OUTCOMES = ['unchanged', 'changed', 'verified', 'failedVerification'] as const;
+
+export type CheckOutcome = (typeof CHECK_OUTCOMES)[number];
 
 /** Running totals, from which the difference between two moments gives a rate. */
 export interface Flow {
@@ -44,33 +48,25 @@ const MAX_ROUTES = 64;
 export const STATUS_CLASSES = ['2xx', '3xx', '4xx', '5xx'] as const;
 
 /** What has happened since this buffer was made, over all threads. Written under the lock. */
-export class Meters implements LeaseWatcher {
-	readonly renderers: RendererRegistry;
-	readonly checks: CheckMeters;
-	readonly totals: Record<(typeof TOTALS)[number], number>;
-	readonly sweepSeconds: Histogram;
-	readonly claimSeconds: Histogram;
-	readonly renderSeconds: Histogram;
-	readonly latenessAtGrant: Histogram;
+export class Meters extends Structure implements LeaseWatcher {
+	readonly renderers = new RendererRegistry(this.layout, MAX_RENDERERS + 1);
+	readonly checks = this.layout.cells([...CHECK_OUTCOMES, 'verificationsAsked']);
+	readonly totals = this.layout.cells(TOTALS);
+	readonly sweepSeconds = new Histogram(this.layout, [0.001, 0.005, 0.025, 0.1, 0.5, 2.5, 10, 60]);
+	readonly claimSeconds = new Histogram(this.layout, [0.000_05, 0.000_25, 0.001, 0.005, 0.025, 0.1, 0.5, 2.5]);
+	readonly renderSeconds = new Histogram(this.layout, [0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 300]);
+	readonly latenessAtGrant = new Histogram(this.layout, [0.001, 0.01, 0.05, 0.1, 0.25, 0.5, 1, 2, 5, 10]);
 	/** When this thread's present step began. */
 	monotonic = 0;
 	/** By route and class of status. It needs no lock. */
-	readonly requests: Int32Array;
-	readonly #ends: Float64Array;
+	readonly requests = this.layout.i32(MAX_ROUTES * STATUS_CLASSES.length);
+	readonly #ends = this.layout.cells(OUTCOMES);
 	readonly #set: ReadySet;
 	/** The claim that this thread is serving. A lease that opens at another time is restored or reserved, not granted. */
 	#claim: { renderer: number; defaultInterval: number } | undefined;
 
 	constructor(layout: Layout, set: ReadySet) {
-		this.renderers = new RendererRegistry(layout);
-		this.checks = new CheckMeters(layout);
-		this.totals = layout.cells(TOTALS);
-		this.sweepSeconds = new Histogram(layout, [0.001, 0.005, 0.025, 0.1, 0.5, 2.5, 10, 60]);
-		this.claimSeconds = new Histogram(layout, [0.000_05, 0.000_25, 0.001, 0.005, 0.025, 0.1, 0.5, 2.5]);
-		this.renderSeconds = new Histogram(layout, [0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 300]);
-		this.latenessAtGrant = new Histogram(layout, [0.001, 0.01, 0.05, 0.1, 0.25, 0.5, 1, 2, 5, 10]);
-		this.#ends = layout.f64(OUTCOMES.length);
-		this.requests = layout.i32(MAX_ROUTES * STATUS_CLASSES.length);
+		super(layout);
 		this.#set = set;
 		set.leases.watcher = this;
 	}
@@ -79,7 +75,7 @@ export class Meters implements LeaseWatcher {
 		const failed = this.endsWith('failed') + this.endsWith('expired');
 		return {
 			grants: this.latenessAtGrant.count,
-			completed: this.#ends.reduce((sum, count) => sum + count) - failed - this.endsWith('released'),
+			completed: Object.values(this.#ends).reduce((sum, count) => sum + count) - failed - this.endsWith('released'),
 			failed,
 			timedRenders: this.renderSeconds.count,
 			renderSeconds: this.renderSeconds.read().sum,
@@ -90,7 +86,7 @@ export class Meters implements LeaseWatcher {
 		return {
 			...this.totals,
 			grants: this.flow.grants,
-			outcomes: Object.fromEntries(OUTCOMES.map((outcome) => [outcome, this.endsWith(outcome)])),
+			outcomes: { ...this.#ends },
 			sweepSeconds: this.sweepSeconds.read(),
 			claimSeconds: this.claimSeconds.read(),
 			renderSeconds: this.renderSeconds.read(),
@@ -99,7 +95,14 @@ export class Meters implements LeaseWatcher {
 	}
 
 	endsWith(outcome: Outcome): number {
-		return this.#ends[OUTCOMES.indexOf(outcome)];
+		return this.#ends[outcome];
+	}
+
+	get checkTotals(): CheckTotals {
+		const { unchanged: rendersAvoided, changed, failedVerification: failedVerifications } = this.checks;
+		const verified = this.checks.verified + failedVerifications;
+		const unchanged = rendersAvoided + verified;
+		return { checked: unchanged + changed, unchanged, changed, rendersAvoided, verified, failedVerifications };
 	}
 
 	/** Leases that open before `endClaim` are grants to this renderer. */
@@ -135,12 +138,12 @@ export class Meters implements LeaseWatcher {
 		this.renderers.leased[holder]--;
 		if (leases.has(lease, REPORTED | RESERVATION)) return;
 		const hasExpired = queues.timeOf(leases.entry[lease]) <= this.monotonic;
-		this.#ends[OUTCOMES.indexOf(hasExpired ? 'expired' : 'released')]++;
+		this.#ends[hasExpired ? 'expired' : 'released']++;
 		if (hasExpired) this.renderers.countEnd(holder, true, this.monotonic);
 	}
 
 	countResult(outcome: Outcome, holder: number, renderMs: number | undefined): void {
-		this.#ends[OUTCOMES.indexOf(outcome)]++;
+		this.#ends[outcome]++;
 		this.renderers.countEnd(holder, outcome === 'failed', this.monotonic);
 		this.renderers.noteSeen(holder, this.monotonic);
 		if (renderMs !== undefined) this.renderSeconds.observe(renderMs / SECOND_MS);

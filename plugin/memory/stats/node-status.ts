@@ -21,9 +21,9 @@ export function readQueueStatus(shm: SharedMemory, { now, monotonic }: Moment): 
 		leased: set.counts[LEASED],
 		retrying: set.counts[RETRYING],
 		...state.totals,
-		pages: shm.table.readPages(),
-		checks: shm.meters.checks.read(),
-		lastSweep: shm.lastSweep.read(),
+		pages: shm.pageCount.read() ?? null,
+		checks: shm.meters.checkTotals,
+		lastSweep: shm.lastSweep.read() ?? null,
 		sweeper: { thread: state.leader.thread, epoch: state.leader.epoch },
 	};
 }

@@ -1,6 +1,6 @@
 import { hashText } from '../../../protocol/hash.ts';
 import { MINUTE_MS } from '../../../protocol/limits.ts';
-import { NONE, type Layout } from '../shm/layout.ts';
+import { NONE, Structure, type Layout } from '../shm/layout.ts';
 
 export const MAX_RENDERERS = 2000;
 export const MAX_RENDERER_NAME_BYTES = 128;
@@ -21,31 +21,17 @@ export interface RendererReading {
  * The renderers that have claimed, each under a small id that its leases carry. When it is full, a newcomer takes the
  * id of one that has long been silent and holds nothing, or else goes unlisted as NONE. Written under the lock.
  */
-export class RendererRegistry {
-	readonly leased: Int32Array;
-	readonly #count: Int32Array;
-	readonly #hash: Int32Array;
-	readonly #nameLength: Uint8Array;
-	readonly #names: Buffer;
-	readonly #joinedAt: Float64Array;
-	readonly #seenAt: Float64Array;
-	readonly #period: Float64Array;
-	readonly #completed: Tally;
-	readonly #failed: Tally;
-
-	constructor(layout: Layout) {
-		const length = MAX_RENDERERS + 1;
-		this.leased = layout.i32(length);
-		this.#count = layout.i32(1);
-		this.#hash = layout.i32(length);
-		this.#nameLength = layout.bytes(length);
-		this.#names = layout.bytes(length * MAX_RENDERER_NAME_BYTES);
-		this.#joinedAt = layout.f64(length);
-		this.#seenAt = layout.f64(length);
-		this.#period = layout.f64(length);
-		this.#completed = layOutTally(layout, length);
-		this.#failed = layOutTally(layout, length);
-	}
+export class RendererRegistry extends Structure {
+	readonly leased = this.layout.i32(this.length);
+	readonly #count = this.layout.i32(1);
+	readonly #hash = this.layout.i32(this.length);
+	readonly #nameLength = this.layout.bytes(this.length);
+	readonly #names = this.layout.bytes(this.length * MAX_RENDERER_NAME_BYTES);
+	readonly #joinedAt = this.layout.f64(this.length);
+	readonly #seenAt = this.layout.f64(this.length);
+	readonly #period = this.layout.f64(this.length);
+	readonly #completed = layOutTally(this.layout, this.length);
+	readonly #failed = layOutTally(this.layout, this.length);
 
 	get count(): number {
 		return this.#count[0];

@@ -52,7 +52,7 @@ function leaseOf({ set, meters }: SharedMemory, entry: number, { now, monotonic 
 function blockOf(shm: SharedMemory, host: number, moment: Moment, trackRecord?: number): Block | null {
 	if (shm.state.grants.paused === 1) return { cause: 'node-paused', detail: 'this node is paused', until: null };
 	const hostBlock = host === NONE ? null : blockOfHost(shm, host, moment, trackRecord);
-	if (hostBlock || shm.cadence.state.isOverdrawn === 0) return hostBlock;
+	if (hostBlock || shm.state.budget.isOverdrawn === 0) return hostBlock;
 	return { cause: 'budget', detail: 'the render budget is overdrawn', until: null };
 }
 
