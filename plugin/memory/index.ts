@@ -18,4 +18,3 @@ export { cadencesLate } from './stats/backlog.ts';
 export type { HistogramReading } from './stats/histogram.ts';
 export type { Sample } from './stats/history.ts';
 export type { Flow, MeterReadings } from './stats/meters.ts';
-export type { RendererReading } from './stats/renderer-registry.ts';

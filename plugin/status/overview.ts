@@ -3,7 +3,6 @@ import type { Context } from '../sync/context.ts';
 import { assessCapacity, withFailures } from './capacity.ts';
 import { SAMPLE_SIZE, surveyBacklog } from './lateness.ts';
 import { countIndexed } from './indexed-counts.ts';
-import { surveyRenderers } from './renderers.ts';
 import { readServingStatus } from '../serving/status.ts';
 import type { Insight, Overview, Upcoming } from '../../protocol/status.ts';
 import { sayDuration, sayNumber } from '../../protocol/words.ts';
@@ -30,7 +29,7 @@ export async function readOverview(context: Context): Promise<Overview> {
 	const { lateness, isSampled } = surveyBacklog(context);
 	const upcoming = readTableStats(context);
 	const hosts = withAccidents(memory.stats.hosts(), await readAccidents(context.store));
-	const renderers = surveyRenderers(memory);
+	const renderers = memory.stats.renderers();
 	const adaptive = context.options().adaptive === false ? null : memory.cadence.outlook();
 	const censusAge = upcoming ? `counted ${sayDuration(upcoming.ageMs)} ago` : 'not counted yet';
 	const notes = {

@@ -141,7 +141,7 @@ describe('status', () => {
 		]);
 		const { meters } = rig.memory.shm;
 		assert.deepEqual(meters.flow, { grants: 6, completed: 1, failed: 4, timedRenders: 2, renderSeconds: 1.5 });
-		assert.deepEqual([meters.endsWith('released'), meters.totals.duplicate, meters.totals.stale], [1, 1, 1]);
+		assert.deepEqual([meters.read().outcomes.released, meters.totals.duplicate, meters.totals.stale], [1, 1, 1]);
 	});
 
 	test('a full roster gives a newcomer the place of one who has left, and never that of a holder', async () => {

@@ -1,4 +1,5 @@
 import type { Explanation } from '../../../protocol/explain.ts';
+import { MINUTE_MS } from '../../../protocol/limits.ts';
 import type { Insight, QueueStatus } from '../../../protocol/status.ts';
 import type { PageCount } from '../../../protocol/pages.ts';
 import type { Occurrence } from '../../domain/row-snapshot.ts';
@@ -12,7 +13,6 @@ import type { Sample } from '../stats/history.ts';
 import { countBlockedRows, surveyHosts } from '../stats/host-loads.ts';
 import { STATUS_CLASSES, type CheckOutcome, type Flow, type MeterReadings } from '../stats/meters.ts';
 import { readQueueStatus } from '../stats/node-status.ts';
-import type { RendererReading } from '../stats/renderer-registry.ts';
 import { leaseAndBlockOf, placeOf, type QueuePlace } from '../stats/row-position.ts';
 import { MemoryApi } from './memory-api.ts';
 
@@ -24,6 +24,10 @@ export interface CountedResult {
 	renderMs?: number;
 	check?: CheckOutcome;
 }
+
+const LISTED_RENDERERS = 100;
+/** Longer than a claim may wait. */
+const ACTIVE_WITHIN_MS = 2 * MINUTE_MS;
 
 type IndexedKind = 'parked' | 'failing';
 
@@ -111,18 +115,21 @@ export class StatsApi extends MemoryApi {
 		return countBlockedRows(this.shm, this.shm.clock.monotonic());
 	}
 
-	/** The `limit` renderers that were seen last. An active one holds a lease, or was seen within `activeMs`. */
-	renderers(limit: number, activeMs: number): { latest: RendererReading[]; known: number; active: number } {
+	/** The renderers that were seen last, by name. An active one holds a lease, or was seen lately. */
+	renderers(): Pick<Insight, 'renderers' | 'rendererCounts'> {
 		const { renderers } = this.shm.meters;
-		const activeFrom = this.shm.clock.monotonic() - activeMs;
+		const activeFrom = this.shm.clock.monotonic() - ACTIVE_WITHIN_MS;
 		const known = Array.from({ length: renderers.count }, (_, index) => ({
 			id: index + 1,
 			seenAt: renderers.seenAt(index + 1),
 		}));
 		const active = known.filter(({ id, seenAt }) => seenAt > activeFrom || renderers.leased[id] > 0);
-		const listed = known.toSorted((one, other) => other.seenAt - one.seenAt).slice(0, limit);
+		const listed = known.toSorted((one, other) => other.seenAt - one.seenAt).slice(0, LISTED_RENDERERS);
 		const latest = this.shm.locked(({ now, monotonic }) => listed.map(({ id }) => renderers.read(id, now, monotonic)));
-		return { latest, known: known.length, active: active.length };
+		return {
+			renderers: latest.toSorted((one, other) => (one.id < other.id ? -1 : 1)),
+			rendererCounts: { known: known.length, active: active.length },
+		};
 	}
 
 	leaseAndBlockOf(key: string, host: string): Pick<Explanation, 'lease' | 'blockedBy'> {

@@ -72,10 +72,10 @@ export class Meters extends Structure implements LeaseWatcher {
 	}
 
 	get flow(): Flow {
-		const failed = this.endsWith('failed') + this.endsWith('expired');
+		const failed = this.#ends.failed + this.#ends.expired;
 		return {
 			grants: this.latenessAtGrant.count,
-			completed: Object.values(this.#ends).reduce((sum, count) => sum + count) - failed - this.endsWith('released'),
+			completed: Object.values(this.#ends).reduce((sum, count) => sum + count) - failed - this.#ends.released,
 			failed,
 			timedRenders: this.renderSeconds.count,
 			renderSeconds: this.renderSeconds.read().sum,
@@ -92,10 +92,6 @@ export class Meters extends Structure implements LeaseWatcher {
 			renderSeconds: this.renderSeconds.read(),
 			latenessAtGrant: this.latenessAtGrant.read(),
 		};
-	}
-
-	endsWith(outcome: Outcome): number {
-		return this.#ends[outcome];
 	}
 
 	get checkTotals(): CheckTotals {

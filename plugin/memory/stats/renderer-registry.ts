@@ -1,5 +1,7 @@
 import { hashText } from '../../../protocol/hash.ts';
-import { MINUTE_MS } from '../../../protocol/limits.ts';
+import { MINUTE_MS, SECOND_MS } from '../../../protocol/limits.ts';
+import type { Renderer } from '../../../protocol/status.ts';
+import { rounded } from '../../../protocol/words.ts';
 import { NONE, Structure, type Layout } from '../shm/layout.ts';
 
 export const MAX_RENDERERS = 2000;
@@ -7,15 +9,6 @@ export const MAX_RENDERER_NAME_BYTES = 128;
 
 /** Recent figures cover the present period and the one before. */
 const PERIOD_MS = MINUTE_MS / 2;
-
-export interface RendererReading {
-	name: string;
-	leased: number;
-	lastSeenAt: number;
-	completed: number;
-	failed: number;
-	recent: { completed: number; failed: number; spanMs: number };
-}
 
 /**
  * The renderers that have claimed, each under a small id that its leases carry. When it is full, a newcomer takes the
@@ -68,17 +61,19 @@ export class RendererRegistry extends Structure {
 		return this.#seenAt[id];
 	}
 
-	read(id: number, now: number, monotonic: number): RendererReading {
+	read(id: number, now: number, monotonic: number): Renderer {
 		this.#turnPeriod(id, monotonic);
 		const recentOf = ({ present, previous }: Tally): number => present[id] + previous[id];
+		const ended = recentOf(this.#completed) + recentOf(this.#failed);
 		const spanMs = monotonic - Math.max(this.#joinedAt[id], (this.#period[id] - 1) * PERIOD_MS);
 		return {
-			name: this.nameOf(id),
+			id: this.nameOf(id),
 			leased: this.leased[id],
 			lastSeenAt: Math.round(now - (monotonic - this.#seenAt[id])),
 			completed: this.#completed.total[id],
 			failed: this.#failed.total[id],
-			recent: { completed: recentOf(this.#completed), failed: recentOf(this.#failed), spanMs },
+			perSecond: rounded((recentOf(this.#completed) * SECOND_MS) / Math.max(SECOND_MS, spanMs)),
+			failureRate: ended === 0 ? null : rounded(recentOf(this.#failed) / ended),
 		};
 	}
 
