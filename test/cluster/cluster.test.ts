@@ -10,7 +10,7 @@ import { proofSize } from '../support/proof-size.ts';
 import { HOUR, keyOf, MINUTE, range, urlOf } from '../support/rig.ts';
 import { urlset, useSite } from '../support/sitemaps.ts';
 import { until } from '../support/wait.ts';
-import { failWrites, Fleet, Renderers, skip, skipBacklog } from './fleet.ts';
+import { failWrites, Fleet, Renderers, skip, skipBacklog, untilSettled } from './fleet.ts';
 
 const ROWS = proofSize(3000, 100_000);
 const TIMEOUT_MS = proofSize(90_000, 600_000);
@@ -43,7 +43,7 @@ describe('a cluster of real Harpers', { skip }, () => {
 	const statuses = (among = nodes) => Promise.all(among.map((node) => node.call('status')));
 	async function untilIdle(among = nodes) {
 		const busy = async () => (await statuses(among)).filter(({ due, leased, retrying }) => due + leased + retrying > 0);
-		await until('an idle fleet', async () => (await busy()).length === 0, TIMEOUT_MS).catch(async () => {
+		await untilSettled('an idle fleet', async () => (await busy()).length === 0, TIMEOUT_MS).catch(async () => {
 			const left = (await busy()).map(({ hostname, due, leased, retrying, hosts, renderers }) => ({
 				hostname,
 				due,
@@ -72,7 +72,7 @@ describe('a cluster of real Harpers', { skip }, () => {
 			.filter(({ copies }) => new Set(copies).size > 1);
 	}
 	async function untilEqualTables() {
-		await until('equal tables', async () => (await unequalRows()).length === 0, TIMEOUT_MS).catch(async () => {
+		await untilSettled('equal tables', async () => (await unequalRows()).length === 0, TIMEOUT_MS).catch(async () => {
 			const rows = await unequalRows();
 			assert.fail(`${rows.length} rows differ between the nodes: ${JSON.stringify(rows.slice(0, 10))}`);
 		});
@@ -388,7 +388,7 @@ describe('a cluster of real Harpers', { skip }, () => {
 			const surveyedFrom = Date.now() + 1000;
 			const hasShare = ({ adaptive }, index) =>
 				adaptive?.surveyedAt > surveyedFrom && adaptive.budgetPerHour === shares[index];
-			await until(`the shares ${shares}`, async () => (await statuses()).every(hasShare), TIMEOUT_MS);
+			await untilSettled(`the shares ${shares}`, async () => (await statuses()).every(hasShare), TIMEOUT_MS);
 			const renderers = new Renderers(nodes);
 			await until('every render', () => renderers.accepted.size === keys.size).finally(() => renderers.stop());
 			// Nothing tells the pages apart, so the intervals of these few say what all would cost.

@@ -4,6 +4,7 @@ import { writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { connect, createServer } from 'node:net';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { takeFirstCopy } from '../../cli/serve/first-copy.ts';
 import { componentDirectory } from '../../cli/serve/harper-process.ts';
 import { joinCluster } from '../../cli/serve/join.ts';
@@ -17,6 +18,11 @@ import { until } from '../support/wait.ts';
 export const skip = process.env.HARPER_BIN ? 'clusters are tested on harperdb 4.7, which has replication' : false;
 
 const FAILING_WRITES = join(import.meta.dirname, 'failing-writes-component.js');
+
+/** As `until`, for a probe that asks much of every node, and so would slow what it waits for. */
+export function untilSettled(what, probe, limitMs) {
+	return until(what, async () => (await probe()) || sleep(300), limitMs);
+}
 
 /** Real Harpers on 127.0.0.x that replicate through proxies, so that a test can cut one off. */
 export class Fleet {
@@ -86,7 +92,7 @@ export class Fleet {
 	async upgrade(node) {
 		await node.call('drain', {});
 		const isDrained = ({ fleet }) => fleet.find(({ hostname }) => hostname === node.host).state === 'drained';
-		await until('the drain', async () => isDrained(await node.call('status')), 120_000);
+		await untilSettled('the drain', async () => isDrained(await node.call('status')), 120_000);
 		await node.process.stop();
 		stagePlugin(componentDirectory(node.root), this.options);
 		await node.spawn();
@@ -113,7 +119,7 @@ export class Fleet {
 				status.fleet.every(({ state, isCopying }) => state === 'silent' || !isCopying)
 			);
 		};
-		await until(
+		await untilSettled(
 			`${expected} to be the owners`,
 			async () => (await Promise.all(nodes.map(agrees))).every(Boolean),
 			180_000,

@@ -9,7 +9,7 @@ import { crawl, htmlOf, postPage, TOKEN } from '../support/crawler.ts';
 import { ADMIN } from '../support/harper.ts';
 import { DAY, keyOf, nameOf, range, urlOf } from '../support/rig.ts';
 import { until } from '../support/wait.ts';
-import { Fleet, skip } from './fleet.ts';
+import { Fleet, skip, untilSettled } from './fleet.ts';
 
 describe('a cluster that stores each row on two nodes', { skip }, () => {
 	const fleet = new Fleet({ replicas: 2, handoverRate: 500, serving: { hosts: ['a.test'], tokens: [TOKEN] } });
@@ -43,7 +43,7 @@ describe('a cluster that stores each row on two nodes', { skip }, () => {
 					.toSorted();
 				let stored;
 				const isPlaced = async () => isDeepStrictEqual((stored = await storedKeys(node, database, table)), held);
-				await until('the handover', isPlaced).catch(() => {
+				await untilSettled('the handover', isPlaced).catch(() => {
 					const [extra, missing] = [
 						stored.filter((key) => !held.includes(key)),
 						held.filter((key) => !stored.includes(key)),
@@ -229,7 +229,7 @@ describe('a cluster that stores each row on two nodes', { skip }, () => {
 		assert.ok((await countOf('parked')) <= 4 * nodes.length);
 		await nodes[2].call('accept', { host: 'accident.test' });
 		await renderUntil(refuse, 'its effect', async () => (await countOf('parked')) === rows.length);
-		await nodes[0].call('remove', { rows });
+		assert.deepEqual(await nodes[0].call('remove', { rows: rows.map(({ url }) => ({ url })) }), { removed: 60 });
 	});
 
 	test('a node serves its own copy while it is cut off from the owner', async () => {
