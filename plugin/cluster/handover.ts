@@ -14,7 +14,7 @@ import { isBehind, type Versions } from '../domain/versions.ts';
 import { pacer } from '../ports/clock.ts';
 import type { ClusterStore, HandoverProgress } from '../ports/cluster-store.ts';
 import type { Context } from '../sync/context.ts';
-import type { Write, Writer } from '../sync/writer.ts';
+import type { Writer } from '../sync/writer.ts';
 import { askPeer } from './row-calls.ts';
 
 export interface Goal {
@@ -128,12 +128,8 @@ export class Handover {
 			const rowsToMerge = held.flatMap((key) => this.#cluster.versionedRow(key) ?? []);
 			return askPeer(this.#context, peer, { rowsToMerge });
 		});
-		const copyPage = (key: string): Write => ({
-			key,
-			prepare: () => this.#cluster.copyPage(key),
-			change: () => undefined,
-		});
-		await this.#writer.write(keys.filter((key) => isOurs(key)).map(copyPage));
+		const ours = keys.filter((key) => isOurs(key));
+		await this.#writer.underLocks(ours, (key) => this.#cluster.copyPage(key));
 		const { size } = await this.#lackingAfter(CONFIRM_TIMEOUT_MS, lacking, target);
 		if (size > 0) throw new Unavailable(`${size} rows have not reached their holders yet`);
 		return lacking.size;

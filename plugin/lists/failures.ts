@@ -1,4 +1,5 @@
 /** The rows whose last grant failed, longest failing first. */
+import { groupBy } from '../../protocol/batches.ts';
 import { hostOfKey, splitCacheKey } from '../../protocol/cache-key.ts';
 import type { FailingHost, FailingHosts, Failure, FailurePage, Retried } from '../../protocol/failures.ts';
 import { MAX_BATCH_ITEMS, MAX_FAILURES_PER_PAGE } from '../../protocol/limits.ts';
@@ -64,21 +65,17 @@ export async function failures({ context }: LocalNode, scope: Scope, limit: numb
 export async function failingHosts({ context }: LocalNode, after?: IndexPosition): Promise<FailingHosts> {
 	const { store, memory } = context;
 	const { keys, next } = await findFailing(context, { after }, MAX_FAILURES_PER_PAGE);
-	const tallies = new Map<string, { failing: number; lastKey: string }>();
-	for (const key of keys) {
-		const host = hostOfKey(key);
-		if (host !== undefined) tallies.set(host, { failing: (tallies.get(host)?.failing ?? 0) + 1, lastKey: key });
-	}
-	const rows = await store.schedule.read([...tallies.values()].map(({ lastKey }) => lastKey));
-	const hosts = [...tallies].map(([host, { failing, lastKey }], index): FailingHost => {
+	const groups = [...groupBy(keys, hostOfKey)].flatMap(([host, failed]) =>
+		host === undefined ? [] : { host, failing: failed.length, lastKey: failed.at(-1)! },
+	);
+	const rows = await store.schedule.read(groups.map(({ lastKey }) => lastKey));
+	const hosts = groups.map(({ host, failing, lastKey }, index): FailingHost => {
 		const error = rows[index]?.lastError;
 		const { blockedBy } = memory.stats.leaseAndBlockOf(lastKey, host);
 		return { host, failing, lastError: typeof error === 'string' ? maskPasswords(error) : null, blockedBy };
 	});
-	return {
-		hosts: hosts.toSorted((one, other) => other.failing - one.failing || one.host.localeCompare(other.host)),
-		next,
-	};
+	hosts.sort((one, other) => other.failing - one.failing || one.host.localeCompare(other.host));
+	return { hosts, next };
 }
 
 /** Renders failing pages now: those of `cacheKeys`, or else a batch of those in the scope. */

@@ -11,6 +11,7 @@ import { isServed } from '../domain/ruling.ts';
 import { answerFor, intervalInForce, standingOf, type Holdings } from '../domain/standing.ts';
 import { readHoldings, type StoredHoldings } from '../pages/holdings.ts';
 import type { Context } from '../sync/context.ts';
+import type { KeyedRow } from '../sync/scan-matching.ts';
 
 const ROW_FLAGS = {
 	failing: (row: StoredRow): boolean => toWhole(row.failingSince) !== undefined,
@@ -33,26 +34,22 @@ const PAGE_FLAG_TESTS = {
 };
 
 /** The rows that are in this state, or have this flag. */
-export async function selectRows<Entry extends readonly [key: string, row: StoredRow]>(
+export async function selectRows(
 	context: Context,
-	rows: Entry[],
+	rows: KeyedRow[],
 	wanted: PageState | PageFlag,
-): Promise<Entry[]> {
+): Promise<KeyedRow[]> {
 	if (isKeyOf(ROW_FLAGS, wanted)) return rows.filter(([, row]) => ROW_FLAGS[wanted](row));
 	if (!isKeyOf(PAGE_FLAG_TESTS, wanted)) return rows.filter(([key, row]) => stateOf(context, key, row) === wanted);
 	const holdings = await Promise.all(rows.map(([key, row]) => readHoldings(context.store, key, row)));
 	return rows.filter((_, index) => PAGE_FLAG_TESTS[wanted](context, holdings[index]));
 }
 
-export async function describePage(
-	context: Context,
-	cacheKey: string,
-	stored: StoredRow,
-	hits: number,
-): Promise<ListedPage> {
+export async function describePage(context: Context, cacheKey: string, stored: StoredRow): Promise<ListedPage> {
 	const page = splitCacheKey(cacheKey);
 	const holdings = await readHoldings(context.store, cacheKey, stored);
 	const { row } = holdings;
+	const [total] = await context.store.hits.read([cacheKey]);
 	return {
 		cacheKey,
 		...page,
@@ -65,7 +62,7 @@ export async function describePage(
 		interval: intervalInForce(context.options(), cacheKey, stored),
 		intervalSource: configuredInterval(context.options(), { cacheKey, ...intervalFieldsOf(stored) }).source,
 		renderedAt: toWhole(stored.lastRenderedAt) ?? null,
-		hits,
+		hits: total?.hits ?? 0,
 		lastOutcome: row?.lastOutcome ?? null,
 		lastError: row?.lastError === undefined ? null : maskPasswords(row.lastError),
 	};

@@ -50,10 +50,12 @@ export async function listStretch({ context }: LocalNode, query: StretchQuery): 
 		sort === 'nextRenderTime' && order === 'asc' && filter.state === undefined
 			? { rows: await soonestPages(context, filter, position, limit), next: null }
 			: await scanForFirst(context, query);
-	const keyed = rows.map(({ key, row }): KeyedRow => [key, row]);
-	const hits = await hitsOf(context, keyed);
-	const pages = await Promise.all(rows.map(({ key, row }, index) => describePage(context, key, row, hits[index])));
-	return { entries: rows.map(({ key, value }, index) => ({ key, value, page: pages[index] })), next };
+	const entries = rows.map(async ({ key, value, row }) => ({
+		key,
+		value,
+		page: await describePage(context, key, row),
+	}));
+	return { entries: await Promise.all(entries), next };
 }
 
 async function scanForFirst(
@@ -98,7 +100,7 @@ export async function countStretch(
 }
 
 /** A missing time sorts as the earliest. */
-function sortValuesOf(context: Context, sort: SortField, rows: readonly KeyedRow[]): number[] | Promise<number[]> {
+async function sortValuesOf(context: Context, sort: SortField, rows: readonly KeyedRow[]): Promise<number[]> {
 	switch (sort) {
 		case 'url':
 			return rows.map(() => 0);
@@ -109,10 +111,6 @@ function sortValuesOf(context: Context, sort: SortField, rows: readonly KeyedRow
 		case 'interval':
 			return rows.map(([key, row]) => intervalInForce(context.options(), key, row));
 		case 'hits':
-			return hitsOf(context, rows);
+			return (await context.store.hits.read(rows.map(([key]) => key))).map((total) => total?.hits ?? 0);
 	}
-}
-
-async function hitsOf({ store }: Context, rows: readonly KeyedRow[]): Promise<number[]> {
-	return (await store.hits.read(rows.map(([key]) => key))).map((page) => page?.hits ?? 0);
 }

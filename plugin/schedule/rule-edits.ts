@@ -6,13 +6,11 @@ import { editedPatterns, followRuleEdit, type RuleEdit } from '../domain/rule-ed
 import type { Context } from '../sync/context.ts';
 import type { Writer } from '../sync/writer.ts';
 import { ownersOf } from '../sync/owners.ts';
-import { walkRows, type RowEdit } from '../sync/walk-rows.ts';
-
-/** Reading a row costs far less than writing it, so a first walk moves only the rows that will be due `soon`. */
-type EditStage = 'soon' | 'rest' | 'applied';
+import { walkRows } from '../sync/walk-rows.ts';
 
 interface Progress {
-	stage: EditStage;
+	/** Reading a row costs far less than writing it, so a first walk moves only the rows that will be due `soon`. */
+	stage: 'soon' | 'rest' | 'applied';
 	after: string;
 	/** The progress of a walk is void under any other owners. */
 	owners: string[];
@@ -104,20 +102,15 @@ export class RuleEdits {
 		const { stage, after } = isSameList(this.#progress.owners, owners)
 			? this.#progress
 			: { stage: 'soon' as const, after: '' };
-		const { next } = await walkRows(context, this.#writer, editedPatterns(this.#edit), after, this.#editAt(stage));
+		const dueBy = stage === 'soon' ? context.clock.now() + SOON_MS : Infinity;
+		const { next } = await walkRows(context, this.#writer, editedPatterns(this.#edit), after, (key, stored) => {
+			const row = followRuleEdit(key, stored, this.#edit, context.options(), context.clock.now());
+			return row && row.nextRenderTime <= dueBy ? row : undefined;
+		});
 		const nextStage = stage === 'soon' ? 'rest' : 'applied';
 		const progress: Progress = { stage: next === null ? nextStage : stage, after: next ?? '', owners };
 		await context.store.checkpoints.write(new Map([[checkpointName(context.node, 'progress'), progress]]));
 		this.#progress = progress;
-	}
-
-	#editAt(stage: EditStage): RowEdit {
-		const { options, clock } = this.#context;
-		const dueBy = stage === 'soon' ? clock.now() + SOON_MS : Infinity;
-		return (key, stored) => {
-			const row = followRuleEdit(key, stored, this.#edit, options(), clock.now());
-			return row && row.nextRenderTime <= dueBy ? row : undefined;
-		};
 	}
 }
 
