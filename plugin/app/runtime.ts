@@ -112,7 +112,8 @@ function createRuntime(hostBlock?: OptionsSource): Runtime {
 	const saveHits = (): Promise<number> => pageServer.hits.save(supervisor.scheduler);
 	const stopping = new AbortController();
 	const hitsLoop = new Loop('saving hits', saveHits, log, stopping.signal);
-	const trimLoops = Object.entries(startTrimming()).map(([name, pass]) => new Loop(name, pass, log, stopping.signal));
+	const passes = { 'reading invalidations': () => invalidations.poll(), ...startTrimming() };
+	const loops = Object.entries(passes).map(([name, pass]) => new Loop(name, pass, log, stopping.signal));
 	if (harper.server.workerIndex === 0 && options().rendererRoles.includes('renderer')) {
 		addRoleIfMissing('renderer').catch((error: unknown) => {
 			harper.logger.error(`harper-render-sweep could not add the renderer role: ${messageOf(error)}`);
@@ -125,7 +126,7 @@ function createRuntime(hostBlock?: OptionsSource): Runtime {
 		stopped ??= Promise.allSettled([
 			hitsLoop.stopped.then(saveHits),
 			supervisor.stop(),
-			...trimLoops.map((loop) => loop.stopped),
+			...loops.map((loop) => loop.stopped),
 		]).then(() => undefined);
 		return stopped;
 	};

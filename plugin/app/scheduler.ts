@@ -1,15 +1,18 @@
 import { setMaxListeners } from 'node:events';
 import type { Clustering } from './clustering.ts';
-import { Maintenance } from './maintenance.ts';
+import { maintenancePasses, type Pass } from './maintenance.ts';
 import { Claims } from '../jobs/waiting-claims.ts';
-import { LeaderLease } from './leader-lease.ts';
 import type { Context } from '../sync/context.ts';
 import { Loop } from './loop.ts';
 import { Writer } from '../sync/writer.ts';
 
+/** How long the leader may go without renewing before another thread takes over. */
+export const TERM_MS = 3000;
+
+/** One thread's time as the leader. A short overlap with a slow thread is harmless. */
 interface Term {
-	leaderLease: LeaderLease;
-	maintenance: Maintenance;
+	epoch: number;
+	saveLeases: Pass;
 	loops: Map<string, Loop>;
 	stop: AbortController;
 }
@@ -35,7 +38,7 @@ export class Scheduler {
 	}
 
 	get isLeader(): boolean {
-		return this.#term?.leaderLease.isHeld ?? false;
+		return this.#term !== undefined && this.context.memory.leader.isHeld(this.#term.epoch);
 	}
 
 	applyOptions(): void {
@@ -46,36 +49,38 @@ export class Scheduler {
 	/** Keeps the leadership, or takes it if it is vacant. To be called several times a second. */
 	tick(): void {
 		this.#clustering?.tick(this);
-		if (this.#term?.leaderLease.isHeld) return this.#term.leaderLease.renew();
+		const { memory, registry } = this.context;
+		if (this.isLeader) return memory.leader.holdFor(this.#term!.epoch, TERM_MS);
 		this.#term?.stop.abort();
-		const leaderLease = LeaderLease.acquire(this.context);
-		this.#term = leaderLease && this.#beginTerm(leaderLease);
+		const epoch = memory.leader.tryAcquire(registry.thread, TERM_MS);
+		this.#term = epoch === undefined ? undefined : this.#beginTerm(epoch);
 	}
 
 	/** Saves the leases, and leaves the leadership vacant at once. */
 	async stop(): Promise<void> {
+		const { leader } = this.context.memory;
 		const term = this.#term;
 		this.#term = undefined;
 		this.claims.dismissWaiters();
 		term?.stop.abort();
-		if (!term?.leaderLease.isHeld) return;
+		if (!term || !leader.isHeld(term.epoch)) return;
 		await term.loops.get('journal')?.stopped;
-		await term.maintenance.passes.journal();
-		term.leaderLease.resign();
+		await term.saveLeases();
+		leader.holdFor(term.epoch, 0);
 	}
 
-	#beginTerm(leaderLease: LeaderLease): Term {
+	#beginTerm(epoch: number): Term {
 		const { memory, log } = this.context;
 		const stop = new AbortController();
 		// Every service listens, and Node would warn of a leak past ten.
 		setMaxListeners(0, stop.signal);
 		const loops = new Map<string, Loop>();
-		const maintenance = new Maintenance(this.context, this.writer, stop.signal, (service) =>
-			loops.get(service)?.wake(),
-		);
-		const passes = { ...maintenance.passes, ...this.#clustering?.services(this, stop.signal) };
+		const passes = {
+			...maintenancePasses(this.context, this.writer, stop.signal, (service) => loops.get(service)?.wake()),
+			...this.#clustering?.services(this, stop.signal),
+		};
 		for (const [name, pass] of Object.entries(passes)) {
-			const fencedPass = (): Promise<number> | number => (leaderLease.isHeld ? pass() : 1000);
+			const fencedPass = (): Promise<number> | number => (memory.leader.isHeld(epoch) ? pass() : 1000);
 			loops.set(name, new Loop(`the ${name} service`, fencedPass, log, stop.signal));
 		}
 		void (async (): Promise<void> => {
@@ -85,6 +90,6 @@ export class Scheduler {
 				await memory.sweeps.wanted.after(seen);
 			}
 		})();
-		return { leaderLease, maintenance, loops, stop };
+		return { epoch, saveLeases: passes.journal, loops, stop };
 	}
 }

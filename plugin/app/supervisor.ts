@@ -21,12 +21,11 @@ export class Supervisor {
 	readonly #link: MemoryLink;
 	readonly #scanWorkers: ThreadScanWorkers;
 	readonly #loop: Loop;
-	readonly #invalidationsLoop: Loop;
 	readonly #stop = new AbortController();
 	#scheduler: Scheduler | undefined;
 
 	constructor(setup: SupervisorSetup, channelName = 'harper-render-sweep') {
-		const { registry, clock, options, log, invalidations } = setup;
+		const { registry, clock, options, log } = setup;
 		this.#setup = setup;
 		this.#channel = new BroadcastChannel(channelName);
 		this.#link = new MemoryLink({
@@ -38,7 +37,6 @@ export class Supervisor {
 		});
 		this.#scanWorkers = new ThreadScanWorkers(`${channelName} scanWorkers`, () => this.#attached?.context);
 		this.#loop = new Loop('attaching to shared memory', () => this.#tick(), log, this.#stop.signal);
-		this.#invalidationsLoop = new Loop('reading invalidations', () => invalidations.poll(), log, this.#stop.signal);
 		// oxlint-disable-next-line prefer-add-event-listener -- Node 20's types lack the other form.
 		this.#channel.onmessage = (event): void => {
 			this.#link.receive((event as { data: LinkMessage }).data);
@@ -70,7 +68,7 @@ export class Supervisor {
 	/** Gives up the maintenance services. Requests that are under way can still finish. */
 	async stop(): Promise<void> {
 		this.#stop.abort();
-		await Promise.all([this.#loop.stopped, this.#invalidationsLoop.stopped]);
+		await this.#loop.stopped;
 		await this.#retire();
 		this.#channel.close();
 		this.#scanWorkers.close();

@@ -19,13 +19,3 @@ export async function askForSweep({ memory: { sweeps }, clock }: Context, isFull
 	}
 	throw new Unavailable('the sweep has not finished yet; status.lastSweep will show it');
 }
-
-/** Runs the sweep that has been asked for, if any, and says whether there was one. */
-export async function answerSweepRequests(
-	{ memory: { sweeps } }: Context,
-	sweep: (isFull: boolean) => Promise<SweepReport>,
-): Promise<boolean> {
-	const open = sweeps.openRequest();
-	if (open) sweeps.answer(open.request, open.isFull, await sweep(open.isFull));
-	return open !== undefined;
-}

@@ -5,6 +5,9 @@ import type { Context } from './context.ts';
 import { restoreHolds } from './holds.ts';
 import { readSnapshots, reconcile } from './reconcile.ts';
 
+/** Well inside the second of grants that a crash may forget. */
+const FLUSH_GAP_MS = 200;
+const CLOCK_STEP_MS = 1000;
 const LEASES_PER_RECORD = 2000;
 /** The journal is rewritten once it holds this many changes more than twice the leases that are out. */
 const SLACK = 2000;
@@ -34,14 +37,27 @@ export class Journal {
 	#nextSequence = 1;
 	#changes = 0;
 	#mustRewrite = true;
+	/** The wall time less the monotonic time at the last pass. Undefined until the journal is open. */
+	#clockOffset: number | undefined;
 
 	constructor(context: Context) {
 		this.#context = context;
 		this.#leaderEpoch = context.memory.leader.epoch;
 	}
 
-	/** Puts the stored leases and holds back if memory is new. It comes before any flush. */
-	async open(): Promise<void> {
+	async pass(): Promise<number> {
+		const { clock } = this.#context;
+		if (this.#clockOffset === undefined) await this.#open();
+		const offset = clock.now() - clock.monotonic();
+		// Stored expiries are wall times, so they are wrong after a clock step.
+		if (Math.abs(offset - (this.#clockOffset ?? offset)) > CLOCK_STEP_MS) this.#mustRewrite = true;
+		this.#clockOffset = offset;
+		await this.flush();
+		return FLUSH_GAP_MS;
+	}
+
+	/** Puts the stored leases and holds back if memory is new. */
+	async #open(): Promise<void> {
 		const { memory, store, node, clock } = this.#context;
 		const records = await store.journal.read(node);
 		this.#sequences = records.map(({ sequence }) => sequence);
@@ -60,11 +76,6 @@ export class Journal {
 			leases.map(({ key }) => key),
 		);
 		memory.leases.finishRestoring();
-	}
-
-	/** Stored expiries are wall times, so they are wrong after a clock step. */
-	rewriteSoon(): void {
-		this.#mustRewrite = true;
 	}
 
 	async flush(): Promise<void> {

@@ -14,7 +14,7 @@ export class Freshness {
 
 	/** Whether the sweeper is alive, follows the table, and has swept it since it began to. */
 	get isInStep() {
-		return this.#sweptDoubts === this.#doubts && this.#term.thread.isAlive && this.#term.leaderLease.isHeld;
+		return this.#sweptDoubts === this.#doubts && this.#term.thread.isAlive && this.#term.isHeld;
 	}
 
 	get isCaughtUp() {

@@ -50,7 +50,7 @@ export class Oracle {
 		const onEnd = this.freshness.passBegins(term, duty, hasSwept);
 		if (duty !== 'journal') return onEnd;
 		const onFlushed = this.ledger.flushBegins();
-		return (isDone) => isDone && term.leaderLease.isHeld && onFlushed();
+		return (isDone) => isDone && term.isHeld && onFlushed();
 	}
 
 	clockStepped(byMs, isInMemory) {

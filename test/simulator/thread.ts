@@ -1,9 +1,8 @@
 import { HttpError } from '../../protocol/errors.ts';
-import { Maintenance } from '../../plugin/app/maintenance.ts';
+import { maintenancePasses } from '../../plugin/app/maintenance.ts';
 import { ThreadRegistry } from '../../plugin/memory/shm/thread-registry.ts';
 import { MemoryLink } from '../../plugin/memory/index.ts';
-import { Scheduler } from '../../plugin/app/scheduler.ts';
-import { LeaderLease } from '../../plugin/app/leader-lease.ts';
+import { Scheduler, TERM_MS } from '../../plugin/app/scheduler.ts';
 import { Invalidations } from '../../plugin/invalidation/in-force.ts';
 import { openFront } from './serving/front.ts';
 
@@ -67,7 +66,7 @@ export class SimulatedThread {
 	}
 
 	get isSweeping() {
-		return this.#term?.leaderLease.isHeld ?? false;
+		return this.#term?.isHeld ?? false;
 	}
 
 	applyOptions() {
@@ -94,16 +93,24 @@ export class SimulatedThread {
 			// A real wake-up would come between virtual steps at no fixed place, so a waiting miss is left to its timer.
 			if (memory) memory.misses.written.after = () => new Promise(() => {});
 		}
-		if (this.isSweeping) return this.#term.leaderLease.renew();
+		if (this.isSweeping) return this.#term.renew();
 		this.#term?.stop.abort();
-		const leaderLease = this.#scheduler && LeaderLease.acquire(this.#scheduler.context);
-		this.#term = leaderLease && this.#beginTerm(leaderLease);
+		const epoch = memory?.leader.tryAcquire(this.setup.registry.thread, TERM_MS);
+		this.#term = epoch && this.#beginTerm(memory.leader, epoch);
 	}
 
-	#beginTerm(leaderLease) {
+	#beginTerm(leader, epoch) {
 		const { context, writer } = this.#scheduler;
-		const term = { thread: this, leaderLease, stop: new AbortController(), wakers: {} };
-		const { passes } = new Maintenance(context, writer, term.stop.signal, (duty) => term.wakers[duty]?.());
+		const term = {
+			thread: this,
+			stop: new AbortController(),
+			wakers: {},
+			renew: () => leader.holdFor(epoch, TERM_MS),
+			get isHeld() {
+				return leader.isHeld(epoch);
+			},
+		};
+		const passes = maintenancePasses(context, writer, term.stop.signal, (duty) => term.wakers[duty]?.());
 		const adaptiveDuties = context.options().adaptive ? ['cadenceSurvey', 'budget'] : [];
 		const servingDuties = this.node.hasCrawlers ? SERVING_DUTIES : [];
 		// The audit would hide a bug by repairing it, so the simulation runs it by itself.
@@ -123,7 +130,7 @@ export class SimulatedThread {
 			isWoken = true;
 		};
 		await time.sleep(0, this);
-		while (term.leaderLease.isHeld && !signal.aborted) {
+		while (term.isHeld && !signal.aborted) {
 			isWoken = false;
 			endRest = undefined;
 			let sleepMs = MIN_SLEEP_MS;

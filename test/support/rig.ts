@@ -1,6 +1,6 @@
 import { toJobId } from '../../plugin/domain/job-id.ts';
 import { parseOptions } from '../../protocol/options.ts';
-import { Maintenance } from '../../plugin/app/maintenance.ts';
+import { maintenancePasses } from '../../plugin/app/maintenance.ts';
 import { Invalidations } from '../../plugin/invalidation/in-force.ts';
 import { readStatus } from '../../plugin/status/status.ts';
 import { ThreadRegistry } from '../../plugin/memory/shm/thread-registry.ts';
@@ -68,7 +68,7 @@ export class Rig {
 		this.scheduler.applyOptions();
 		this.writer = this.scheduler.writer;
 		this.stop = new AbortController();
-		this.passes = new Maintenance(this.context, this.writer, this.stop.signal, () => {}).passes;
+		this.passes = maintenancePasses(this.context, this.writer, this.stop.signal, () => {});
 	}
 
 	/** Runs the duties, all but the audit, until memory has caught up. */

@@ -1,9 +1,8 @@
 import assert from 'node:assert/strict';
 import { describe, test } from 'node:test';
-import { Maintenance } from '../../plugin/app/maintenance.ts';
+import { maintenancePasses } from '../../plugin/app/maintenance.ts';
 import { audit } from '../../plugin/sweep/audit.ts';
 import { Feed } from '../../plugin/sweep/feed.ts';
-import { LeaderLease } from '../../plugin/app/leader-lease.ts';
 import { FAILURE, leased } from '../support/leased.ts';
 import { HOUR, MIDNIGHT, MINUTE, nameOf, range, Rig, SECOND } from '../support/rig.ts';
 
@@ -73,8 +72,8 @@ describe('a sweeper that has been replaced', () => {
 	/** The old sweeper's passes stay in `rig.passes`. */
 	async function replaceSweeper(rig) {
 		rig.clock.advance(3 * SECOND);
-		LeaderLease.acquire(rig.context);
-		const { journal } = new Maintenance(rig.context, rig.writer, rig.stop.signal, () => {}).passes;
+		rig.context.memory.leader.tryAcquire(rig.context.registry.thread, 3 * SECOND);
+		const { journal } = maintenancePasses(rig.context, rig.writer, rig.stop.signal, () => {});
 		await journal();
 		return journal;
 	}

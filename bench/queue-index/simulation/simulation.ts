@@ -1,7 +1,7 @@
 import { batchesOf } from '../../../protocol/batches.ts';
 import { systemClock, type Clock } from '../../../plugin/ports/clock.ts';
 import type { Row } from '../../../plugin/domain/row.ts';
-import { Maintenance } from '../../../plugin/app/maintenance.ts';
+import { maintenancePasses, type Pass } from '../../../plugin/app/maintenance.ts';
 import { allocateMemory, sizesFor } from '../../../plugin/memory/index.ts';
 import { Scheduler } from '../../../plugin/app/scheduler.ts';
 import { reconcile } from '../../../plugin/sync/reconcile.ts';
@@ -19,12 +19,12 @@ export class Simulation {
 		sleep: () => systemClock.sleep(0),
 	};
 	readonly #buffer: SharedArrayBuffer;
-	readonly #duties: Maintenance;
+	readonly #duties: Record<string, Pass>;
 	#skippedMs = 0;
 
 	static async start(options: object = {}): Promise<Simulation> {
 		const simulation = new Simulation(options);
-		for (const duty of ['pauses', 'journal', 'feed'] as const) await simulation.#duties.passes[duty]();
+		for (const duty of ['pauses', 'journal', 'feed'] as const) await simulation.#duties[duty]();
 		await simulation.skip(0);
 		return simulation;
 	}
@@ -34,7 +34,7 @@ export class Simulation {
 		const memory = allocateMemory(sizesFor(setup.options().readyCapacity), this.clock);
 		this.#buffer = memory.shm.buffer;
 		this.scheduler = new Scheduler({ ...setup, memory });
-		this.#duties = new Maintenance(
+		this.#duties = maintenancePasses(
 			this.scheduler.context,
 			this.scheduler.writer,
 			new AbortController().signal,
@@ -54,7 +54,7 @@ export class Simulation {
 	/** Lets time pass, and sweeps. With no change feed, only a skip past `sweepInterval` is sure to find every due row. */
 	async skip(durationMs: number): Promise<void> {
 		this.#skippedMs += durationMs;
-		while ((await this.#duties.passes.sweep()) <= 0);
+		while ((await this.#duties.sweep()) <= 0);
 	}
 
 	/** The pages of the shared buffer that hold anything. The others have cost the machine nothing. */

@@ -3,7 +3,7 @@ import { Clustering } from '../../../plugin/app/clustering.ts';
 import { HttpError } from '../../../protocol/errors.ts';
 import { toJobId } from '../../../plugin/domain/job-id.ts';
 import { parseOptions } from '../../../protocol/options.ts';
-import { Maintenance } from '../../../plugin/app/maintenance.ts';
+import { maintenancePasses } from '../../../plugin/app/maintenance.ts';
 import { ThreadRegistry } from '../../../plugin/memory/shm/thread-registry.ts';
 import { allocateMemory } from '../../../plugin/memory/index.ts';
 import { completeJobs } from '../../../plugin/jobs/complete-jobs.ts';
@@ -46,12 +46,12 @@ class Run {
 		};
 		this.scheduler = Object.defineProperty(new Scheduler(this.context), 'isLeader', { value: true });
 		const { signal } = new AbortController();
-		const { pauses, journal, expiry, feed, sweep } = new Maintenance(
+		const { pauses, journal, expiry, feed, sweep } = maintenancePasses(
 			this.context,
 			this.scheduler.writer,
 			signal,
 			() => {},
-		).passes;
+		);
 		const tend = async () => (clustering.tick(this.scheduler), 0.1);
 		const follow = async () => (await feed(), 0.1);
 		const passes = [
