@@ -10,6 +10,7 @@ const [PROOFS, UNIT] = ['test/fast/proofs.ts', 'test/fast/unit.ts'];
 /** The longest files start first, so that none runs alone at the end. */
 const FIRST = [
 	'test/cluster/cluster',
+	'test/cluster/replicas',
 	'test/package/install',
 	'test/renderer/',
 	'test/cluster/',
