@@ -98,7 +98,7 @@ function ruleOnRender({ outcome, grantedAt, options, now }: Job, findings: Findi
 	const isGuarded = options.guardPages && page && page.digest !== render.digest && !isPurged(findings, invalidations);
 	const loss = isGuarded && describeLoss(page, render);
 	if (loss && grantedAt < (page.guardedUntil ?? Infinity)) {
-		const head = { guardedUntil: now + configuredInterval(options, row).intervalMs };
+		const head = { guardedUntil: Math.max(now, grantedAt) + configuredInterval(options, row).intervalMs };
 		const pageAction = page.guardedUntil === undefined ? ({ page: 'amend', head } as const) : undefined;
 		return { outcome: { outcome: 'failed', error: SUSPECT_ERROR_PREFIX + loss }, pageAction };
 	}

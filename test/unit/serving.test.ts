@@ -146,3 +146,17 @@ test('a request that follows a removal does not share the answer of one that rea
 	read.open();
 	assert.deepEqual([(await earlier).result, (await later).result], ['hit', 'timeout']);
 });
+
+test('a suspect render is refused when it is sent again, though the clock has stepped back since its grant', async () => {
+	const site = await Site.start(['page']);
+	const { rig } = site;
+	await rig.advance(HOUR);
+	const [job] = rig.claim();
+	rig.clock.wall -= 2 * HOUR;
+	rig.store.hooks.pause = async (step) => assert.notEqual(step, 'before commit');
+	const suspect = { content: Buffer.from('<p>Loading') };
+	await assert.rejects(rig.report(job, suspect));
+	rig.store.hooks.pause = async () => {};
+	assert.deepEqual(await rig.report(job, suspect), ['accepted']);
+	assert.deepEqual(rig.store.pagesByKey.get(keyOf('page')).content, goodPage('page').content);
+});
