@@ -3,7 +3,7 @@ import { hostOfKey } from '../../protocol/cache-key.ts';
 import { DAY, keyOf, MINUTE, range, SECOND } from '../support/rig.ts';
 import { isDormant } from './order.ts';
 
-/** Unless their hosts are held, one of the waiting pages must be rendered in this time. */
+/** Unless their hosts are held, one of the waiting pages must be rendered this soon after spilled rows are read again. */
 const PATIENCE_MS = MINUTE;
 /** A probe picks its row at random, so this allows for a very long run of bad luck. */
 const MAX_HOLDS = 300;
@@ -56,7 +56,7 @@ export async function assertSoundPagesGetThrough(simulation, runUntil) {
 	for (let left = waiting().length; left > 0; left = waiting().length) {
 		const isMoving = await runUntil(
 			onceEachPress(() => waiting().length < left || skipMs() > SHORTEST_SKIP_MS),
-			PATIENCE_MS,
+			node.options.sweepInterval + PATIENCE_MS,
 		);
 		assert.ok(isMoving && holds < MAX_HOLDS, `never rendered: ${waiting()}`);
 		if (waiting().length < left) continue;

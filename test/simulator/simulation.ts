@@ -16,7 +16,8 @@ import { drawServing, Site } from './serving/site.ts';
 import { VirtualClock } from './virtual-clock.ts';
 import { VirtualTime } from './virtual-time.ts';
 
-const STORM_MS = 10 * SECOND;
+/** A short storm is cheaper, and its faults lie closer together. */
+const STORMS_MS = [4 * SECOND, 6 * SECOND, 10 * SECOND];
 const HEALING_LIMIT_MS = 5 * MINUTE;
 const WEATHER = {
 	delay: [0, 0.05, 0.3],
@@ -68,7 +69,6 @@ function drawBrokenKeys(dice, hosts) {
 export class Simulation {
 	time = new VirtualTime();
 	struck = [];
-	stormEndsAt = STORM_MS;
 
 	/** `trace` gets a line for each thing that happens. `options` replace those that are drawn. */
 	constructor(seed, trace, options) {
@@ -90,6 +90,7 @@ export class Simulation {
 		note(() => JSON.stringify(drawn));
 		this.oracle = new Oracle(time, clock, store, drawn.options, note);
 		const site = drawn.options.serving ? new Site(dice, hosts, keys) : undefined;
+		this.stormEndsAt = this.stormMs = site?.hasAccident ? STORMS_MS.at(-1) : dice.pick(STORMS_MS);
 		const parts = { time, clock, dice, store, observer: this.oracle, hasCrawlers: site !== undefined };
 		this.node = new SimulatedNode({ name: 'node-a', ...parts, ...drawn });
 		this.renderers = new Renderers(this.node, this.oracle, new Set(brokenKeys), site);
@@ -126,7 +127,7 @@ export class Simulation {
 		for (const _ of range(dice.between(0, 7))) {
 			const name = dice.pick(kinds);
 			time.after(
-				dice.between(0, STORM_MS),
+				dice.between(0, this.stormMs),
 				() => {
 					this.oracle.note(() => `FAULT ${name}`);
 					if (FAULTS[name](this)) this.struck.push(name);
@@ -143,7 +144,7 @@ export class Simulation {
 		for (const url of crawlers.site.junk) oracle.ledger.junkKeys.add(`${url}|desktop`);
 		if (dice.chance(0.25)) {
 			node.setOptions({ ...options, serving: null });
-			time.after(dice.between(0, STORM_MS - SECOND), () => (oracle.note('SERVING'), node.setOptions(options)));
+			time.after(dice.between(0, this.stormMs - SECOND), () => (oracle.note('SERVING'), node.setOptions(options)));
 		}
 		this.#repeat(500, () => this.isStormy && (crawlers.act(), true));
 		this.#repeat(dice.pick([2000, 8000]), () => this.isStormy && (operators.publish(crawlers.site), true));
@@ -151,7 +152,7 @@ export class Simulation {
 		// A verdict takes a minute to confirm and five to forget, and an invalidation two days to retire.
 		for (const _ of range(dice.between(0, 3))) {
 			const byMs = dice.pick([61 * SECOND, 61 * SECOND, 301 * SECOND, 3 * DAY]);
-			time.after(dice.between(0, STORM_MS - SECOND), () => this.#skipTime(byMs), node);
+			time.after(dice.between(0, this.stormMs - SECOND), () => this.#skipTime(byMs), node);
 		}
 	}
 
@@ -165,7 +166,7 @@ export class Simulation {
 		};
 		time.after(SECOND, () => renderAll(0), node);
 		time.after(3 * SECOND, () => renderAll(1), node);
-		time.after(dice.between(6 * SECOND, STORM_MS), () => (node.weather.oddAnswer = 0), node);
+		time.after(dice.between(6 * SECOND, this.stormMs), () => (node.weather.oddAnswer = 0), node);
 		this.#repeat(300, () => this.isStormy && (renderers.claim(10), true));
 	}
 
