@@ -37,6 +37,10 @@ export class Oracle {
 		return request().finally(() => history.plans--);
 	}
 
+	wasDeletedSince(key, elapsed) {
+		return this.#historyOf(key).deletedAt >= elapsed;
+	}
+
 	eventSent(thread) {
 		return this.freshness.eventSent(thread);
 	}

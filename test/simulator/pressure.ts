@@ -44,7 +44,7 @@ export async function assertSoundPagesGetThrough(simulation, runUntil) {
 		!(oracle.renderedAt.get(key) >= since) && renderers.isSound(key) && !isDormant(node.store.rows.get(key));
 	// A row that a redirect adds from now on is not late, and may rightly wait behind those that are.
 	const lateKeys = [...node.store.rows.keys()];
-	const waiting = () => lateKeys.filter((key) => node.store.rows.has(key) && isWaiting(key));
+	const waiting = () => lateKeys.filter((key) => !oracle.wasDeletedSince(key, since) && isWaiting(key));
 	// Idling through a hold would take thousands of steps, and a freeze takes none. The ledger says who may be held.
 	const heldForMs = (key) => {
 		if (!node.memory || !oracle.ledger.mayBeDown(hostOfKey(key)) || oracle.ledger.isOut(key)) return 0;

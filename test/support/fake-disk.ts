@@ -65,6 +65,6 @@ export class FakeDisk {
 				return failures;
 			},
 		};
-		return { measure: () => structuredClone(this.volumes), logs: new Map([['data', log]]) };
+		return { measure: () => this.volumes.map((volume) => ({ ...volume })), logs: new Map([['data', log]]) };
 	}
 }

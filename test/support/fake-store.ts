@@ -240,8 +240,7 @@ export class FakeStore {
 		};
 
 		const checkpoints = {
-			read: async (prefix) =>
-				structuredClone(new Map([...this.checkpointsByName].filter(([name]) => name.startsWith(prefix)))),
+			read: async (prefix) => new Map(copyOf([...this.checkpointsByName].filter(([name]) => name.startsWith(prefix)))),
 			write: async (written) => {
 				await pause('checkpoints');
 				for (const [name, checkpoint] of written) {
