@@ -1,6 +1,6 @@
-/** The plugin as resources/ sees it. To add an operation, write it in operations/ and give it a line in `api`. */
+/** The plugin as resources/ sees it. To add an operation, write it in its capability's folder, and give it a line in `api`. */
 import { currentRuntime, type Runtime } from './app/runtime.ts';
-import type { Scheduler } from './app/scheduler.ts';
+import type { Context } from './sync/context.ts';
 import { claim } from './jobs/claim.ts';
 import { drain } from './cluster/drain.ts';
 import { explain } from './explain/explain.ts';
@@ -14,7 +14,6 @@ import { page } from './pages/read-page.ts';
 import { renderNow } from './schedule/render-now.ts';
 import { remove, schedule } from './schedule/schedule.ts';
 import { dropOrphanPages } from './pages/orphans.ts';
-import type { Pause } from '../protocol/pauses.ts';
 import { systemClock } from './ports/clock.ts';
 import { setPaused } from './jobs/pauses.ts';
 import { readCrawlerLog } from './serving/crawler-log.ts';
@@ -37,11 +36,11 @@ export { METRICS_TYPE } from './status/metrics.ts';
 
 /** During a start or a rebuild the call waits for the scheduler, and ends in a 503 if that takes too long. */
 function whenReady<Args extends unknown[], Result>(
-	operation: (scheduler: Scheduler, ...args: Args) => Result | Promise<Result>,
+	operation: (context: Context, ...args: Args) => Result | Promise<Result>,
 ): (...args: Args) => Promise<Result> {
 	return async (...args) => {
 		const { supervisor } = currentRuntime();
-		return operation(supervisor.scheduler ?? (await supervisor.whenReady()), ...args);
+		return operation((supervisor.scheduler ?? (await supervisor.whenReady())).context, ...args);
 	};
 }
 
@@ -78,15 +77,15 @@ export const api = {
 	find: whenReady(find),
 	failures: whenReady(failures),
 	failingHosts: whenReady(failingHosts),
-	pauses: whenReady(({ context }) => context.store.pauses.read()),
+	pauses: whenReady((context) => context.store.pauses.read()),
 	invalidations: whenReady(listInvalidations),
 	accept: whenReady(accept),
-	setPaused: whenReady(({ context }, pause: Pause, isPaused: boolean) => setPaused(context, pause, isPaused)),
-	sweep: whenReady(({ context }, isFull: boolean) => askForSweep(context, isFull)),
-	dropOrphans: whenReady(({ context, writer }, after?: string) => dropOrphanPages(context, writer, after)),
-	status: whenReady(({ context }) => readOverview(context)),
-	history: whenReady(({ context }, lastMs: number) => readSeries(context, lastMs)),
-	metrics: whenReady(async ({ context }, routes: readonly string[]) =>
+	setPaused: whenReady(setPaused),
+	sweep: whenReady(askForSweep),
+	dropOrphans: whenReady(dropOrphanPages),
+	status: whenReady(readOverview),
+	history: whenReady(readSeries),
+	metrics: whenReady(async (context, routes: readonly string[]) =>
 		toPrometheusText(await readOverview(context), context, routes),
 	),
 
@@ -96,7 +95,7 @@ export const api = {
 	options: atOnce(({ settings }) => settings.options),
 	invalidate: atOnce((runtime, match: string, purge: boolean) => invalidate(runtime, systemClock, match, purge)),
 	optionsProblem: atOnce(({ settings }) => settings.problem),
-	sitemaps: atOnce(({ settings, store }) => readSitemapOutcomes(settings.options, store.sitemaps)),
+	sitemaps: atOnce(({ settings, store }) => readSitemapOutcomes(settings.options, store)),
 	countRequest: atOnce(({ supervisor }, route: number, status: number) =>
 		supervisor.scheduler?.context.memory.stats.countRequest(route, status),
 	),

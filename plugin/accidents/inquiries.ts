@@ -2,22 +2,17 @@
 import type { Accepted, Accident } from '../../protocol/accidents.ts';
 import { HttpError, quote } from '../../protocol/errors.ts';
 import { DAY_MS, MINUTE_MS } from '../../protocol/limits.ts';
-import type { LocalNode } from '../cluster/commands.ts';
 import { causeOfContent, idOf, isOpen, type Inquiry } from '../domain/accident.ts';
 import { isAtRest, phaseOf } from '../domain/phase.ts';
 import { normalizeRow, toWhole, type Row, type StoredRow } from '../domain/row.ts';
 import { bringForward, retry } from '../domain/transitions.ts';
-import type { Store } from '../ports/store.ts';
+import { readAll, type Store } from '../ports/store.ts';
 import type { Context } from '../sync/context.ts';
 import type { Write } from '../sync/writer.ts';
 import { rowsOfHost } from './sample.ts';
 
-const RECORDS_PER_READ = 500;
-
 export async function readInquiries({ inquiries }: Store): Promise<Inquiry[]> {
-	const all: Inquiry[] = [];
-	for await (const records of inquiries.scan(RECORDS_PER_READ)) all.push(...records.map(([, inquiry]) => inquiry));
-	return all;
+	return [...(await readAll(inquiries)).values()];
 }
 
 export async function readAccidents(store: Store): Promise<Accident[]> {
@@ -25,7 +20,7 @@ export async function readAccidents(store: Store): Promise<Accident[]> {
 }
 
 /** Lets what the host's pages give take effect. */
-export async function accept({ context }: LocalNode, host: string): Promise<Accepted> {
+export async function accept(context: Context, host: string): Promise<Accepted> {
 	const open = (await readInquiries(context.store)).filter((inquiry) => inquiry.host === host && isOpen(inquiry));
 	if (open.length === 0) throw new HttpError(409, `host: ${quote(host)} has no accident to accept`);
 	for (const inquiry of open) await setState(context, inquiry, 'accepted');
@@ -43,10 +38,7 @@ export async function setState({ store, clock, log }: Context, read: Inquiry, st
 }
 
 /** Makes this node's pages due that an accident held back, or displaced before it was noticed. */
-export async function renderAffected(
-	{ context, writer }: LocalNode,
-	{ host, cause, since, at }: Inquiry,
-): Promise<void> {
+export async function renderAffected(context: Context, { host, cause, since, at }: Inquiry): Promise<void> {
 	const { memory, store, clock } = context;
 	const wasTried = (row: StoredRow): boolean => {
 		const endedAt = toWhole(row.lastEndedAt) ?? 0;
@@ -70,7 +62,7 @@ export async function renderAffected(
 	for await (const rows of rowsOfHost(context, host)) {
 		const tried = memory.cluster.onlyOwned(rows, ([key]) => key).filter(([, row]) => wasTried(row));
 		const areAffected = await Promise.all(tried.map(([key, row]) => isAffected(key, row)));
-		await writer.write(tried.filter((_, index) => areAffected[index]).map(([key]) => toWrite(key)));
+		await context.writer.write(tried.filter((_, index) => areAffected[index]).map(([key]) => toWrite(key)));
 	}
 }
 

@@ -1,10 +1,10 @@
 /** The leader's service. The node that owns a host's name renders samples of its pages, and rules on each open inquiry. */
 import { splitCacheKey } from '../../protocol/cache-key.ts';
 import { DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS } from '../../protocol/limits.ts';
-import type { LocalNode } from '../cluster/commands.ts';
 import { errorOf, FEW, idOf, isOpen, type Inquiry } from '../domain/accident.ts';
 import { toWhole } from '../domain/row.ts';
 import { requestRenders } from '../schedule/render-now.ts';
+import type { Context } from '../sync/context.ts';
 import { ownersOf } from '../sync/owners.ts';
 import { readInquiries, renderAffected, setState } from './inquiries.ts';
 import { FULL_SAMPLE, Sampler } from './sample.ts';
@@ -29,20 +29,20 @@ const LONGEST_ACCIDENT_MS = DAY_MS;
 const KEPT_FOR_MS = { cleared: HOUR_MS, recovered: DAY_MS, accepted: 7 * DAY_MS };
 
 export class Judge {
-	readonly #local: LocalNode;
+	readonly #context: Context;
 	readonly #sampler: Sampler;
 	#rounds = new Map<string, Round>();
 	/** For each accident that has ended, whether this node has made its pages due. */
 	#isFollowedUp = new Map<string, boolean>();
 
-	constructor(local: LocalNode) {
-		this.#local = local;
-		this.#sampler = new Sampler(local.context);
+	constructor(context: Context) {
+		this.#context = context;
+		this.#sampler = new Sampler(context);
 	}
 
 	/** Resolves to how long to sleep. */
 	async pass(): Promise<number> {
-		const { context } = this.#local;
+		const context = this.#context;
 		const { memory, store, clock } = context;
 		const [rounds, isFollowedUp] = [new Map<string, Round>(), new Map<string, boolean>()];
 		for (const inquiry of await readInquiries(store)) {
@@ -50,7 +50,7 @@ export class Judge {
 			const name = `${idOf(inquiry)} ${at} ${ownersOf(context).join()}`;
 			if (state === 'recovered' || state === 'accepted') {
 				// It waits for one pass, in which the last results that were held are committed.
-				if (this.#isFollowedUp.get(name) === false) await renderAffected(this.#local, inquiry);
+				if (this.#isFollowedUp.get(name) === false) await renderAffected(this.#context, inquiry);
 				isFollowedUp.set(name, this.#isFollowedUp.has(name));
 			}
 			if (!memory.cluster.owns(host)) continue;
@@ -65,7 +65,7 @@ export class Judge {
 
 	/** Resolves to the round that is under way afterwards, if the inquiry's state stays. */
 	async #advance(inquiry: Inquiry, round: Round | undefined): Promise<Round | void> {
-		const { context } = this.#local;
+		const context = this.#context;
 		const { clock } = context;
 		if (clock.now() - inquiry.since >= LONGEST_ACCIDENT_MS) return setState(context, inquiry, 'accepted');
 		if (!round) return this.#ask(inquiry, false);
@@ -85,7 +85,7 @@ export class Judge {
 	}
 
 	async #ask(inquiry: Inquiry, isFull: boolean): Promise<Round | void> {
-		const { context } = this.#local;
+		const context = this.#context;
 		const { clock, random } = context;
 		const isSuspected = inquiry.state === 'suspected';
 		const good = await this.#sampler.goodPagesAround(inquiry);
@@ -95,12 +95,12 @@ export class Judge {
 		const offset = random();
 		const keys = Array.from({ length: size }, (_, place) => good[Math.floor(((place + offset) * good.length) / size)]);
 		const askedAt = clock.now();
-		await requestRenders(this.#local, keys.map(splitCacheKey));
+		await requestRenders(this.#context, keys.map(splitCacheKey));
 		return { keys, askedAt, endsAt: clock.monotonic() + ROUND_MS, isFull };
 	}
 
 	#pause(): Round {
-		const { clock, options } = this.#local.context;
+		const { clock, options } = this.#context;
 		const endsAt = clock.monotonic() + Math.min(ROUND_MS, 2 * options().retryDelay);
 		return { keys: [], askedAt: clock.now(), endsAt, isFull: false };
 	}
@@ -108,7 +108,7 @@ export class Judge {
 	/** A page that failed for another reason says nothing either way. */
 	async #tally(inquiry: Inquiry, { keys, askedAt }: Round): Promise<Record<'alike' | 'sound' | 'pending', number>> {
 		const tally = { alike: 0, sound: 0, pending: 0 };
-		for (const row of await this.#local.context.store.schedule.read(keys)) {
+		for (const row of await this.#context.store.schedule.read(keys)) {
 			if (!row) continue;
 			if ((toWhole(row.lastEndedAt) ?? 0) <= askedAt || row.lastOutcome === 'released') tally.pending++;
 			else if (row.lastError === errorOf(inquiry)) tally.alike++;

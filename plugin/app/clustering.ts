@@ -6,6 +6,7 @@ import { messageOf } from '../../protocol/errors.ts';
 import { drawToken } from '../domain/job-id.ts';
 import { residencyOf, type ClusterView } from '../domain/ownership.ts';
 import type { Pass } from './maintenance.ts';
+import type { Context } from '../sync/context.ts';
 import type { Scheduler } from './scheduler.ts';
 import type { ClusterStore, RpcPayload } from '../ports/cluster-store.ts';
 
@@ -15,11 +16,11 @@ const DISCOVERY_GAP_MS = 250;
 export class Clustering {
 	readonly #rpc: PeerRpc;
 	readonly #cluster: ClusterStore;
-	readonly #whenReady: () => Promise<Scheduler>;
+	readonly #whenReady: () => Promise<Context>;
 	#scheduler: Scheduler | undefined;
 	#isPlacing = false;
 
-	constructor(setup: Omit<PeerRpcSetup, 'isHeard' | 'handler'>, whenReady: () => Promise<Scheduler>) {
+	constructor(setup: Omit<PeerRpcSetup, 'isHeard' | 'handler'>, whenReady: () => Promise<Context>) {
 		this.#cluster = setup.cluster;
 		this.#whenReady = whenReady;
 		this.#rpc = new PeerRpc({
@@ -42,7 +43,7 @@ export class Clustering {
 	}
 
 	/** On a single node these only poll for a peer. The first look comes before any grant, since a joining node owns nothing. */
-	services({ context, writer }: Scheduler, signal: AbortSignal): Record<string, Pass> {
+	services(context: Context, signal: AbortSignal): Record<string, Pass> {
 		const { memory, node, random } = context;
 		let member: Member | undefined;
 		let hadRows = false;
@@ -62,7 +63,7 @@ export class Clustering {
 			heartbeat: async (): Promise<number> => {
 				lookForPeers();
 				if (!memory.cluster.isClustered) return DISCOVERY_GAP_MS;
-				member ??= await Member.open(context, writer, this.#cluster);
+				member ??= await Member.open(context, this.#cluster);
 				return member.exchangeHeartbeats();
 			},
 			ownership: async () => member?.updateOwnership(signal) ?? DISCOVERY_GAP_MS,
@@ -80,8 +81,8 @@ export class Clustering {
 	}
 
 	async #answer(call: RpcPayload): Promise<RpcPayload> {
-		const { context, writer } = this.#scheduler!;
-		const head = await answerRowCall(this.#cluster, writer, call.head);
+		const { context } = this.#scheduler!;
+		const head = await answerRowCall(context, this.#cluster, call.head);
 		return head ? { head, body: new Uint8Array() } : serveCommand(call, context, this.#whenReady);
 	}
 }

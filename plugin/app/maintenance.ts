@@ -18,7 +18,6 @@ import { Refill } from '../sweep/refill.ts';
 import { Sweeper } from '../sweep/sweeper.ts';
 import type { Context } from '../sync/context.ts';
 import { Journal } from '../sync/journal.ts';
-import type { Writer } from '../sync/writer.ts';
 import { Judge } from '../accidents/judge.ts';
 
 /** The longest sleep of a service that watches the clock or memory for its cue. */
@@ -35,23 +34,22 @@ export type Pass = () => Promise<number>;
 /** The list of the leader's services, as passes that a loop, a test or the simulator can run. */
 export function maintenancePasses(
 	context: Context,
-	writer: Writer,
 	signal: AbortSignal,
 	wake: (service: string) => void,
 ): Record<string, Pass> {
 	const { memory, clock } = context;
-	const invalidRows = new InvalidRows(context, writer);
+	const invalidRows = new InvalidRows(context);
 	const sweeper = new Sweeper(context, invalidRows);
 	const refill = new Refill(context);
 	const feed = new Feed(context, sweeper, invalidRows, () => wake('feed'));
 	const journal = new Journal(context);
 	const publisher = new StatusPublisher(context);
 	const sampler = new MetricsSampler(context);
-	const refresher = new SitemapRefresher(context, writer, signal);
-	const invalidationWalks = new InvalidationWalks(context, writer);
-	const ruleEdits = new RuleEdits(context, writer, () => sweeper.resync());
-	const budgetKeeper = new BudgetKeeper(context, writer, signal, () => wake('tableStats'));
-	const judge = new Judge({ context, writer });
+	const refresher = new SitemapRefresher(context, signal);
+	const invalidationWalks = new InvalidationWalks(context);
+	const ruleEdits = new RuleEdits(context, () => sweeper.resync());
+	const budgetKeeper = new BudgetKeeper(context, signal, () => wake('tableStats'));
+	const judge = new Judge(context);
 	const onceSwept =
 		(pass: Pass): Pass =>
 		async () =>
@@ -99,7 +97,7 @@ export function maintenancePasses(
 		},
 		sweep,
 		journal: () => journal.pass(),
-		expiry: async () => ((await expireLeases(context, writer)) ? 0 : TICK_MS),
+		expiry: async () => ((await expireLeases(context)) ? 0 : TICK_MS),
 		pauses: () => loadPauses(context).then(() => PAUSES_GAP_MS),
 		report: () => publisher.report().then(() => TICK_MS),
 		sample: async () => sampler.take(),
@@ -110,15 +108,15 @@ export function maintenancePasses(
 		tableStats: onceSwept(() =>
 			countTable(context, signal, async (page) => {
 				await invalidRows.inspectPage(page);
-				await restoreConfigured(context, writer, page);
+				await restoreConfigured(context, page);
 			}),
 		),
 		cadenceSurvey: onceSwept(() => budgetKeeper.surveyor.pass()),
 		budget: () => budgetKeeper.pass(),
 		accidents: onceSwept(() => judge.pass()),
 		pageCount: onceSwept(() => countPages(context, signal)),
-		discovered: whileServing(() => forgetDiscovered(context, writer, signal)),
-		verdictCleanup: onceSwept(() => dropEndedVerdicts(context, writer, signal)),
+		discovered: whileServing(() => forgetDiscovered(context, signal)),
+		verdictCleanup: onceSwept(() => dropEndedVerdicts(context, signal)),
 		hitCleanup: whileServing(() => dropOrphanHits(context, signal)),
 	};
 }

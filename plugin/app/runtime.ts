@@ -13,6 +13,7 @@ import { addRoleIfMissing, harper, isOwnComponent, PACKAGE_DIRECTORY } from '../
 import { Invalidations } from '../invalidation/in-force.ts';
 import { ServingMemory, ThreadRegistry } from '../memory/index.ts';
 import { PageServer } from '../serving/page-server.ts';
+import type { Context } from '../sync/context.ts';
 import { Loop } from './loop.ts';
 import { Supervisor } from './supervisor.ts';
 import { Settings, sourceFromEnvironment } from './settings.ts';
@@ -90,8 +91,8 @@ function createRuntime(hostBlock?: OptionsSource): Runtime {
 	const options = (): Options => settings.options;
 	const node = harper.server.hostname ?? hostname();
 	const log = quietLog((line) => harper.logger.warn(line), systemClock);
-	const cluster = new HarperCluster();
-	const clustering = new Clustering({ node, cluster, clock: systemClock, log }, () => supervisor.whenReady());
+	const whenReady = async (): Promise<Context> => (await supervisor.whenReady()).context;
+	const clustering = new Clustering({ node, cluster: new HarperCluster(), clock: systemClock, log }, whenReady);
 	const store = openHarperStore(() => options().indexAccess === 'auto');
 	const disk = new DiskGuard(openHarperDisk(), { clock: systemClock, options });
 	guardWrites(disk);
@@ -108,8 +109,8 @@ function createRuntime(hostBlock?: OptionsSource): Runtime {
 		recordAnalytics: (value, metric) => harper.server.recordAnalytics?.(value, metric),
 		random: secureRandom,
 	});
-	const pageServer = new PageServer(servingContext, () => supervisor.whenReady());
-	const saveHits = (): Promise<number> => pageServer.hits.save(supervisor.scheduler);
+	const pageServer = new PageServer(servingContext, whenReady);
+	const saveHits = (): Promise<number> => pageServer.hits.save(supervisor.scheduler?.context);
 	const stopping = new AbortController();
 	const hitsLoop = new Loop('saving hits', saveHits, log, stopping.signal);
 	const passes = { 'reading invalidations': () => invalidations.poll(), ...startTrimming() };

@@ -2,7 +2,7 @@ import { setMaxListeners } from 'node:events';
 import type { Clustering } from './clustering.ts';
 import { maintenancePasses, type Pass } from './maintenance.ts';
 import { Claims } from '../jobs/waiting-claims.ts';
-import type { Context } from '../sync/context.ts';
+import type { Context, ContextParts } from '../sync/context.ts';
 import { Loop } from './loop.ts';
 import { Writer } from '../sync/writer.ts';
 
@@ -20,16 +20,13 @@ interface Term {
 /** One thread's scheduler over one buffer. Every thread writes and grants, and one at a time also has the maintenance services. */
 export class Scheduler {
 	readonly context: Context;
-	readonly writer: Writer;
-	readonly claims: Claims;
 	readonly #clustering: Clustering | undefined;
 	#term: Term | undefined;
 
-	constructor(context: Context, clustering?: Clustering) {
+	constructor(parts: ContextParts, clustering?: Clustering) {
 		this.#clustering = clustering;
-		this.context = context;
-		this.writer = new Writer(context);
-		this.claims = new Claims(context);
+		this.context = parts as Context;
+		Object.assign(parts, { writer: new Writer(this.context), claims: new Claims(this.context) });
 	}
 
 	/** Whether the leases and pauses of an earlier run are back. */
@@ -61,7 +58,7 @@ export class Scheduler {
 		const { leader } = this.context.memory;
 		const term = this.#term;
 		this.#term = undefined;
-		this.claims.dismissWaiters();
+		this.context.claims.dismissWaiters();
 		term?.stop.abort();
 		if (!term || !leader.isHeld(term.epoch)) return;
 		await term.loops.get('journal')?.stopped;
@@ -76,8 +73,8 @@ export class Scheduler {
 		setMaxListeners(0, stop.signal);
 		const loops = new Map<string, Loop>();
 		const passes = {
-			...maintenancePasses(this.context, this.writer, stop.signal, (service) => loops.get(service)?.wake()),
-			...this.#clustering?.services(this, stop.signal),
+			...maintenancePasses(this.context, stop.signal, (service) => loops.get(service)?.wake()),
+			...this.#clustering?.services(this.context, stop.signal),
 		};
 		for (const [name, pass] of Object.entries(passes)) {
 			const fencedPass = (): Promise<number> | number => (memory.leader.isHeld(epoch) ? pass() : 1000);

@@ -4,7 +4,7 @@ import { MemoryLink, sizesFor, type LinkMessage } from '../memory/index.ts';
 import type { Clustering } from './clustering.ts';
 import { Scheduler } from './scheduler.ts';
 import { ThreadScanWorkers } from '../sweep/scan-workers.ts';
-import type { Context } from '../sync/context.ts';
+import type { ContextParts } from '../sync/context.ts';
 import { Loop } from './loop.ts';
 
 const TICK_GAP_MS = 100;
@@ -12,7 +12,7 @@ const TICK_GAP_MS = 100;
 const TIMEOUT_MS = 10_000;
 const RECHECK_MS = 10;
 
-export type SupervisorSetup = Omit<Context, 'memory'> & { clustering?: Clustering };
+export type SupervisorSetup = Omit<ContextParts, 'memory'> & { clustering?: Clustering };
 
 /** Keeps one thread supplied with a scheduler over the process's current buffer. */
 export class Supervisor {

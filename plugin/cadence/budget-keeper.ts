@@ -4,7 +4,6 @@ import { SECOND_MS } from '../../protocol/limits.ts';
 import type { Options } from '../../protocol/options.ts';
 import { BudgetController } from '../domain/cadence/budget.ts';
 import type { Context } from '../sync/context.ts';
-import type { Writer } from '../sync/writer.ts';
 import { limitOf, Surveyor } from './surveyor.ts';
 
 /** What a restart must not forgive. */
@@ -29,8 +28,8 @@ export class BudgetKeeper {
 	#saveAt = 0;
 	#hasSavedDebt = false;
 
-	constructor(context: Context, writer: Writer, signal: AbortSignal, onTurnedOff: () => void) {
-		this.surveyor = new Surveyor(context, writer, this.#controller, signal);
+	constructor(context: Context, signal: AbortSignal, onTurnedOff: () => void) {
+		this.surveyor = new Surveyor(context, this.#controller, signal);
 		this.#context = context;
 		this.#onTurnedOff = onTurnedOff;
 		this.#checkpoint = `budget ${context.node}`;

@@ -1,10 +1,9 @@
 /** Changing the rows of waiting pages, which takes a write of its own. */
 import { isAdaptable } from '../domain/cadence/ladder.ts';
-import { skimRow, toPage, withConfiguredCadence, type RowPage } from '../domain/cadence/row-page.ts';
+import { toPage, withConfiguredCadence, type RowPage } from '../domain/cadence/row-page.ts';
 import { normalizeRow, toInterval, type Row, type StoredRow } from '../domain/row.ts';
 import { ruleForKey } from '../domain/rules.ts';
 import type { Context } from '../sync/context.ts';
-import type { Writer } from '../sync/writer.ts';
 
 export type KeyedRow = [key: string, row: StoredRow | undefined];
 
@@ -16,17 +15,17 @@ export function ownPages({ memory, options }: Context, rows: KeyedRow[]): RowPag
 	return memory.cluster
 		.onlyOwned(rows, ([key]) => key)
 		.flatMap(([key, stored]) => {
-			const row = skimRow(key, stored);
+			const row = normalizeRow(key, stored);
 			return row && !row.oneOff && !ruleForKey(options(), key)?.exclude ? [toPage(row, options())] : [];
 		});
 }
 
 /** Writes the rows that `move` changes. It decides again under each row's lock, since a result may have come between. */
-export async function moveRows(context: Context, writer: Writer, pages: readonly RowPage[], move: Move): Promise<void> {
+export async function moveRows(context: Context, pages: readonly RowPage[], move: Move): Promise<void> {
 	const { clock, options } = context;
 	const now = clock.now();
 	const keys = pages.filter((page) => move(page, now) !== undefined).map(({ row }) => row.cacheKey);
-	await writer.write(
+	await context.writer.write(
 		keys.map((key) => ({
 			key,
 			change(stored): Row | undefined {
@@ -38,10 +37,10 @@ export async function moveRows(context: Context, writer: Writer, pages: readonly
 }
 
 /** Returns adapted rows to their configured cadence while the option is off. */
-export async function restoreConfigured(context: Context, writer: Writer, rows: KeyedRow[]): Promise<void> {
+export async function restoreConfigured(context: Context, rows: KeyedRow[]): Promise<void> {
 	if (context.options().adaptive !== false) return;
 	const adapted = rows.filter(([, row]) => toInterval(row?.adaptedInterval) !== undefined);
-	await moveRows(context, writer, ownPages(context, adapted), restoreIfFixed);
+	await moveRows(context, ownPages(context, adapted), restoreIfFixed);
 }
 
 export function restoreIfFixed(page: RowPage, now: number): Row | undefined {

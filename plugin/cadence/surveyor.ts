@@ -9,7 +9,6 @@ import { phaseOf } from '../domain/phase.ts';
 import type { Row } from '../domain/row.ts';
 import { ownersOf } from '../sync/owners.ts';
 import type { Context } from '../sync/context.ts';
-import type { Writer } from '../sync/writer.ts';
 import { moveRows, ownPages, restoreIfFixed } from './move-rows.ts';
 import { OutlookTally } from './outlook.ts';
 
@@ -30,15 +29,13 @@ export class Surveyor {
 	/** The owners among which the rows were divided during the last survey. */
 	owners: string[] = [];
 	readonly #context: Context;
-	readonly #writer: Writer;
 	readonly #controller: BudgetController;
 	readonly #signal: AbortSignal;
 	#options: Options | undefined;
 	#nextAt = 0;
 
-	constructor(context: Context, writer: Writer, controller: BudgetController, signal: AbortSignal) {
+	constructor(context: Context, controller: BudgetController, signal: AbortSignal) {
 		this.#context = context;
-		this.#writer = writer;
 		this.#controller = controller;
 		this.#signal = signal;
 	}
@@ -96,7 +93,7 @@ export class Surveyor {
 			const timing = steering && isMovable(page.row, now) ? revisedTiming(page, steering, now) : undefined;
 			return timing && withTiming(page.row, timing);
 		};
-		return moveRows(this.#context, this.#writer, pages, (page, now) => restoreIfFixed(page, now) ?? hasten(page, now));
+		return moveRows(this.#context, pages, (page, now) => restoreIfFixed(page, now) ?? hasten(page, now));
 	}
 }
 

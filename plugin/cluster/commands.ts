@@ -3,13 +3,6 @@ import { HttpError, messageOf, Unavailable } from '../../protocol/errors.ts';
 import { hashText } from '../../protocol/hash.ts';
 import type { RpcPayload } from '../ports/cluster-store.ts';
 import type { Context } from '../sync/context.ts';
-import type { Writer } from '../sync/writer.ts';
-
-/** What a command may use of the node that runs it. */
-export interface LocalNode {
-	readonly context: Context;
-	readonly writer: Writer;
-}
 
 /** Input and output travel as JSON, except for a Buffer in a top-level field named `content`. */
 export interface Command<Input, Output> {
@@ -17,7 +10,7 @@ export interface Command<Input, Output> {
 	name: string;
 	/** Only a row's owner knows its lease. For any other command, another node that stores the row can stand in. */
 	needsLease?: boolean;
-	run(local: LocalNode, input: Input): Output | Promise<Output>;
+	run(context: Context, input: Input): Output | Promise<Output>;
 }
 
 /** The node does not own every row that it was expected to, and has done nothing. */
@@ -47,15 +40,15 @@ export function defineCommand<Input, Output>(command: Command<Input, Output>): C
 
 /** Runs a command on this node or on a peer. It throws `NotOwner` unless that node owns all of `ownedKeys`. */
 export async function runOn<Input, Output>(
-	local: LocalNode,
+	context: Context,
 	node: string,
 	command: Command<Input, Output>,
 	input: Input,
 	ownedKeys: readonly string[] = [],
 ): Promise<Output> {
 	const keyHashes = ownedKeys.map(hashText);
-	if (node === local.context.node) return runIfOwner(local, command, input, keyHashes);
-	const answer = await local.context.peers!.call(node, encode({ command: command.name, keyHashes }, input));
+	if (node === context.node) return runIfOwner(context, command, input, keyHashes);
+	const answer = await context.peers!.call(node, encode({ command: command.name, keyHashes }, input));
 	const head = answer.head as ReplyHead;
 	if (head.result === 'done') return decodeValue(answer) as Output;
 	if (head.result === 'notOwner') throw new NotOwner();
@@ -66,7 +59,7 @@ export async function runOn<Input, Output>(
 export async function serveCommand(
 	call: RpcPayload,
 	{ node, log }: Pick<Context, 'node' | 'log'>,
-	whenReady: () => Promise<LocalNode>,
+	whenReady: () => Promise<Context>,
 ): Promise<RpcPayload> {
 	const { command: name, keyHashes } = call.head as CallHead;
 	try {
@@ -84,13 +77,13 @@ export async function serveCommand(
 }
 
 function runIfOwner<Input, Output>(
-	local: LocalNode,
+	context: Context,
 	command: Command<Input, Output>,
 	input: Input,
 	keyHashes: readonly number[],
 ): Output | Promise<Output> {
-	if (!local.context.memory.cluster.ownsAll(keyHashes)) throw new NotOwner();
-	return command.run(local, input);
+	if (!context.memory.cluster.ownsAll(keyHashes)) throw new NotOwner();
+	return command.run(context, input);
 }
 
 function encode(head: CallHead | ReplyHead, value?: unknown): RpcPayload {

@@ -1,10 +1,11 @@
 import { HttpError, quote } from '../../protocol/errors.ts';
 import type { Draining } from '../../protocol/cluster.ts';
-import { defineCommand, runOn, type LocalNode } from './commands.ts';
+import type { Context } from '../sync/context.ts';
+import { defineCommand, runOn } from './commands.ts';
 
 const DRAIN = defineCommand({
 	name: 'drain',
-	run({ context: { memory, node } }, undo: boolean): Draining {
+	run({ memory, node }, undo: boolean): Draining {
 		const { fleet = [], state = 'live' } = memory.cluster.view ?? {};
 		if (!undo && !fleet.some((peer) => peer.hostname !== node && peer.state === 'live')) {
 			throw new HttpError(409, 'there is no live peer to take the rows; use pause to stop granting');
@@ -15,11 +16,11 @@ const DRAIN = defineCommand({
 });
 
 /** Asks a node, by default this one, to move its rows and leases to its peers, or to take them back. */
-export async function drain(local: LocalNode, asked: { node?: string; undo?: boolean }): Promise<Draining> {
-	const { memory, node: self } = local.context;
+export async function drain(context: Context, asked: { node?: string; undo?: boolean }): Promise<Draining> {
+	const { memory, node: self } = context;
 	const { node = self, undo = false } = asked;
 	if (node !== self && !memory.cluster.view?.fleet.some(({ hostname }) => hostname === node)) {
 		throw new HttpError(400, `node: ${quote(node)} is not in the fleet`);
 	}
-	return runOn(local, node, DRAIN, undo);
+	return runOn(context, node, DRAIN, undo);
 }

@@ -14,7 +14,6 @@ import { isBehind, type Versions } from '../domain/versions.ts';
 import { pacer } from '../ports/clock.ts';
 import type { ClusterStore, HandoverProgress } from '../ports/cluster-store.ts';
 import type { Context } from '../sync/context.ts';
-import type { Writer } from '../sync/writer.ts';
 import { askPeer } from './row-calls.ts';
 
 export interface Goal {
@@ -43,12 +42,10 @@ type VersionsByKey = Map<string, Versions>;
 export class Handover {
 	progress: HandoverProgress;
 	readonly #context: Context;
-	readonly #writer: Writer;
 	readonly #cluster: ClusterStore;
 
-	constructor(context: Context, writer: Writer, cluster: ClusterStore, progress: HandoverProgress) {
+	constructor(context: Context, cluster: ClusterStore, progress: HandoverProgress) {
 		this.#context = context;
-		this.#writer = writer;
 		this.#cluster = cluster;
 		this.progress = progress;
 	}
@@ -129,7 +126,7 @@ export class Handover {
 			return askPeer(this.#context, peer, { rowsToMerge });
 		});
 		const ours = keys.filter((key) => isOurs(key));
-		await this.#writer.underLocks(ours, (key) => this.#cluster.copyPage(key));
+		await this.#context.writer.underLocks(ours, (key) => this.#cluster.copyPage(key));
 		const { size } = await this.#lackingAfter(CONFIRM_TIMEOUT_MS, lacking, target);
 		if (size > 0) throw new Unavailable(`${size} rows have not reached their holders yet`);
 		return lacking.size;

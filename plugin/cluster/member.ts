@@ -5,7 +5,6 @@ import type { FleetNode } from '../../protocol/cluster.ts';
 import { pacer } from '../ports/clock.ts';
 import type { Announcement, ClusterStore, Heartbeat } from '../ports/cluster-store.ts';
 import type { Context } from '../sync/context.ts';
-import type { Writer } from '../sync/writer.ts';
 import { CatchUp } from './catch-up.ts';
 import { decide, isOwning, type Decision } from './decision.ts';
 import { Handover, type Goal } from './handover.ts';
@@ -40,14 +39,14 @@ export class Member {
 	#barrierWrittenAt = Infinity;
 	#sequence: number;
 
-	static async open(context: Context, writer: Writer, cluster: ClusterStore): Promise<Member> {
+	static async open(context: Context, cluster: ClusterStore): Promise<Member> {
 		const last = (await cluster.readHeartbeats()).find(({ node }) => node === context.node);
-		const member = new Member(context, writer, cluster, last);
+		const member = new Member(context, cluster, last);
 		await member.#readPeers();
 		return member;
 	}
 
-	private constructor(context: Context, writer: Writer, cluster: ClusterStore, last: Heartbeat | undefined) {
+	private constructor(context: Context, cluster: ClusterStore, last: Heartbeat | undefined) {
 		const { state, owners, fleet } = context.memory.cluster.view!;
 		const alone = { nodes: [context.node], replicas: context.options().replicas };
 		// On catching up, Harper may send a node rows that it does not hold.
@@ -57,7 +56,7 @@ export class Member {
 		this.#context = context;
 		this.#cluster = cluster;
 		this.#catchUp = new CatchUp(context, cluster);
-		this.#handover = new Handover(context, writer, cluster, progress);
+		this.#handover = new Handover(context, cluster, progress);
 		this.#sequence = (last?.sequence ?? 0) + SEQUENCE_LEAP;
 		this.#peers = new PeerList(context.clock, isOwning(state) && fleet.length > 0 ? owners : undefined);
 		this.#shares = new LimitShares(context);

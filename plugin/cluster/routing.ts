@@ -3,7 +3,8 @@ import { batchesOf, groupBy } from '../../protocol/batches.ts';
 import { Unavailable } from '../../protocol/errors.ts';
 import { MAX_BATCH_ITEMS } from '../../protocol/limits.ts';
 import { holdersOf, rankNodes, type ClusterView } from '../domain/ownership.ts';
-import { NotOwner, runOn, type Command, type LocalNode } from './commands.ts';
+import type { Context } from '../sync/context.ts';
+import { NotOwner, runOn, type Command } from './commands.ts';
 import { isOwning } from './decision.ts';
 import { PeerUnreachable } from './peer-rpc.ts';
 
@@ -20,17 +21,17 @@ export interface Part<Output> {
 	output: Output;
 }
 
-/** Runs a command once for each owner among the items, on the input that `toInput` makes of that owner's items. */
+/** Runs a command once for each owner among the items, on that owner's items or on what `toInput` makes of them. */
 export async function scatter<Item, Input, Output>(
-	local: LocalNode,
+	context: Context,
 	command: Command<Input, Output>,
 	items: readonly Item[],
 	keyOf: KeyOf<Item>,
-	toInput: (items: readonly Item[]) => Input,
+	toInput = (batch: readonly Item[]): Input => batch as Input,
 ): Promise<Part<Output>[]> {
-	const { memory, clock, node: self } = local.context;
+	const { memory, clock, node: self } = context;
 	const all = items.map((_, index) => index);
-	if (!memory.cluster.isClustered) return [{ indexes: all, output: await command.run(local, toInput(items)) }];
+	if (!memory.cluster.isClustered) return [{ indexes: all, output: await command.run(context, toInput(items)) }];
 
 	const keys = items.map(keyOf);
 	const deadline = clock.monotonic() + HANDOVER_TIMEOUT_MS;
@@ -46,7 +47,7 @@ export async function scatter<Item, Input, Output>(
 
 	async function run(node: string, indexes: number[], ownedKeys?: string[]): ReturnType<Send> {
 		const input = toInput(indexes.map((index) => items[index]));
-		return [{ indexes, output: await runOn(local, node, command, input, ownedKeys) }];
+		return [{ indexes, output: await runOn(context, node, command, input, ownedKeys) }];
 	}
 
 	function toOwners(indexes: number[]): ReturnType<Send> {
@@ -72,13 +73,13 @@ export async function scatter<Item, Input, Output>(
 
 /** For a command that takes a list and answers each item in turn. The answers come back in the order of `items`. */
 export function mapOnOwners<Item, Result>(
-	local: LocalNode,
+	context: Context,
 	command: Command<readonly Item[], Result[]>,
 	items: readonly Item[],
 	keyOf: KeyOf<Item>,
 ): Result[] | Promise<Result[]> {
-	if (!local.context.memory.cluster.isClustered) return command.run(local, items);
-	return scatter(local, command, items, keyOf, (batch) => batch).then((parts) => {
+	if (!context.memory.cluster.isClustered) return command.run(context, items);
+	return scatter(context, command, items, keyOf).then((parts) => {
 		const results: Result[] = [];
 		for (const { indexes, output } of parts) indexes.forEach((index, place) => (results[index] = output[place]));
 		return results;
@@ -87,17 +88,17 @@ export function mapOnOwners<Item, Result>(
 
 /** For a command about one row. */
 export function runOnOwner<Input, Output>(
-	local: LocalNode,
+	context: Context,
 	command: Command<Input, Output>,
 	input: Input,
 	keyOf: KeyOf<Input>,
 ): Output | Promise<Output> {
-	if (!local.context.memory.cluster.isClustered) return command.run(local, input);
-	return scatter(local, command, [input], keyOf, () => input).then(([{ output }]) => output);
+	if (!context.memory.cluster.isClustered) return command.run(context, input);
+	return scatter(context, command, [input], keyOf, () => input).then(([{ output }]) => output);
 }
 
 /** The nodes that between them own every row. Throws a 503 while that is changing. */
-export function settledOwners({ context: { memory, node } }: LocalNode): string[] {
+export function settledOwners({ memory, node }: Context): string[] {
 	const { owners = [node], fleet = [] } = memory.cluster.view ?? {};
 	const isChanging = fleet.some(({ hostname, state }) => owners.includes(hostname) !== isOwning(state));
 	if (isChanging || owners.length === 0) throw new Unavailable('rows are changing owner; try again');

@@ -3,7 +3,6 @@ import type { Row } from '../domain/row.ts';
 import type { Versions } from '../domain/versions.ts';
 import type { ClusterStore, Excerpt, Excerpted, VersionedRecord } from '../ports/cluster-store.ts';
 import type { Context } from '../sync/context.ts';
-import type { Writer } from '../sync/writer.ts';
 
 /** The head of a call has one of these fields. A call with none of them is a command. */
 interface RowCall {
@@ -32,12 +31,18 @@ export async function askPeer<Call extends RowCall>(
 }
 
 /** The other end of `askPeer`. Undefined if the call is a command. */
-export async function answerRowCall(cluster: ClusterStore, writer: Writer, call: RowCall): Promise<object | undefined> {
+export async function answerRowCall(
+	context: Context,
+	cluster: ClusterStore,
+	call: RowCall,
+): Promise<object | undefined> {
 	if (call.excerptOf) return cluster.excerpt(call.excerptOf.table, call.excerptOf.after);
 	if (call.versionsOf) return { versions: call.versionsOf.map((key) => cluster.versionsOf(key)) };
 	if (call.rowsToMerge) return { taken: await cluster.merge('schedule', call.rowsToMerge) };
 	if (!call.offeredRows) return undefined;
 	const unknown = call.offeredRows.filter(({ cacheKey }) => cluster.versionsOf(cacheKey)[0] === 0);
-	await writer.write(unknown.map((row) => ({ key: row.cacheKey, change: (stored) => (stored ? undefined : row) })));
+	await context.writer.write(
+		unknown.map((row) => ({ key: row.cacheKey, change: (stored) => (stored ? undefined : row) })),
+	);
 	return {};
 }

@@ -1,7 +1,7 @@
 import { splitCacheKey } from '../../protocol/cache-key.ts';
 import { HttpError, quote } from '../../protocol/errors.ts';
 import { keyOfPage, pagesOf, type PageRequest } from '../../protocol/page-request.ts';
-import { defineCommand, type LocalNode } from '../cluster/commands.ts';
+import { defineCommand } from '../cluster/commands.ts';
 import { runOnOwner } from '../cluster/routing.ts';
 import { readAnySpelling } from '../schedule/find.ts';
 import { rankNodes } from '../domain/ownership.ts';
@@ -27,14 +27,14 @@ import { readHoldings } from '../pages/holdings.ts';
 
 type Facts = Omit<Explanation, 'reason' | 'checks' | 'lastChange' | 'standing' | 'acceptedLoss' | keyof ServingFacts>;
 
-const EXPLAIN = defineCommand({ name: 'explain', run: ({ context }, key: string) => explainRow(context, key) });
+const EXPLAIN = defineCommand({ name: 'explain', run: explainRow });
 
 /** Explains the row of the first device that has one. */
-export function explain(local: LocalNode, asked: PageRequest): Promise<Explanation> {
-	return readAnySpelling(local, asked, async (page) => {
-		const keys = pagesOf(page, local.context.options()).map(keyOfPage);
+export function explain(context: Context, asked: PageRequest): Promise<Explanation> {
+	return readAnySpelling(context, asked, async (page) => {
+		const keys = pagesOf(page, context.options()).map(keyOfPage);
 		for (const key of keys) {
-			const explanation = await runOnOwner(local, EXPLAIN, key, () => key);
+			const explanation = await runOnOwner(context, EXPLAIN, key, () => key);
 			if (explanation) return explanation;
 		}
 		throw new HttpError(404, `${quote(keys[0])} is not scheduled`);

@@ -2,19 +2,20 @@
 import { batchesOf } from '../../protocol/batches.ts';
 import type { Invalidation } from '../../protocol/invalidation.ts';
 import type { InvalidationStore } from '../ports/invalidation-store.ts';
-import type { KeyedStore, Store } from '../ports/store.ts';
+import { readAll, type KeyedStore, type Store } from '../ports/store.ts';
 import { harperTable, writeRecords, type HarperRecord, type HarperTable } from './api.ts';
 import { VersionedTable } from './versioned-table.ts';
 
 const DROPS_PER_TRANSACTION = 250;
-const INVALIDATIONS_PER_READ = 5000;
+
+type Keyed = 'hits' | 'verdicts' | 'holds' | 'inquiries' | 'sitemapOutcomes' | 'sitemapFiles' | 'sharedInputs';
 
 interface Codec<Value> {
 	toRecord(value: Value): object;
 	fromRecord(record: HarperRecord, key: string): Value;
 }
 
-export function openKeyedStores(): Pick<Store, 'hits' | 'verdicts' | 'inquiries' | 'sharedInputs'> {
+export function openKeyedStores(): Pick<Store, Keyed> {
 	return {
 		hits: keyedStore(harperTable('render_hits', 'PageHits'), {
 			toRecord: (hits) => hits,
@@ -37,10 +38,13 @@ export function openKeyedStores(): Pick<Store, 'hits' | 'verdicts' | 'inquiries'
 				content: record.body ? Buffer.from(record.body as Uint8Array) : undefined,
 			}),
 		}),
-		inquiries: keyedStore(harperTable('render_sweep', 'Inquiry'), {
-			toRecord: (inquiry) => ({ json: JSON.stringify(inquiry) }),
-			fromRecord: ({ json }) => JSON.parse(String(json)),
+		holds: keyedStore(harperTable('render_sweep', 'HostHold'), {
+			toRecord: (hold) => hold,
+			fromRecord: ({ until, remainingMs }) => ({ until: Number(until), remainingMs: Number(remainingMs) }),
 		}),
+		inquiries: jsonStore('Inquiry'),
+		sitemapOutcomes: jsonStore('SitemapOutcome'),
+		sitemapFiles: jsonStore('SitemapFiles'),
 		sharedInputs: keyedStore(harperTable('render_pages', 'SharedInput'), {
 			toRecord: ({ input, storedAt }) => ({ input: JSON.stringify(input), storedAt }),
 			fromRecord: ({ input, storedAt }, id) => ({ id, input: JSON.parse(String(input)), storedAt: Number(storedAt) }),
@@ -58,19 +62,20 @@ export function openInvalidations(revision: Int32Array): InvalidationStore {
 		get revision() {
 			return Atomics.load(revision, 0);
 		},
-		async read(afterId) {
-			const invalidations: Invalidation[] = [];
-			for await (const page of records.scan(INVALIDATIONS_PER_READ, afterId)) {
-				for (const [, invalidation] of page) invalidations.push(invalidation);
-			}
-			return invalidations;
-		},
+		read: async (afterId) => [...(await readAll(records, afterId)).values()],
 		async add(invalidations) {
 			await records.write(invalidations.map((invalidation) => [invalidation.id, invalidation]));
 			Atomics.add(revision, 0, 1);
 		},
 		remove: records.drop,
 	};
+}
+
+function jsonStore<Value>(name: string): KeyedStore<Value> {
+	return keyedStore(harperTable('render_sweep', name), {
+		toRecord: (value) => ({ json: JSON.stringify(value) }),
+		fromRecord: ({ json }) => JSON.parse(String(json)) as Value,
+	});
 }
 
 function keyedStore<Value>(table: HarperTable, { toRecord, fromRecord }: Codec<Value>): KeyedStore<Value> {

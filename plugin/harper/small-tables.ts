@@ -1,9 +1,7 @@
 /** The tables of render_sweep that are written a few records at a time. docs/storage.md describes them. */
 import type { CheckpointStore } from '../ports/invalidation-store.ts';
-import type { JournalRecord, SitemapStore, Store } from '../ports/store.ts';
-import { harperTable, searchAll, unguarded, writeRecords, type HarperRecord, type HarperTable } from './api.ts';
-
-const SITEMAP_TABLES = { outcome: 'SitemapOutcome', files: 'SitemapFiles' };
+import type { JournalRecord, Store } from '../ports/store.ts';
+import { harperTable, searchAll, writeRecords, type HarperRecord, type HarperTable } from './api.ts';
 
 const tableOf = (name: string): HarperTable => harperTable('render_sweep', name);
 
@@ -39,33 +37,9 @@ export const pauses: Store['pauses'] = {
 	},
 };
 
-export const holds: Store['holds'] = {
-	async read() {
-		return (await searchAll(tableOf('HostHold'), {})).map(({ host, until, remainingMs }) => ({
-			host: String(host),
-			until: Number(until),
-			remainingMs: Number(remainingMs),
-		}));
-	},
-	write: (saved) =>
-		writeRecords(
-			tableOf('HostHold'),
-			saved.map((hold) => [hold.host, hold]),
-		),
-};
-
 /** Harper serves each row of an exported table as a retained MQTT message. */
 export const fleet: Store['fleet'] = {
 	publish: (message) => writeRecords(tableOf('QueueStatus'), [[message.hostname, message]]),
-};
-
-export const sitemaps: SitemapStore = {
-	async read(part, url) {
-		const table = tableOf(SITEMAP_TABLES[part]);
-		const record = await unguarded(table, async (context) => table.get(url, context));
-		return typeof record?.json === 'string' ? JSON.parse(record.json) : undefined;
-	},
-	write: (part, url, value) => writeRecords(tableOf(SITEMAP_TABLES[part]), [[url, { json: JSON.stringify(value) }]]),
 };
 
 export const checkpoints: CheckpointStore = {

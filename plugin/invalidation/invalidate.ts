@@ -1,7 +1,6 @@
 import { HttpError } from '../../protocol/errors.ts';
 import type { Invalidated, InvalidationList } from '../../protocol/invalidation.ts';
 import { MAX_INVALIDATIONS } from '../../protocol/limits.ts';
-import type { LocalNode } from '../cluster/commands.ts';
 import { invalidationId } from '../domain/invalidation.ts';
 import { drawToken, secureRandom } from '../domain/job-id.ts';
 import type { Clock } from '../ports/clock.ts';
@@ -26,7 +25,7 @@ export async function invalidate(
 	return { id, at };
 }
 
-export async function listInvalidations({ context }: LocalNode): Promise<InvalidationList> {
+export async function listInvalidations(context: Context): Promise<InvalidationList> {
 	await context.invalidations.refresh();
 	const fleet = await readProgress(context.store.checkpoints);
 	const owners = ownersOf(context);

@@ -6,7 +6,6 @@ import { paced } from '../ports/clock.ts';
 import { dropVerdicts } from '../serving/cleanup.ts';
 import type { Context } from '../sync/context.ts';
 import { STEP_MS } from '../sync/walk-rows.ts';
-import type { Writer } from '../sync/writer.ts';
 
 const KEYS_PER_READ = 500;
 
@@ -14,12 +13,7 @@ const KEYS_PER_READ = 500;
  * Deletes this node's purged pages and verdicts, and marks its invalidated pages, for one step. Resolves to the
  * key to go on after, or to null at the end.
  */
-export async function markStalePages(
-	context: Context,
-	writer: Writer,
-	set: InvalidationSet,
-	after: string,
-): Promise<string | null> {
+export async function markStalePages(context: Context, set: InvalidationSet, after: string): Promise<string | null> {
 	const { memory, store, clock } = context;
 	const deadline = clock.monotonic() + STEP_MS;
 	const mark = async (key: string): Promise<void> => {
@@ -30,12 +24,12 @@ export async function markStalePages(
 	};
 	for await (const keys of paced(clock, store.pages.scanKeys(KEYS_PER_READ, after))) {
 		const matching = keys.filter((key) => set.latest(splitCacheKey(key).url));
-		await writer.underLocks(memory.cluster.onlyOwned(matching, String), mark);
+		await context.writer.underLocks(memory.cluster.onlyOwned(matching, String), mark);
 		if (clock.monotonic() > deadline) return keys[keys.length - 1];
 	}
 	// A verdict can hold content, such as that of a page which says `noindex`.
 	const isPurged = (key: string, { grantedAt }: StoredVerdict): boolean =>
 		set.validityOf(splitCacheKey(key).url, grantedAt) === 'purged';
-	if (set.all.some(({ purge }) => purge)) await dropVerdicts(context, writer, isPurged);
+	if (set.all.some(({ purge }) => purge)) await dropVerdicts(context, isPurged);
 	return null;
 }

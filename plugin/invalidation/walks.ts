@@ -8,7 +8,6 @@ import { isSameList } from '../domain/ownership.ts';
 import { normalizeRow, type Row, type StoredRow } from '../domain/row.ts';
 import { markStalePages } from './retire.ts';
 import type { Context } from '../sync/context.ts';
-import type { Writer } from '../sync/writer.ts';
 import { checkpointName, readProgress, stagesOf, type Progress, type Stage } from './progress.ts';
 import { ownersOf } from '../sync/owners.ts';
 import { walkRows, type RowEdit } from '../sync/walk-rows.ts';
@@ -21,14 +20,12 @@ const TIDY_GAP_MS = 5 * SECOND_MS;
 /** Applies each invalidation to this node's rows, and retires old ones. Those at the same key share a walk. */
 export class InvalidationWalks {
 	readonly #context: Context;
-	readonly #writer: Writer;
 	/** This node's, by the id of the invalidation. Undefined until it has been read. */
 	#progress: Map<string, Progress> | undefined;
 	#tidiedAt = -Infinity;
 
-	constructor(context: Context, writer: Writer) {
+	constructor(context: Context) {
 		this.#context = context;
-		this.#writer = writer;
 	}
 
 	/** Resolves to how long to sleep. */
@@ -73,14 +70,14 @@ export class InvalidationWalks {
 		const patterns = group.map(({ match }) => match);
 		const { after } = progress.get(group[0].id)!;
 		const edit: RowEdit = (key, stored) => this.#invalidate(pending, key, stored);
-		const { next, changedKeys } = await walkRows(this.#context, this.#writer, patterns, after, edit);
+		const { next, changedKeys } = await walkRows(this.#context, patterns, after, edit);
 		for (const key of changedKeys) progress.get(pending.latest(splitCacheKey(key).url)!.id)!.queued++;
 		await this.#save(group, next === null ? 'applied' : 'rows', next ?? '');
 	}
 
 	async #stepPages(group: Invalidation[]): Promise<void> {
 		const { after } = this.#progress!.get(group[0].id)!;
-		const next = await markStalePages(this.#context, this.#writer, new InvalidationSet(group), after);
+		const next = await markStalePages(this.#context, new InvalidationSet(group), after);
 		await this.#save(group, next === null ? 'retired' : 'pages', next ?? '');
 		if (next === null) this.#tidiedAt = -Infinity;
 	}

@@ -1,22 +1,22 @@
 import { splitCacheKey } from '../../protocol/cache-key.ts';
 import type { Job } from '../../protocol/jobs.ts';
 import type { Options } from '../../protocol/options.ts';
-import type { LocalNode } from '../cluster/commands.ts';
 import { toJobId } from '../domain/job-id.ts';
 import { renderSettingsOf, ruleForKey } from '../domain/rules.ts';
 import type { Grant } from '../memory/index.ts';
-import type { Claim, Claims } from './waiting-claims.ts';
+import type { Context } from '../sync/context.ts';
+import type { Claim } from './waiting-claims.ts';
 import { checksFor } from '../checks/job-checks.ts';
 import { releaseLeases } from './leases.ts';
 
 /** Leases this node's most urgent due pages. `callbackOrigin` is where their results are to be sent. */
 export async function claim(
-	{ context, writer, claims }: LocalNode & { claims: Claims },
+	context: Context,
 	{ limit, waitMs, isGone, worker, checks }: Claim,
 	callbackOrigin: string,
 ): Promise<Job[]> {
-	const granted = await claims.claim({ limit, waitMs, isGone, worker, askedAt: context.clock.monotonic() });
-	const grants = context.options().rules.length === 0 ? granted : await withoutExcluded({ context, writer }, granted);
+	const granted = await context.claims.claim({ limit, waitMs, isGone, worker, askedAt: context.clock.monotonic() });
+	const grants = context.options().rules.length === 0 ? granted : await withoutExcluded(context, granted);
 	const jobs = grants.map((grant) => toJob(grant, callbackOrigin, context.options()));
 	if (!checks) return jobs;
 	const keys = grants.map(({ key }) => key);
@@ -25,12 +25,11 @@ export async function claim(
 }
 
 /** Memory still holds the rows of a new `exclude` until the sweep that follows the edit has reached them. */
-async function withoutExcluded({ context, writer }: LocalNode, grants: Grant[]): Promise<Grant[]> {
+async function withoutExcluded(context: Context, grants: Grant[]): Promise<Grant[]> {
 	const excluded = new Set(grants.filter(({ key }) => ruleForKey(context.options(), key)?.exclude));
 	if (excluded.size === 0) return grants;
 	await releaseLeases(
 		context,
-		writer,
 		[...excluded].map(({ token, key }) => toJobId(token, key)),
 	);
 	return grants.filter((grant) => !excluded.has(grant));

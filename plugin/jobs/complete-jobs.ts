@@ -13,7 +13,7 @@ import { carryOut } from '../pages/store-page.ts';
 import { PageUpload } from '../pages/upload.ts';
 import type { Context } from '../sync/context.ts';
 import { saveHolds } from '../sync/holds.ts';
-import type { Write, Writer } from '../sync/writer.ts';
+import type { Write } from '../sync/writer.ts';
 import { concernsPage, gatherFindings, type JobReport } from './findings.ts';
 import { followRedirect } from './redirects.ts';
 
@@ -46,11 +46,7 @@ interface ReportedJob extends EndedJob {
 const RESERVATION_MS = 10_000;
 
 /** Resolves once every result is committed. If any is not, it rejects, and the whole batch may be sent again. */
-export async function completeJobs(
-	context: Context,
-	writer: Writer,
-	reports: readonly JobReport[],
-): Promise<ResultStatus[]> {
+export async function completeJobs(context: Context, reports: readonly JobReport[]): Promise<ResultStatus[]> {
 	const { memory, store, options } = context;
 	const classified = reports.map((report) => classify(context, report));
 	const jobs = classified.filter((job) => job !== undefined);
@@ -67,7 +63,7 @@ export async function completeJobs(
 
 	// The writer locks the keys, reads the rows, runs `prepare` and `change` below, commits, and applies that to memory.
 	const writes = jobs.map((job) => toWrite(context, job));
-	await writer.write(writes);
+	await context.writer.write(writes);
 
 	memory.stats.countResults([
 		...jobs.map((job, index) => toCounted(job, writes[index], leases[index])),
@@ -78,7 +74,7 @@ export async function completeJobs(
 		context,
 		accepted.map(({ decision }) => decision),
 	);
-	await followUp(context, writer, jobs, writes);
+	await followUp(context, jobs, writes);
 
 	let next = 0;
 	return classified.map((job) => (job ? writes[next++].decision.status : 'stale'));
@@ -174,12 +170,7 @@ function toCounted({ report, renderMs }: ReportedJob, write: CompletionWrite, le
 }
 
 /** Saves holds and follows redirects. A duplicate does too, in case its first delivery was cut short. */
-async function followUp(
-	context: Context,
-	writer: Writer,
-	jobs: ReportedJob[],
-	writes: CompletionWrite[],
-): Promise<void> {
+async function followUp(context: Context, jobs: ReportedJob[], writes: CompletionWrite[]): Promise<void> {
 	const heldHosts = new Set<string>();
 	const redirects: Promise<void>[] = [];
 	for (const [index, { grant, outcome, report }] of jobs.entries()) {
@@ -187,7 +178,7 @@ async function followUp(
 		if (decision.status === 'stale') continue;
 		if (outcome.retryAfterMs) heldHosts.add(hostOfKey(grant.key)!);
 		if ((decision.outcome?.outcome ?? row!.lastOutcome) === 'moved' && report.redirectedTo) {
-			redirects.push(followRedirect(context, writer, row!, decision.status, report.redirectedTo));
+			redirects.push(followRedirect(context, row!, decision.status, report.redirectedTo));
 		}
 	}
 	await Promise.all([saveHolds(context, heldHosts), ...redirects]);

@@ -2,7 +2,6 @@ import { messageOf, quote } from '../../protocol/errors.ts';
 import type { LeaseAnswer } from '../../protocol/jobs.ts';
 import { parseJobId } from '../domain/job-id.ts';
 import type { Context } from '../sync/context.ts';
-import type { Writer } from '../sync/writer.ts';
 import { toWrite } from './complete-jobs.ts';
 
 const EXPIRIES_PER_PASS = 2000;
@@ -16,19 +15,19 @@ export function extendLeases({ memory, options }: Context, ids: readonly string[
 	});
 }
 
-export async function releaseLeases(context: Context, writer: Writer, ids: readonly string[]): Promise<LeaseAnswer[]> {
+export async function releaseLeases(context: Context, ids: readonly string[]): Promise<LeaseAnswer[]> {
 	const outcome = { outcome: 'released' } as const;
 	const writes = ids.map(parseJobId).map((grant) => grant && toWrite(context, { grant, outcome }));
-	await writer.write(writes.filter((write) => write !== undefined));
+	await context.writer.write(writes.filter((write) => write !== undefined));
 	return ids.map((id, index) => ({ id, status: writes[index]?.decision.status ?? 'stale' }));
 }
 
 /** Ends a batch of expired leases, each as a failed attempt. Returns whether there may be more. */
-export async function expireLeases(context: Context, writer: Writer): Promise<boolean> {
+export async function expireLeases(context: Context): Promise<boolean> {
 	const { memory, log } = context;
 	const expired = memory.leases.expired(EXPIRIES_PER_PASS);
 	const outcome = { outcome: 'expired', error: 'the lease expired' } as const;
-	const failures = await writer.attempt(expired.map((grant) => toWrite(context, { grant, outcome })));
+	const failures = await context.writer.attempt(expired.map((grant) => toWrite(context, { grant, outcome })));
 	for (const [{ key }, error] of failures) log.warn('could not expire a lease', `${quote(key)}: ${messageOf(error)}`);
 	return expired.length === EXPIRIES_PER_PASS && failures.size === 0;
 }

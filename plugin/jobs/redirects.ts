@@ -7,13 +7,11 @@ import { planRow } from '../domain/plan.ts';
 import { intervalSourceOf, normalizeRow, type Row, type SlottedRow } from '../domain/row.ts';
 import { isExcluded } from '../domain/rules.ts';
 import type { Context } from '../sync/context.ts';
-import type { Writer } from '../sync/writer.ts';
 import type { ResultStatus } from '../../protocol/results.ts';
 
 /** Schedules the same-host destination of a permanent redirect. */
 export async function followRedirect(
 	context: Context,
-	writer: Writer,
 	from: Row,
 	status: ResultStatus,
 	location: string,
@@ -38,7 +36,7 @@ export async function followRedirect(
 	};
 	const [owner = node] = rankNodes(key, memory.cluster.view?.owners ?? []);
 	if (peers && owner !== node) await askPeer(context, owner, { offeredRows: [newRow()!] });
-	else await writer.write([{ key, change: (stored) => newRow(normalizeRow(key, stored)) }]);
+	else await context.writer.write([{ key, change: (stored) => newRow(normalizeRow(key, stored)) }]);
 }
 
 /**

@@ -4,7 +4,7 @@ import { hostOfKey, splitCacheKey } from '../../protocol/cache-key.ts';
 import type { FailingHost, FailingHosts, Failure, FailurePage, Retried } from '../../protocol/failures.ts';
 import { MAX_BATCH_ITEMS, MAX_FAILURES_PER_PAGE } from '../../protocol/limits.ts';
 import { maskPasswords } from '../../protocol/secrets.ts';
-import { defineCommand, type LocalNode } from '../cluster/commands.ts';
+import { defineCommand } from '../cluster/commands.ts';
 import { scatter, sumOf } from '../cluster/routing.ts';
 import { isSameRow } from '../domain/plan.ts';
 import { normalizeRow } from '../domain/row.ts';
@@ -12,7 +12,6 @@ import { requestRender } from '../domain/transitions.ts';
 import { INDEX_BOTTOM, type IndexPosition } from '../ports/store.ts';
 import { readOwnEntries } from '../status/indexed-counts.ts';
 import type { Context } from '../sync/context.ts';
-import type { Writer } from '../sync/writer.ts';
 
 /** Among this node's own rows. */
 export interface Scope {
@@ -20,10 +19,7 @@ export interface Scope {
 	after?: IndexPosition;
 }
 
-const RETRY = defineCommand({
-	name: 'retry',
-	run: ({ context, writer }, keys: readonly string[]) => retryFailing(context, writer, keys),
-});
+const RETRY = defineCommand({ name: 'retry', run: retryFailing });
 
 /** `limit` bounds the rows looked at, so a page for one host may be short and still have a next. */
 async function findFailing(
@@ -40,7 +36,7 @@ async function findFailing(
 	};
 }
 
-export async function failures({ context }: LocalNode, scope: Scope, limit: number): Promise<FailurePage> {
+export async function failures(context: Context, scope: Scope, limit: number): Promise<FailurePage> {
 	const { keys, next } = await findFailing(context, scope, limit);
 	const rows = await context.store.schedule.read(keys);
 	const failures = keys.flatMap((cacheKey, index): Failure | [] => {
@@ -62,7 +58,7 @@ export async function failures({ context }: LocalNode, scope: Scope, limit: numb
 }
 
 /** It reads one row for each host. */
-export async function failingHosts({ context }: LocalNode, after?: IndexPosition): Promise<FailingHosts> {
+export async function failingHosts(context: Context, after?: IndexPosition): Promise<FailingHosts> {
 	const { store, memory } = context;
 	const { keys, next } = await findFailing(context, { after }, MAX_FAILURES_PER_PAGE);
 	const groups = [...groupBy(keys, hostOfKey)].flatMap(([host, failed]) =>
@@ -79,20 +75,20 @@ export async function failingHosts({ context }: LocalNode, after?: IndexPosition
 }
 
 /** Renders failing pages now: those of `cacheKeys`, or else a batch of those in the scope. */
-export async function retry(local: LocalNode, asked: Scope & { cacheKeys?: string[] }): Promise<Retried> {
+export async function retry(context: Context, asked: Scope & { cacheKeys?: string[] }): Promise<Retried> {
 	if (asked.cacheKeys) {
-		const parts = await scatter(local, RETRY, asked.cacheKeys, String, (keys) => keys);
+		const parts = await scatter(context, RETRY, asked.cacheKeys, String);
 		return { queued: sumOf(parts, (queued) => queued), next: null };
 	}
-	const { keys, next } = await findFailing(local.context, asked, MAX_BATCH_ITEMS);
-	return { queued: await RETRY.run(local, keys), next };
+	const { keys, next } = await findFailing(context, asked, MAX_BATCH_ITEMS);
+	return { queued: await RETRY.run(context, keys), next };
 }
 
 /** Asks render-now for those of these rows that are still failing and not out. Returns how many there were. */
-export async function retryFailing(context: Context, writer: Writer, keys: readonly string[]): Promise<number> {
+export async function retryFailing(context: Context, keys: readonly string[]): Promise<number> {
 	const { memory, clock } = context;
 	const queued = new Set<string>();
-	await writer.write(
+	await context.writer.write(
 		keys.map((key) => ({
 			key,
 			change(stored) {

@@ -1,7 +1,6 @@
 /** This node's part of a list or a count of pages, over one stretch of the table. */
 import type { ListedPage, ListPosition, PageFilter, SortField } from '../../protocol/page-list.ts';
 import { toDueTime } from '../../protocol/time.ts';
-import type { LocalNode } from '../cluster/commands.ts';
 import { inTableOrder } from '../domain/key-ranges.ts';
 import { toWhole } from '../domain/row.ts';
 import { intervalInForce } from '../domain/standing.ts';
@@ -43,7 +42,7 @@ export function comparerOf({ order }: ListOrder): (one: ListPosition, other: Lis
 	return (one, other) => sign * (one.value - other.value || inTableOrder(one.key, other.key));
 }
 
-export async function listStretch({ context }: LocalNode, query: StretchQuery): Promise<Stretch> {
+export async function listStretch(context: Context, query: StretchQuery): Promise<Stretch> {
 	const { filter, sort, order, position, limit } = query;
 	if (context.invalidations.isBehind) await context.invalidations.refresh();
 	const { rows, next } =
@@ -87,7 +86,7 @@ async function scanForFirst(
 }
 
 export async function countStretch(
-	{ context }: LocalNode,
+	context: Context,
 	{ filter, range }: Pick<StretchQuery, 'filter' | 'range'>,
 ): Promise<{ count: number; next: string | null }> {
 	if (context.invalidations.isBehind) await context.invalidations.refresh();

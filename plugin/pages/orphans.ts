@@ -1,18 +1,13 @@
 /** Pages outlive their rows when a one-off ends or a row is deleted from outside. They stay readable until dropped. */
 import type { DroppedPages } from '../../protocol/pages.ts';
 import type { Context } from '../sync/context.ts';
-import type { Writer } from '../sync/writer.ts';
 
 const KEYS_PER_READ = 500;
 /** A few seconds of work, so that a request ends well inside any caller's timeout. */
 const KEYS_PER_DROP = 50_000;
 
 /** Drops this node's pages that have no row, in order of key. */
-export async function dropOrphanPages(
-	{ memory, store }: Context,
-	writer: Writer,
-	after?: string,
-): Promise<DroppedPages> {
+export async function dropOrphanPages({ memory, store, writer }: Context, after?: string): Promise<DroppedPages> {
 	let dropped = 0;
 	let scanned = 0;
 	// Under the key's lock, so that a page that has just been scheduled and rendered is not dropped.

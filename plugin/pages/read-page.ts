@@ -1,11 +1,12 @@
 import type { PageKey } from '../../protocol/cache-key.ts';
 import { keyOfPage, pagesOf, type PageRequest } from '../../protocol/page-request.ts';
 import { HttpError, quote } from '../../protocol/errors.ts';
-import { defineCommand, type LocalNode } from '../cluster/commands.ts';
+import { defineCommand } from '../cluster/commands.ts';
 import { runOnOwner } from '../cluster/routing.ts';
 import { grantTimeOfPage, type PageHead } from '../domain/page.ts';
 import { refuseIfExcluded } from '../domain/rules.ts';
 import { readAnySpelling } from '../schedule/find.ts';
+import type { Context } from '../sync/context.ts';
 import { readSharedContent } from './content.ts';
 import { isUnmodified } from './validators.ts';
 
@@ -23,7 +24,7 @@ export type ReadPage = Pick<PageHead, 'statusCode' | 'headers' | 'encoding' | 'e
 const READ_PAGE = defineCommand({
 	name: 'readStoredPage',
 	async run(
-		{ context },
+		context,
 		{ url, deviceType, conditions, purgedAt }: PageKey & { conditions: Conditions; purgedAt?: number },
 	): Promise<ReadPage> {
 		const stored = await context.store.pages.read(keyOfPage({ url, deviceType }));
@@ -39,14 +40,14 @@ const READ_PAGE = defineCommand({
 });
 
 /** The last good render, on the first device that is meant. */
-export function page(local: LocalNode, asked: PageRequest, conditions: Conditions): Promise<ReadPage> {
-	return readAnySpelling(local, asked, async (spelling) => {
-		const { options, invalidations } = local.context;
+export function page(context: Context, asked: PageRequest, conditions: Conditions): Promise<ReadPage> {
+	return readAnySpelling(context, asked, async (spelling) => {
+		const { options, invalidations } = context;
 		const [first] = pagesOf(spelling, options());
 		refuseIfExcluded(options(), first.url, 404);
 		if (invalidations.isBehind) await invalidations.refresh();
 		// The owner may not have heard yet of a purge that this node has answered.
 		const purgedAt = invalidations.current.latestPurge(first.url)?.at;
-		return runOnOwner(local, READ_PAGE, { ...first, conditions, purgedAt }, keyOfPage);
+		return runOnOwner(context, READ_PAGE, { ...first, conditions, purgedAt }, keyOfPage);
 	});
 }

@@ -76,18 +76,9 @@ export interface JournalRecord {
 }
 
 export interface SavedHold {
-	host: string;
 	until: number;
 	/** What was left when it was saved. It bounds the hold if the clock has stepped back since. */
 	remainingMs: number;
-}
-
-export type SitemapPart = 'outcome' | 'files';
-
-/** JSON values by a sitemap's URL, shared by the cluster. */
-export interface SitemapStore {
-	read(part: SitemapPart, url: string): Promise<unknown>;
-	write(part: SitemapPart, url: string, value: object): Promise<void>;
 }
 
 export interface KeyedStore<Value> {
@@ -99,6 +90,13 @@ export interface KeyedStore<Value> {
 	drop(keys: readonly string[]): Promise<void>;
 	/** In order of key, for background work only. */
 	scan(pageSize: number, afterKey?: string): AsyncIterable<[key: string, value: Value][]>;
+}
+
+/** For a table that stays small. */
+export async function readAll<Value>(store: KeyedStore<Value>, afterKey?: string): Promise<Map<string, Value>> {
+	const all = new Map<string, Value>();
+	for await (const page of store.scan(5000, afterKey)) for (const [key, value] of page) all.set(key, value);
+	return all;
 }
 
 export interface Store {
@@ -113,16 +111,14 @@ export interface Store {
 		read(): Promise<Pause[]>;
 		set(pause: Pause, isPaused: boolean): Promise<void>;
 	};
-	holds: {
-		/** Some of them may have ended. */
-		read(): Promise<SavedHold[]>;
-		/** Each replaces the earlier hold of its host. */
-		write(holds: readonly SavedHold[]): Promise<void>;
-	};
+	/** By host. Some of them may have ended. */
+	holds: KeyedStore<SavedHold>;
 	fleet: {
 		publish(message: StatusMessage): Promise<void>;
 	};
-	sitemaps: SitemapStore;
+	/** By a sitemap's URL, and shared by the cluster. */
+	sitemapOutcomes: KeyedStore<object>;
+	sitemapFiles: KeyedStore<object>;
 	invalidations: InvalidationStore;
 	checkpoints: CheckpointStore;
 	pages: PageStore;

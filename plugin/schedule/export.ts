@@ -4,13 +4,14 @@ import { isInheritedFrom, isListedBy } from '../../protocol/listed-by.ts';
 import { keyOfPage } from '../../protocol/page-request.ts';
 import { stateOf } from '../../protocol/row-state.ts';
 import type { ExportPage, ParsedRow, SourcePage } from '../../protocol/schedule.ts';
-import { defineCommand, runOn, type LocalNode } from '../cluster/commands.ts';
+import { defineCommand, runOn } from '../cluster/commands.ts';
 import { settledOwners } from '../cluster/routing.ts';
 import { inTableOrder } from '../domain/key-ranges.ts';
 import { normalizeRow, type SlottedRow } from '../domain/row.ts';
 import { configuredInterval, type IntervalOptions } from '../domain/rules.ts';
 import { offsetOf } from '../domain/slots.ts';
 import { paced } from '../ports/clock.ts';
+import type { Context } from '../sync/context.ts';
 import { ROWS_PER_READ } from '../sync/scan-matching.ts';
 
 const PAGE_ROWS = 5000;
@@ -26,11 +27,11 @@ export interface ExportQuery {
 const EXPORT = defineCommand({ name: 'export', run: exportPage });
 
 /** One page of the schedule, in order of key. Where no node stores every row, each owner is asked for its own. */
-export async function exportRows(local: LocalNode, query: ExportQuery): Promise<ExportPage> {
-	const { view } = local.context.memory.cluster;
-	if (view === undefined || local.context.options().replicas === null || query.owned) return exportPage(local, query);
-	const owners = settledOwners(local);
-	const pages = await Promise.all(owners.map((owner) => runOn(local, owner, EXPORT, { ...query, owned: true })));
+export async function exportRows(context: Context, query: ExportQuery): Promise<ExportPage> {
+	const { view } = context.memory.cluster;
+	if (view === undefined || context.options().replicas === null || query.owned) return exportPage(context, query);
+	const owners = settledOwners(context);
+	const pages = await Promise.all(owners.map((owner) => runOn(context, owner, EXPORT, { ...query, owned: true })));
 	// Every owner's page is cut at the key where the shortest ends.
 	const [next = null] = pages.flatMap((page) => page.next ?? []).toSorted(inTableOrder);
 	const rows = pages
@@ -41,7 +42,7 @@ export async function exportRows(local: LocalNode, query: ExportQuery): Promise<
 	return { rows, invalid: pages.reduce((sum, page) => sum + (page.next === next ? page.invalid : 0), 0), next };
 }
 
-async function exportPage({ context }: LocalNode, { after, sourceId, owned }: ExportQuery): Promise<ExportPage> {
+async function exportPage(context: Context, { after, sourceId, owned }: ExportQuery): Promise<ExportPage> {
 	const page: ExportPage = { rows: [], invalid: 0, next: null };
 	let scanned = 0;
 	for await (const stored of paced(context.clock, context.store.schedule.scanRows(ROWS_PER_READ, after))) {

@@ -5,7 +5,7 @@ import { hashOfNormalUrl, normalUrl } from '../../protocol/normal-url.ts';
 import type { PageRequest } from '../../protocol/page-request.ts';
 import type { Found } from '../../protocol/schedule.ts';
 import { wasTracking } from '../../protocol/tracking-parameters.ts';
-import { defineCommand, runOn, type LocalNode } from '../cluster/commands.ts';
+import { defineCommand, runOn } from '../cluster/commands.ts';
 import { normalFormOf, ruleFor } from '../domain/rules.ts';
 import type { Context } from '../sync/context.ts';
 
@@ -41,7 +41,7 @@ export async function findAllRows(context: Context, url: string): Promise<PageKe
  * Among the rows that this node stores. If there is none, `didYouMean` is of a row that differs only as typed URLs often
  * do: in its scheme, `www.`, last slash, case or query.
  */
-export async function find({ context }: LocalNode, url: string): Promise<Found> {
+export async function find(context: Context, url: string): Promise<Found> {
 	const rows = await findAllRows(context, url);
 	for (const variant of rows.length > 0 ? [] : variantsOf(url)) {
 		const [row] = await findAllRows(context, variant);
@@ -52,7 +52,7 @@ export async function find({ context }: LocalNode, url: string): Promise<Found> 
 
 /** Reads the exact spelling first, which so costs no lookup, and after a 400 or 404 the row of another. */
 export async function readAnySpelling<Result>(
-	local: LocalNode,
+	context: Context,
 	asked: PageRequest,
 	read: (page: PageRequest) => Promise<Result>,
 ): Promise<Result> {
@@ -60,7 +60,7 @@ export async function readAnySpelling<Result>(
 		return await read(asked);
 	} catch (error) {
 		if (!isMiss(error)) throw error;
-		const { rows, hint } = await resolveSpelling(local, asked);
+		const { rows, hint } = await resolveSpelling(context, asked);
 		if (rows.length === 0) throw withHint(error, hint);
 		return read(rows[0]);
 	}
@@ -68,28 +68,28 @@ export async function readAnySpelling<Result>(
 
 /** The best row of each device that is meant or, if there is none, a hint at the row that probably was. */
 export async function resolveSpelling(
-	local: LocalNode,
+	context: Context,
 	{ url, deviceType }: PageRequest,
 ): Promise<{ rows: PageKey[]; hint?: string }> {
-	const { rows, didYouMean } = await findAnywhere(local, url);
+	const { rows, didYouMean } = await findAnywhere(context, url);
 	if (rows.length === 0) return { rows, hint: didYouMean && `did you mean ${quote(didYouMean)}?` };
 	if (pageProblem(url, '') !== undefined) return { rows: [], hint: `did you mean ${quote(rows[0].url)}?` };
 
-	const ranked = [url, normalFormOf(local.context.options(), url)]
+	const ranked = [url, normalFormOf(context.options(), url)]
 		.flatMap((spelling) => rows.filter((row) => row.url === spelling))
 		.concat(rows);
 	const bestOf = (devices: readonly string[]): PageKey[] =>
 		devices.flatMap((device) => ranked.find((row) => row.deviceType === device) ?? []);
-	const meant = bestOf(deviceType === undefined ? local.context.options().deviceTypes : [deviceType]);
+	const meant = bestOf(deviceType === undefined ? context.options().deviceTypes : [deviceType]);
 	if (meant.length > 0) return { rows: meant };
 	if (deviceType === undefined) return { rows: bestOf([...new Set(ranked.map((row) => row.deviceType))]) };
 	return { rows: [], hint: `did you mean the device ${quote(ranked[0].deviceType)}?` };
 }
 
 /** As `findRow`, also where this node does not store every row. */
-export async function findRowAnywhere(local: LocalNode, page: PageKey): Promise<PageKey | undefined> {
-	const row = await findRow(local.context, page);
-	return row ?? (local.context.options().replicas === null ? undefined : (await resolveSpelling(local, page)).rows[0]);
+export async function findRowAnywhere(context: Context, page: PageKey): Promise<PageKey | undefined> {
+	const row = await findRow(context, page);
+	return row ?? (context.options().replicas === null ? undefined : (await resolveSpelling(context, page)).rows[0]);
 }
 
 export function withHint(error: unknown, hint: string | undefined): unknown {
@@ -101,11 +101,11 @@ function isMiss(error: unknown): error is HttpError {
 }
 
 /** Where no node stores every row, each is asked. One that cannot answer adds nothing. */
-async function findAnywhere(local: LocalNode, url: string): Promise<Found> {
-	const { memory, node, options } = local.context;
+async function findAnywhere(context: Context, url: string): Promise<Found> {
+	const { memory, node, options } = context;
 	const owners = options().replicas === null ? [] : (memory.cluster.view?.owners ?? []);
-	const ask = (peer: string): Promise<Found> => runOn(local, peer, FIND, url).catch(() => ({ rows: [] }));
-	const answers = await Promise.all([find(local, url), ...owners.filter((owner) => owner !== node).map(ask)]);
+	const ask = (peer: string): Promise<Found> => runOn(context, peer, FIND, url).catch(() => ({ rows: [] }));
+	const answers = await Promise.all([find(context, url), ...owners.filter((owner) => owner !== node).map(ask)]);
 	return {
 		rows: answers.flatMap(({ rows }) => rows),
 		didYouMean: answers.find(({ didYouMean }) => didYouMean !== undefined)?.didYouMean,

@@ -4,7 +4,6 @@ import type { Rule } from '../../protocol/rules.ts';
 import { isSameList } from '../domain/ownership.ts';
 import { editedPatterns, followRuleEdit, type RuleEdit } from '../domain/rule-edit.ts';
 import type { Context } from '../sync/context.ts';
-import type { Writer } from '../sync/writer.ts';
 import { ownersOf } from '../sync/owners.ts';
 import { walkRows } from '../sync/walk-rows.ts';
 
@@ -39,7 +38,6 @@ export async function readRuleEdit({ store, node }: Context): Promise<{ edit: Ru
 /** Brings this node's rows and memory in line with an edit of `rules`, also one that was made while it was stopped. */
 export class RuleEdits {
 	readonly #context: Context;
-	readonly #writer: Writer;
 	readonly #resync: () => void;
 	/** The options' own list, when it was last compared. Undefined until the checkpoints have been read. */
 	#seen: readonly Rule[] | undefined;
@@ -48,9 +46,8 @@ export class RuleEdits {
 	#resyncAt = Infinity;
 
 	/** `resync` has the next sweep compare all of memory with the table. */
-	constructor(context: Context, writer: Writer, resync: () => void) {
+	constructor(context: Context, resync: () => void) {
 		this.#context = context;
-		this.#writer = writer;
 		this.#resync = resync;
 	}
 
@@ -103,7 +100,7 @@ export class RuleEdits {
 			? this.#progress
 			: { stage: 'soon' as const, after: '' };
 		const dueBy = stage === 'soon' ? context.clock.now() + SOON_MS : Infinity;
-		const { next } = await walkRows(context, this.#writer, editedPatterns(this.#edit), after, (key, stored) => {
+		const { next } = await walkRows(context, editedPatterns(this.#edit), after, (key, stored) => {
 			const row = followRuleEdit(key, stored, this.#edit, context.options(), context.clock.now());
 			return row && row.nextRenderTime <= dueBy ? row : undefined;
 		});

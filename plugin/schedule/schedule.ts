@@ -3,13 +3,13 @@ import { messageOf, Unavailable } from '../../protocol/errors.ts';
 import { isListedBy, withoutSource } from '../../protocol/listed-by.ts';
 import { keyOfPage } from '../../protocol/page-request.ts';
 import type { Removed, Scheduled } from '../../protocol/schedule.ts';
-import { defineCommand, type LocalNode } from '../cluster/commands.ts';
+import { defineCommand } from '../cluster/commands.ts';
 import { scatter, sumOf } from '../cluster/routing.ts';
 import { isSameRow, planRow, type LiveGrant, type Plan } from '../domain/plan.ts';
 import { normalizeRow, type Row, type StoredRow } from '../domain/row.ts';
 import { isExcluded } from '../domain/rules.ts';
 import type { Context } from '../sync/context.ts';
-import type { Write, Writer } from '../sync/writer.ts';
+import type { Write } from '../sync/writer.ts';
 import { requestRender } from '../domain/transitions.ts';
 
 export type PagePlan = PageKey & Plan;
@@ -22,8 +22,8 @@ export interface ScheduleOutcome extends ScheduleCounts {
 
 const SCHEDULE = defineCommand({
 	name: 'schedule',
-	async run({ context, writer }, plans: readonly PagePlan[]): Promise<ScheduleOutcome> {
-		const { counts, failures } = await schedulePages(context, writer, plans);
+	async run(context, plans: readonly PagePlan[]): Promise<ScheduleOutcome> {
+		const { counts, failures } = await schedulePages(context, plans);
 		// A full disk, say, is no fault of a row, so the caller should send the request again.
 		for (const error of failures.values()) if (error instanceof Unavailable) throw error;
 		return { ...counts, failures: [...failures].map(([index, error]) => ({ index, cause: messageOf(error) })) };
@@ -32,12 +32,12 @@ const SCHEDULE = defineCommand({
 
 const REMOVE = defineCommand({
 	name: 'remove',
-	run: ({ context, writer }, { pages, sourceId }: { pages: readonly PageKey[]; sourceId?: string }) =>
-		sourceId === undefined ? removePages(context, writer, pages) : unlistPages(writer, pages, sourceId),
+	run: (context, { pages, sourceId }: { pages: readonly PageKey[]; sourceId?: string }) =>
+		sourceId === undefined ? removePages(context, pages) : unlistPages(context, pages, sourceId),
 });
 
-export async function schedule(local: LocalNode, plans: readonly PagePlan[]): Promise<ScheduleOutcome> {
-	const parts = await scatter(local, SCHEDULE, plans, keyOfPage, (batch) => batch);
+export async function schedule(context: Context, plans: readonly PagePlan[]): Promise<ScheduleOutcome> {
+	const parts = await scatter(context, SCHEDULE, plans, keyOfPage);
 	const excluded = sumOf(parts, (counts) => counts.excluded ?? 0);
 	return {
 		created: sumOf(parts, ({ created }) => created),
@@ -51,8 +51,8 @@ export async function schedule(local: LocalNode, plans: readonly PagePlan[]): Pr
 }
 
 /** With `sourceId` it records that the source no longer lists the pages, and removes those that no other lists. */
-export async function remove(local: LocalNode, pages: readonly PageKey[], sourceId?: string): Promise<Removed> {
-	const parts = await scatter(local, REMOVE, pages, keyOfPage, (batch) => ({ pages: batch, sourceId }));
+export async function remove(context: Context, pages: readonly PageKey[], sourceId?: string): Promise<Removed> {
+	const parts = await scatter(context, REMOVE, pages, keyOfPage, (batch) => ({ pages: batch, sourceId }));
 	const pagesWithoutRow = sumOf(parts, (counts) => counts.pagesWithoutRow ?? 0);
 	return { removed: sumOf(parts, ({ removed }) => removed), ...(pagesWithoutRow > 0 && { pagesWithoutRow }) };
 }
@@ -60,7 +60,6 @@ export async function remove(local: LocalNode, pages: readonly PageKey[], source
 /** Also returns the errors of the rows that could not be stored, by their place in `plans`. */
 export async function schedulePages(
 	context: Context,
-	writer: Writer,
 	plans: readonly PagePlan[],
 ): Promise<{ counts: ScheduleCounts; failures: Map<number, unknown> }> {
 	const options = context.options();
@@ -82,7 +81,7 @@ export async function schedulePages(
 			},
 		};
 	});
-	const errors = await writer.attempt(writes);
+	const errors = await context.writer.attempt(writes);
 	const counts: ScheduleCounts = { created: 0, updated: 0, unchanged: 0 };
 	const failures = new Map<number, unknown>();
 	for (const [index, write] of writes.entries()) {
@@ -93,7 +92,7 @@ export async function schedulePages(
 }
 
 /** Drops their stored pages too. */
-export async function removePages({ store }: Context, writer: Writer, pages: readonly PageKey[]): Promise<Removed> {
+export async function removePages({ store, writer }: Context, pages: readonly PageKey[]): Promise<Removed> {
 	const keys = [...new Set(pages.map(keyOfPage))];
 	const rows = await store.schedule.read(keys);
 	let pagesWithoutRow = 0;
@@ -114,7 +113,7 @@ export async function removePages({ store }: Context, writer: Writer, pages: rea
 }
 
 /** Records that a source no longer lists these pages. A row goes if no other source lists it. */
-async function unlistPages(writer: Writer, pages: readonly PageKey[], sourceId: string): Promise<Removed> {
+async function unlistPages(context: Context, pages: readonly PageKey[], sourceId: string): Promise<Removed> {
 	const writes = pages.map(keyOfPage).map((key): Write => ({
 		key,
 		change(stored) {
@@ -126,11 +125,11 @@ async function unlistPages(writer: Writer, pages: readonly PageKey[], sourceId: 
 			return this.dropsPage ? null : { ...row!, listedBy };
 		},
 	}));
-	await writer.write(writes);
+	await context.writer.write(writes);
 	return { removed: writes.filter(({ dropsPage }) => dropsPage).length };
 }
 
-export async function renderNow(context: Context, writer: Writer, pages: readonly PageKey[]): Promise<void> {
+export async function renderNow(context: Context, pages: readonly PageKey[]): Promise<void> {
 	const keys = pages.map(keyOfPage);
 	// Writes to one row commit one after another, so a request that is queued already must not wait its turn. The
 	// leases are read first: any grant that this misses came after the request, and so satisfies it.
@@ -142,7 +141,7 @@ export async function renderNow(context: Context, writer: Writer, pages: readonl
 		const row = requestRender(key, existing, lease?.token, context.clock.now());
 		return existing && isSameRow(row, existing) ? undefined : row;
 	};
-	await writer.write(
+	await context.writer.write(
 		keys
 			.filter((key, index) => request(key, rows[index], leases[index]) !== undefined)
 			.map((key): Write => ({ key, change: (stored) => request(key, stored, context.memory.leases.view(key)) })),

@@ -5,26 +5,24 @@ import { endOfVerdict } from '../domain/verdict.ts';
 import { paced, SLOW_REST_MS } from '../ports/clock.ts';
 import type { StoredVerdict } from '../domain/page.ts';
 import type { Context } from '../sync/context.ts';
-import type { Writer } from '../sync/writer.ts';
 
 const RECORDS_PER_READ = 100;
 const GAP_PER_RECORD_MS = 5;
 
 type HasEnded<Value> = (key: string, value: Value, row: StoredRow | undefined) => boolean;
 
-export function dropEndedVerdicts(context: Context, writer: Writer, signal: AbortSignal): Promise<number> {
+export function dropEndedVerdicts(context: Context, signal: AbortSignal): Promise<number> {
 	const hasEnded: HasEnded<StoredVerdict> = (key, verdict, stored) => {
 		const row = normalizeRow(key, stored);
 		// A verdict that waits for its retry stays for as long as the row is failing.
 		if (!verdict.isConfirmed && row?.failingSince !== undefined) return false;
 		return endOfVerdict(verdict, row) <= context.clock.now();
 	};
-	return dropVerdicts(context, writer, hasEnded, SLOW_REST_MS, signal);
+	return dropVerdicts(context, hasEnded, SLOW_REST_MS, signal);
 }
 
 export function dropVerdicts(
 	context: Context,
-	writer: Writer,
 	hasEnded: HasEnded<StoredVerdict>,
 	restMs = 0,
 	signal?: AbortSignal,
@@ -36,7 +34,7 @@ export function dropVerdicts(
 		if (verdict && hasEnded(key, verdict, row)) await verdicts.drop([key]);
 	};
 	const pages = paced(context.clock, verdicts.scan(RECORDS_PER_READ), restMs, signal);
-	return sweepStore(context, pages, hasEnded, (keys) => writer.underLocks(keys, dropIfEnded));
+	return sweepStore(context, pages, hasEnded, (keys) => context.writer.underLocks(keys, dropIfEnded));
 }
 
 export function dropOrphanHits(context: Context, signal: AbortSignal): Promise<number> {

@@ -2,11 +2,12 @@ import { CRAWLERS } from '../../protocol/crawlers.ts';
 import { compilePattern } from '../../protocol/patterns.ts';
 import { maskPasswords } from '../../protocol/secrets.ts';
 import type { CrawlerLog, CrawlerLogFilter, CrawlerRequest } from '../../protocol/serving.ts';
-import { defineCommand, runOn, type LocalNode } from '../cluster/commands.ts';
+import { defineCommand, runOn } from '../cluster/commands.ts';
+import type { Context } from '../sync/context.ts';
 
 const READ_LOG = defineCommand({
 	name: 'readCrawlerLog',
-	run({ context: { node, servingMemory } }, { crawler, result, match, limit }: CrawlerLogFilter): CrawlerRequest[] {
+	run({ node, servingMemory }, { crawler, result, match, limit }: CrawlerLogFilter): CrawlerRequest[] {
 		const matches = compilePattern(match ?? '*');
 		const requests = (crawler ? [crawler] : CRAWLERS)
 			.flatMap((family) => servingMemory!.log.read(family))
@@ -16,10 +17,10 @@ const READ_LOG = defineCommand({
 });
 
 /** The latest requests to any node. */
-export async function readCrawlerLog(local: LocalNode, filter: CrawlerLogFilter): Promise<CrawlerLog> {
-	const { memory, node: self } = local.context;
+export async function readCrawlerLog(context: Context, filter: CrawlerLogFilter): Promise<CrawlerLog> {
+	const { memory, node: self } = context;
 	const nodes = [...new Set([self, ...(memory.cluster.view?.fleet.map(({ hostname }) => hostname) ?? [])])];
-	const logs = await Promise.all(nodes.map((node) => runOn(local, node, READ_LOG, filter).catch(() => undefined)));
+	const logs = await Promise.all(nodes.map((node) => runOn(context, node, READ_LOG, filter).catch(() => undefined)));
 	return {
 		requests: latest(
 			logs.flatMap((log) => log ?? []),

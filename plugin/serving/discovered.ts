@@ -5,7 +5,7 @@ import { paced } from '../ports/clock.ts';
 import { INDEX_BOTTOM, type IndexEntry } from '../ports/store.ts';
 import { countEntries, scanOwnEntries } from '../status/indexed-counts.ts';
 import type { Context } from '../sync/context.ts';
-import type { Write, Writer } from '../sync/writer.ts';
+import type { Write } from '../sync/writer.ts';
 import { servingOptionsOf } from './context.ts';
 
 const ENTRIES_PER_READ = 250;
@@ -15,7 +15,7 @@ const GRACE_MS = SECOND_MS;
 const GAP_PER_ROW_MS = 0.1;
 
 /** Resolves to how long to sleep before the next pass. */
-export async function forgetDiscovered(context: Context, writer: Writer, signal: AbortSignal): Promise<number> {
+export async function forgetDiscovered(context: Context, signal: AbortSignal): Promise<number> {
 	const { memory, clock, servingMemory } = context;
 	const { maxDiscovered, forgetAfter } = servingOptionsOf(context);
 	const ownLimit = Math.floor(maxDiscovered / (memory.cluster.view?.owners.length || 1));
@@ -29,7 +29,7 @@ export async function forgetDiscovered(context: Context, writer: Writer, signal:
 		// A row with a later hit is kept, so the excess can take several rounds.
 		for (let rest = entries; rest.length > 0 && isUnwanted(rest[0]);) {
 			const round = rest.slice(0, count > ownLimit ? count - ownLimit : undefined).filter(isUnwanted);
-			count -= await forget(context, writer, round);
+			count -= await forget(context, round);
 			rest = rest.slice(round.length);
 		}
 	}
@@ -38,7 +38,7 @@ export async function forgetDiscovered(context: Context, writer: Writer, signal:
 }
 
 /** A row that has had a hit since its `crawledAt` moves up to that time and stays. Resolves to how many went. */
-async function forget({ store }: Context, writer: Writer, entries: readonly IndexEntry[]): Promise<number> {
+async function forget({ store, writer }: Context, entries: readonly IndexEntry[]): Promise<number> {
 	const hits = await store.hits.read(entries.map(({ key }) => key));
 	const writes = entries.map(({ key, time }, index): Write => ({
 		key,

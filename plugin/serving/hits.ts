@@ -4,7 +4,7 @@ import { hashText } from '../../protocol/hash.ts';
 import { SECOND_MS } from '../../protocol/limits.ts';
 import type { PageHits } from '../../protocol/serving.ts';
 import { pullPopular } from '../cadence/pull-forward.ts';
-import { defineCommand, type LocalNode } from '../cluster/commands.ts';
+import { defineCommand } from '../cluster/commands.ts';
 import { scatter } from '../cluster/routing.ts';
 import { wakeOnHit } from '../domain/miss.ts';
 import { normalizeRow } from '../domain/row.ts';
@@ -42,27 +42,20 @@ export class HitCounter {
 	}
 
 	/** Resolves to how long to sleep before the next call. Hits that fail to be saved are dropped, and never counted twice. */
-	async save(local: LocalNode | undefined): Promise<number> {
-		if (!local || this.#counted.size === 0) return SHORTEST_GAP_MS;
-		const { clock } = local.context;
+	async save(context: Context | undefined): Promise<number> {
+		if (!context || this.#counted.size === 0) return SHORTEST_GAP_MS;
+		const { clock } = context;
 		const startedAt = clock.monotonic();
 		const counted = [...this.#counted.values()];
 		this.#counted = new Map();
-		await scatter(
-			local,
-			RECORD_HITS,
-			counted,
-			({ key }) => key,
-			(batch) => batch,
-		);
+		await scatter(context, RECORD_HITS, counted, ({ key }) => key);
 		// A slow commit of a few pages took little work.
 		const workMs = Math.min(clock.monotonic() - startedAt, counted.length);
 		return Math.min(LONGEST_GAP_MS, Math.max(SHORTEST_GAP_MS, workMs * GAP_FACTOR));
 	}
 }
 
-async function recordHits(local: LocalNode, counted: readonly NewHits[]): Promise<void> {
-	const { context, writer } = local;
+async function recordHits(context: Context, counted: readonly NewHits[]): Promise<void> {
 	const { store, clock } = context;
 	for (const batch of batchesOf(counted, PAGES_PER_COMMIT)) {
 		const keys = batch.map(({ key }) => key);
@@ -78,11 +71,11 @@ async function recordHits(local: LocalNode, counted: readonly NewHits[]): Promis
 				return row && wakeOnHit(row, lastHitAt, clock.now());
 			},
 		});
-		await writer.write(batch.filter((_, index) => rows[index]?.awaitsHit === true).map(toWake));
-		await pullPopular(context, writer, keys);
+		await context.writer.write(batch.filter((_, index) => rows[index]?.awaitsHit === true).map(toWake));
+		await pullPopular(context, keys);
 		// A stale page that has no row, as render-now leaves, would otherwise never be rendered again.
 		const unscheduled = batch.filter((_, index) => rows[index] === undefined).map(({ key }) => key);
-		await queueMisses(local, unscheduled, ({ servable }) => freshnessOf(context, servable, clock.now()) === 'stale');
+		await queueMisses(context, unscheduled, ({ servable }) => freshnessOf(context, servable, clock.now()) === 'stale');
 	}
 }
 

@@ -1,10 +1,11 @@
 /** A miss, on the node that owns its row: it queues one render however many ask, and waits for that. */
 import { stopsRendering } from '../../protocol/disk.ts';
 import { hashText } from '../../protocol/hash.ts';
-import { defineCommand, type LocalNode } from '../cluster/commands.ts';
+import { defineCommand } from '../cluster/commands.ts';
 import { normalizeRow } from '../domain/row.ts';
 import { requestMiss } from '../domain/transitions.ts';
 import { backoffOf } from '../domain/miss.ts';
+import type { Context } from '../sync/context.ts';
 import type { Write } from '../sync/writer.ts';
 import { servingOptionsOf } from './context.ts';
 import { freshnessOf, lookUp, type Found, type Servable } from './look-up.ts';
@@ -17,8 +18,7 @@ export type MissAnswer =
 
 export const ANSWER_MISS = defineCommand({ name: 'answerMiss', run: answerMiss });
 
-async function answerMiss(local: LocalNode, { key, waitMs }: { key: string; waitMs: number }): Promise<MissAnswer> {
-	const { context } = local;
+async function answerMiss(context: Context, { key, waitMs }: { key: string; waitMs: number }): Promise<MissAnswer> {
 	const { memory, servingMemory, invalidations, clock } = context;
 	const keyHash = hashText(key);
 	const deadline = clock.monotonic() + waitMs;
@@ -28,7 +28,7 @@ async function answerMiss(local: LocalNode, { key, waitMs }: { key: string; wait
 		const isLeased = memory.misses.awaitLease(key);
 		if (invalidations.isBehind) await invalidations.refresh();
 		const found = await lookUp(context, key);
-		if (isServable(local, found)) return { ...found.servable, state: hasWaited ? 'rendered' : 'stored' };
+		if (isServable(context, found)) return { ...found.servable, state: hasWaited ? 'rendered' : 'stored' };
 
 		if (!isLeased && context.disk && stopsRendering(context.disk.status)) return { state: 'overloaded' };
 		const { row } = found;
@@ -37,7 +37,7 @@ async function answerMiss(local: LocalNode, { key, waitMs }: { key: string; wait
 		if (!isLeased && row?.requestedAt === undefined) {
 			const hasEnded = hasWaited && (row === undefined || row.nextRenderTime > clock.now());
 			if (hasEnded) return { state: 'failed', retryAfterMs: context.options().retryDelay };
-			const [isQueued] = await queueMisses(local, [key], (again) => !isServable(local, again));
+			const [isQueued] = await queueMisses(context, [key], (again) => !isServable(context, again));
 			if (!isQueued) return { state: 'overloaded' };
 		}
 		const isWritten = (): boolean => servingMemory!.revisionOf(keyHash) !== revision;
@@ -49,7 +49,7 @@ async function answerMiss(local: LocalNode, { key, waitMs }: { key: string; wait
 
 /** False for each key that found no room. `isWanted` is asked under the key's lock, where no result can overtake it. */
 export async function queueMisses(
-	{ context, writer }: LocalNode,
+	context: Context,
 	keys: readonly string[],
 	isWanted?: (found: Found) => boolean,
 ): Promise<boolean[]> {
@@ -71,13 +71,13 @@ export async function queueMisses(
 		},
 	});
 	try {
-		await writer.write(keys.map(toWrite));
+		await context.writer.write(keys.map(toWrite));
 	} finally {
 		memory.misses.release(reserved.size);
 	}
 	return keys.map((key) => reserved.has(key) || !refused.has(key));
 }
 
-function isServable({ context }: LocalNode, found: Found): found is Found & { servable: Servable } {
+function isServable(context: Context, found: Found): found is Found & { servable: Servable } {
 	return freshnessOf(context, found.servable, context.clock.now()) !== undefined;
 }

@@ -3,12 +3,12 @@ import { toCacheKey } from '../../protocol/cache-key.ts';
 import { HttpError, messageOf } from '../../protocol/errors.ts';
 import { SECOND_MS } from '../../protocol/limits.ts';
 import type { Options } from '../../protocol/options.ts';
-import type { LocalNode } from '../cluster/commands.ts';
 import { runOnOwner } from '../cluster/routing.ts';
 import { isExcluded } from '../domain/rules.ts';
 import { leadsBackTo } from '../domain/verdict.ts';
 import type { LoggedRequest } from '../memory/index.ts';
 import { findRow, findRowAnywhere } from '../schedule/find.ts';
+import type { Context } from '../sync/context.ts';
 import { admitUrl, type Rejection } from './admission.ts';
 import { servingOptionsOf, type ServingContext } from './context.ts';
 import { HitCounter } from './hits.ts';
@@ -32,14 +32,14 @@ const MAX_WAITING_REQUESTS = 20_000;
 export class PageServer {
 	readonly hits = new HitCounter();
 	readonly #context: ServingContext;
-	readonly #whenReady: () => Promise<LocalNode>;
+	readonly #whenReady: () => Promise<Context>;
 	/** Requests for one key share one call to its owner, until the key is written: that call may have read it before. */
 	readonly #calls = new Map<string, Promise<MissAnswer>>();
 	#waitingRequests = 0;
 	#cache: PageCache | undefined;
 	#cachedUnder: Options | undefined;
 
-	constructor(context: ServingContext, whenReady: () => Promise<LocalNode>) {
+	constructor(context: ServingContext, whenReady: () => Promise<Context>) {
 		this.#context = context;
 		this.#whenReady = whenReady;
 	}
@@ -142,7 +142,7 @@ export class PageServer {
 		let call = this.#calls.get(name);
 		if (call) return call;
 		call = this.#whenReady()
-			.then((local) => runOnOwner(local, ANSWER_MISS, { key, waitMs }, () => key))
+			.then((context) => runOnOwner(context, ANSWER_MISS, { key, waitMs }, () => key))
 			.catch((error: unknown) => this.#afterFailedCall(error))
 			.finally(() => this.#calls.delete(name));
 		this.#calls.set(name, call);

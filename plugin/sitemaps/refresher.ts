@@ -8,9 +8,8 @@ import { describeDiagnostic, fail } from '../../importer/report.ts';
 import type { SitemapOutcome, SitemapStatus } from '../../protocol/sitemaps.ts';
 import { Walk, type KnownFile } from '../../importer/walk.ts';
 import { exclusionsHashOf } from '../domain/rules.ts';
-import type { SitemapStore } from '../ports/store.ts';
+import type { Store } from '../ports/store.ts';
 import type { Context } from '../sync/context.ts';
-import type { Writer } from '../sync/writer.ts';
 import { sitemapTarget } from './target.ts';
 
 const TICK_MS = 500;
@@ -32,20 +31,17 @@ interface Refresh {
 }
 
 /** The last refresh of each configured sitemap, on whichever node. */
-export function readSitemapOutcomes({ sitemaps }: Options, store: SitemapStore): Promise<SitemapStatus[]> {
-	return Promise.all(
-		sitemaps.map(async ({ url }) => {
-			const last = (await store.read('outcome', url)) as Stored<SitemapOutcome>;
-			const { settings: _settings, ...outcome } = last ?? { settings: '', outcome: 'pending' as const };
-			return { url, ...outcome };
-		}),
-	);
+export async function readSitemapOutcomes({ sitemaps }: Options, store: Store): Promise<SitemapStatus[]> {
+	const stored = (await store.sitemapOutcomes.read(sitemaps.map(({ url }) => url))) as Stored<SitemapOutcome>[];
+	return stored.map((last, index) => {
+		const { settings: _settings, ...outcome } = last ?? { settings: '', outcome: 'pending' as const };
+		return { url: sitemaps[index].url, ...outcome };
+	});
 }
 
 /** Imports each entry of the `sitemaps` option whenever its time has come. */
 export class SitemapRefresher {
 	readonly #context: Context;
-	readonly #writer: Writer;
 	readonly #signal: AbortSignal;
 	/** All refreshes share one time budget, so that requests wait no longer behind many than behind one. */
 	readonly #pace: () => Promise<void>;
@@ -55,9 +51,8 @@ export class SitemapRefresher {
 	/** By URL. Headers are secret, so the stored `settings` cannot tell that they were edited. */
 	readonly #lastHeaders = new Map<string, string>();
 
-	constructor(context: Context, writer: Writer, signal: AbortSignal) {
+	constructor(context: Context, signal: AbortSignal) {
 		this.#context = context;
-		this.#writer = writer;
 		this.#signal = signal;
 		this.#pace = pacer(context.clock);
 		signal.addEventListener('abort', () => this.#stopUnwanted([]));
@@ -111,14 +106,14 @@ export class SitemapRefresher {
 	}
 
 	async #refreshIfDue(sitemap: Sitemap, settings: string, signal: AbortSignal): Promise<void> {
-		const { clock } = this.#context;
+		const { clock, store } = this.#context;
 		// A store that keeps failing must not turn into a flood of requests to the site.
 		this.#notBefore.set(sitemap, clock.monotonic() + Math.min(RETRY_MS, sitemap.refreshInterval));
-		let last = (await this.#context.store.sitemaps.read('outcome', sitemap.url)) as Stored<SitemapOutcome>;
+		let [last] = (await store.sitemapOutcomes.read([sitemap.url])) as Stored<SitemapOutcome>[];
 		if (this.#hasNewHeaders(sitemap) || last?.settings !== settings || this.#waitMs(sitemap, last) <= 0) {
 			const outcome = await this.#refresh(sitemap, settings, signal);
 			last = { ...outcome, succeededAt: outcome.succeededAt ?? last?.succeededAt ?? null, settings };
-			await this.#context.store.sitemaps.write('outcome', sitemap.url, last);
+			await store.sitemapOutcomes.write([[sitemap.url, last]]);
 		}
 		this.#notBefore.set(sitemap, clock.monotonic() + this.#waitMs(sitemap, last));
 	}
@@ -140,11 +135,11 @@ export class SitemapRefresher {
 		const { clock, node, log, store } = this.#context;
 		const { url, interval, prune, allowHosts, headers } = sitemap;
 		const startedAt = clock.monotonic();
-		const stored = (await store.sitemaps.read('files', url)) as Stored<{ files: [string, KnownFile][] }>;
+		const [stored] = (await store.sitemapFiles.read([url])) as Stored<{ files: [string, KnownFile][] }>[];
 		const known = new Map(stored?.settings === settings ? stored.files : []);
 		const hostHeaders = hostHeadersOf(new URL(url), headers);
 		const walk = new Walk(new URL(url), { allowHosts, hostHeaders, signal, known, isAllOrNothing: prune });
-		const target = sitemapTarget({ context: this.#context, writer: this.#writer }, signal);
+		const target = sitemapTarget(this.#context, signal);
 		const importer = new Importer(target, { interval, isSitemap: true, pace: this.#pace });
 		const { report } = importer;
 		try {
@@ -152,7 +147,7 @@ export class SitemapRefresher {
 			if (prune && (report.partial || !walk.hasSkipped)) await importer.prune(false);
 			// While a prune is owed nothing counts as known, so the next refresh reads everything and tries again.
 			const files = report.pruneRefused === undefined ? [...walk.known] : [];
-			if (walk.filesRead > 0 || report.partial) await store.sitemaps.write('files', url, { settings, files });
+			if (walk.filesRead > 0 || report.partial) await store.sitemapFiles.write([[url, { settings, files }]]);
 		} catch (error) {
 			signal.throwIfAborted();
 			fail(report, { source: url, reason: `could not be stored: ${messageOf(error)}` });

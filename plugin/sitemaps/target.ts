@@ -6,13 +6,13 @@ import { quote } from '../../protocol/errors.ts';
 import { describeIssues } from '../../protocol/fields.ts';
 import { sourceIdOf } from '../../protocol/listed-by.ts';
 import { rowState } from '../../protocol/row-state.ts';
-import type { LocalNode } from '../cluster/commands.ts';
 import { exportRows } from '../schedule/export.ts';
 import { remove, schedule, type PagePlan } from '../schedule/schedule.ts';
+import type { Context } from '../sync/context.ts';
 
 /** The schedule of this node or its cluster, for the rows of a sitemap or a list. */
-export function sitemapTarget(local: LocalNode, signal?: AbortSignal): Target {
-	const { memory, options } = local.context;
+export function sitemapTarget(context: Context, signal?: AbortSignal): Target {
+	const { memory, options } = context;
 	return {
 		async schedule(rows: ListedRow[], source: string | undefined): Promise<Scheduled> {
 			signal?.throwIfAborted();
@@ -27,7 +27,7 @@ export function sitemapTarget(local: LocalNode, signal?: AbortSignal): Target {
 					else rejected.push({ index, reason });
 				}
 			}
-			const { failures, ...counts } = await schedule(local, plans);
+			const { failures, ...counts } = await schedule(context, plans);
 			if (failures.length === 0) return { ...counts, rejected };
 			const [{ index, cause }] = failures;
 			// In a cluster the fault may be one node's, and the URL tells which.
@@ -36,11 +36,11 @@ export function sitemapTarget(local: LocalNode, signal?: AbortSignal): Target {
 		async *listedBy(source: string): AsyncIterable<SourcePage[]> {
 			for (let after: string | null = ''; after !== null;) {
 				signal?.throwIfAborted();
-				const page = await exportRows(local, { after, sourceId: sourceIdOf(source) });
+				const page = await exportRows(context, { after, sourceId: sourceIdOf(source) });
 				yield page.rows;
 				after = page.next;
 			}
 		},
-		unlist: async (pages, source) => (await remove(local, pages, sourceIdOf(source))).removed,
+		unlist: async (pages, source) => (await remove(context, pages, sourceIdOf(source))).removed,
 	};
 }

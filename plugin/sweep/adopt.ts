@@ -6,18 +6,18 @@ import { rankNodes } from '../domain/ownership.ts';
 import { normalizeRow, type Row, type StoredRow } from '../domain/row.ts';
 import { normalHashOf, type RuleOptions } from '../domain/rules.ts';
 import type { Context } from '../sync/context.ts';
-import type { Write, Writer } from '../sync/writer.ts';
+import type { Write } from '../sync/writer.ts';
 
 /** Replaces each row by one for each of `deviceTypes`. It is deleted last, so a crash in between loses nothing. */
-export async function splitByDevice(context: Context, writer: Writer, urls: readonly string[]): Promise<void> {
+export async function splitByDevice(context: Context, urls: readonly string[]): Promise<void> {
 	if (urls.length === 0) return;
 	const options = context.options();
 	const bareRows = await context.store.schedule.read(urls);
 	const rows = urls.flatMap((url, index) =>
 		options.deviceTypes.flatMap((deviceType) => deviceRow(options, toCacheKey(url, deviceType), bareRows[index]) ?? []),
 	);
-	await storeAtOwners(context, writer, rows);
-	await writer.write(urls.map((url, index) => deleteUnlessRescheduled(url, bareRows[index])));
+	await storeAtOwners(context, rows);
+	await context.writer.write(urls.map((url, index) => deleteUnlessRescheduled(url, bareRows[index])));
 }
 
 function deviceRow(options: RuleOptions, key: string, bare: StoredRow | undefined): Row | undefined {
@@ -25,12 +25,12 @@ function deviceRow(options: RuleOptions, key: string, bare: StoredRow | undefine
 	return row && { ...row, normalHash: normalHashOf(options, key) };
 }
 
-async function storeAtOwners(context: Context, writer: Writer, rows: readonly Row[]): Promise<void> {
+async function storeAtOwners(context: Context, rows: readonly Row[]): Promise<void> {
 	const { memory, node, peers } = context;
 	const owners = memory.cluster.view?.owners ?? [];
 	for (const [owner, owned] of groupBy(rows, ({ cacheKey }) => rankNodes(cacheKey, owners)[0] ?? node)) {
 		if (peers && owner !== node) await askPeer(context, owner, { offeredRows: owned });
-		else await writer.write(owned.map(createOrAdvance));
+		else await context.writer.write(owned.map(createOrAdvance));
 	}
 }
 

@@ -5,7 +5,7 @@ import { normalizeRow, toWhole, type Row, type StoredRow } from '../domain/row.t
 import { snapshotOf, type RowSnapshot } from '../domain/row-snapshot.ts';
 import { normalHashOf, type RuleOptions } from '../domain/rules.ts';
 import type { Context } from '../sync/context.ts';
-import type { Write, Writer } from '../sync/writer.ts';
+import type { Write } from '../sync/writer.ts';
 import { splitByDevice } from './adopt.ts';
 
 /** Counting needs the keys, so that a mended row is counted out. */
@@ -14,12 +14,10 @@ const MAX_COUNTED = 1_000_000;
 /** Deals with stored rows that are not as we write them: it counts the invalid, and rewrites the others. */
 export class InvalidRows {
 	readonly #context: Context;
-	readonly #writer: Writer;
 	readonly #invalid = new Set<string>();
 
-	constructor(context: Context, writer: Writer) {
+	constructor(context: Context) {
 		this.#context = context;
-		this.#writer = writer;
 	}
 
 	async inspect(snapshots: readonly RowSnapshot[]): Promise<void> {
@@ -38,7 +36,7 @@ export class InvalidRows {
 		}
 		memory.stats.setInvalid(this.#invalid.size);
 		await this.#rewrite(inSeconds.map((key) => ({ key, change: (row) => inMs(key, row) })));
-		await splitByDevice(this.#context, this.#writer, bareUrls).catch((error: unknown) => {
+		await splitByDevice(this.#context, bareUrls).catch((error: unknown) => {
 			log.warn('could not adopt rows that have no device', messageOf(error));
 		});
 	}
@@ -57,7 +55,7 @@ export class InvalidRows {
 	}
 
 	async #rewrite(writes: readonly Write[]): Promise<void> {
-		for (const [{ key }, error] of await this.#writer.attempt(writes)) {
+		for (const [{ key }, error] of await this.#context.writer.attempt(writes)) {
 			this.#context.log.warn('could not rewrite a row', `${quote(key)}: ${messageOf(error)}`);
 		}
 	}

@@ -4,8 +4,10 @@ import type { Log } from '../ports/log.ts';
 import type { Options } from '../../protocol/options.ts';
 import type { RpcPayload } from '../ports/cluster-store.ts';
 import type { Invalidations } from '../invalidation/in-force.ts';
+import type { Claims } from '../jobs/waiting-claims.ts';
 import type { Memory, ServingMemory, ThreadRegistry } from '../memory/index.ts';
 import type { Store } from '../ports/store.ts';
+import type { Writer } from './writer.ts';
 
 /** The other threads, as help for a long sweep. */
 export interface ScanWorkers {
@@ -23,6 +25,9 @@ export interface Context {
 	/** Absent where no crawler can be served, as in a simulation. */
 	readonly servingMemory?: ServingMemory;
 	readonly store: Store;
+	/** Every change to a row goes through it. */
+	readonly writer: Writer;
+	readonly claims: Claims;
 	/** Absent if the store has no disk. */
 	readonly disk?: WriteGuard;
 	readonly invalidations: Invalidations;
@@ -38,3 +43,6 @@ export interface Context {
 	/** From 0 up to 1. */
 	readonly random: () => number;
 }
+
+/** What a scheduler is made from. It adds the rest itself. */
+export type ContextParts = Omit<Context, 'writer' | 'claims'>;

@@ -4,7 +4,7 @@ import type { Row, StoredRow } from '../domain/row.ts';
 import { pacer } from '../ports/clock.ts';
 import type { Context } from './context.ts';
 import { scanMatching } from './scan-matching.ts';
-import type { Write, Writer } from './writer.ts';
+import type { Write } from './writer.ts';
 
 /** Gives the row to store, or undefined to leave it. It is asked once during the scan, and again under the key's lock. */
 export type RowEdit = (key: string, stored: StoredRow) => Row | undefined;
@@ -22,8 +22,7 @@ const WRITES_AT_ONCE = 500;
 
 /** Edits the rows of this node that follow `after`. The patterns only narrow the scan: `edit` also gets other rows. */
 export async function walkRows(
-	{ memory, store, clock }: Context,
-	writer: Writer,
+	{ memory, store, clock, writer }: Context,
 	patterns: readonly string[],
 	after: string,
 	edit: RowEdit,

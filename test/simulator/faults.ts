@@ -37,13 +37,13 @@ export const FAULTS = {
 	'death under the lock'({ node }) {
 		const thread = node.pickThread();
 		if (!thread || node.isRedeploying || isLastHolder(node, thread)) return false;
-		const { context, claims } = thread.scheduler;
+		const { context } = thread.scheduler;
 		let drawsLeft = node.dice.between(1, 3);
 		thread.onRandom = () => {
 			if (--drawsLeft === 0) throw new InjectedFault('died');
 		};
 		try {
-			claims.claim({ limit: 3 });
+			context.claims.claim({ limit: 3 });
 			context.memory.shm.lock.abandon();
 		} catch (error) {
 			if (!(error instanceof MemoryAbandoned)) rethrowBugs(error);

@@ -26,10 +26,10 @@ export class Operators {
 		if (roll === 7) return this.oracle.writeAsOutsider(key, null);
 		const scheduler = this.node.pickThread()?.scheduler;
 		if (!scheduler) return;
-		const { context, writer } = scheduler;
-		if (roll <= 13) this.#send('schedule', key, () => this.#schedule(context, writer, key));
+		const { context } = scheduler;
+		if (roll <= 13) this.#send('schedule', key, () => this.#schedule(context, key));
 		else if (roll <= 18) this.renderNow(key);
-		else if (roll <= 20) this.#send('remove', key, () => this.#remove(context, writer, key));
+		else if (roll <= 20) this.#send('remove', key, () => this.#remove(context, key));
 		else if (roll === 21) this.retryAll();
 		else if (!this.#isPausing)
 			this.#send('pause', '', () => this.#pause(context, dice.pick([undefined, ...this.hosts])));
@@ -42,7 +42,7 @@ export class Operators {
 		if (!scheduler) return;
 		if (options.serving && dice.chance(0.4)) {
 			const url = site.drawUrl();
-			return this.#send('recache', url, () => recache(scheduler, { url }));
+			return this.#send('recache', url, () => recache(scheduler.context, { url }));
 		}
 		const prefix = dice.pick(['', `https://${dice.pick(this.hosts)}/`, ...site.popular, site.unscheduled[0]]);
 		const purge = dice.chance(0.5);
@@ -52,13 +52,12 @@ export class Operators {
 	/** The dashboard's "Retry all". */
 	retryAll() {
 		const scheduler = this.node.pickThread()?.scheduler;
-		if (scheduler) this.#send('retry', '', () => retryFailing(scheduler.context, scheduler.writer, this.keys));
+		if (scheduler) this.#send('retry', '', () => retryFailing(scheduler.context, this.keys));
 	}
 
 	renderNow(key) {
 		const scheduler = this.node.pickThread()?.scheduler;
-		if (scheduler)
-			this.#send('render_now', key, () => renderNow(scheduler.context, scheduler.writer, [splitCacheKey(key)]));
+		if (scheduler) this.#send('render_now', key, () => renderNow(scheduler.context, [splitCacheKey(key)]));
 	}
 
 	/** By the weather, an outsider writes this row while its result is being handled. */
@@ -100,14 +99,14 @@ export class Operators {
 		this.node.time.spawn(() => request().catch(rethrowBugs));
 	}
 
-	#schedule(context, writer, key) {
+	#schedule(context, key) {
 		const plan = { ...splitCacheKey(key), ...this.#plan() };
-		return this.oracle.whileScheduling(key, () => schedulePages(context, writer, [plan]));
+		return this.oracle.whileScheduling(key, () => schedulePages(context, [plan]));
 	}
 
-	async #remove(context, writer, key) {
+	async #remove(context, key) {
 		const onAnswer = this.oracle.serving.removalSent(key);
-		await this.oracle.pages.whileRemoving(key, () => removePages(context, writer, [splitCacheKey(key)]));
+		await this.oracle.pages.whileRemoving(key, () => removePages(context, [splitCacheKey(key)]));
 		onAnswer();
 	}
 

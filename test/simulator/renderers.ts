@@ -18,12 +18,12 @@ const MISHAPS = [FAILURE, FAILURE, SLOW_DOWN, NON_INDEXABLE, { outcome: 'redirec
 const CONTENT_TYPES = ['text/html;charset=UTF-8', 'text/html;charset=UTF-8', 'application/xhtml+xml; charset=utf-8'];
 
 /** As the routes do it. */
-async function submit({ context, writer }, job, { body = job.content, ...result }) {
+async function submit({ context }, job, { body = job.content, ...result }) {
 	const report = { id: job.id, ...result };
 	if (body !== undefined) report.content = Buffer.from(body);
 	if (job.content) report.headers = { 'content-type': job.contentType };
 	if (job.content && job.check) report.record = { settings: '', inputs: [{ kind: 'document', digest: job.id }] };
-	return completeJobs(context, writer, [report]);
+	return completeJobs(context, [report]);
 }
 
 /** The fleet. By the weather, a renderer goes silent, answers late or twice, extends, releases or fails. */
@@ -52,9 +52,10 @@ export class Renderers {
 	claim(limit) {
 		const thread = this.node.pickThread();
 		if (!thread) return;
-		const { claims, context } = thread.scheduler;
-		if (stopsRendering(context.disk.status)) return assert.throws(() => claims.claim({ limit }), { status: 503 });
-		const jobs = claims.claim({ limit }).map((grant) => ({ ...grant, id: toJobId(grant.token, grant.key) }));
+		const { context } = thread.scheduler;
+		if (stopsRendering(context.disk.status))
+			return assert.throws(() => context.claims.claim({ limit }), { status: 503 });
+		const jobs = context.claims.claim({ limit }).map((grant) => ({ ...grant, id: toJobId(grant.token, grant.key) }));
 		if (jobs.length > 0) this.oracle.note(() => `${thread.name} grants ${jobs.map((job) => `${job.id}@${job.dueAt}`)}`);
 		this.oracle.claimed(context, jobs, limit);
 		this.grants += jobs.length;
@@ -144,6 +145,6 @@ export class Renderers {
 		this.oracle.note(() => `release ${job.id}`);
 		this.oracle.ledger.handedBack(job);
 		job.until = 0;
-		this.node.time.spawn(() => releaseLeases(scheduler.context, scheduler.writer, [job.id]).catch(rethrowBugs));
+		this.node.time.spawn(() => releaseLeases(scheduler.context, [job.id]).catch(rethrowBugs));
 	}
 }

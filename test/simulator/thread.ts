@@ -100,7 +100,7 @@ export class SimulatedThread {
 	}
 
 	#beginTerm(leader, epoch) {
-		const { context, writer } = this.#scheduler;
+		const { context } = this.#scheduler;
 		const term = {
 			thread: this,
 			stop: new AbortController(),
@@ -110,7 +110,7 @@ export class SimulatedThread {
 				return leader.isHeld(epoch);
 			},
 		};
-		const passes = maintenancePasses(context, writer, term.stop.signal, (duty) => term.wakers[duty]?.());
+		const passes = maintenancePasses(context, term.stop.signal, (duty) => term.wakers[duty]?.());
 		const adaptiveDuties = context.options().adaptive ? ['cadenceSurvey', 'budget'] : [];
 		const servingDuties = this.node.hasCrawlers ? SERVING_DUTIES : [];
 		// The audit would hide a bug by repairing it, so the simulation runs it by itself.

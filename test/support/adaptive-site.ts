@@ -86,10 +86,10 @@ export class AdaptiveSite {
 
 	/** As serving saves them. */
 	async hit(name, count) {
-		const { store, context, writer } = this.rig;
+		const { store, context } = this.rig;
 		const total = store.hitsByKey.get(keyOf(name)) ?? { hits: 0, firstHitAt: this.now };
 		store.hitsByKey.set(keyOf(name), { ...total, hits: total.hits + count, lastHitAt: this.now });
-		await pullPopular(context, writer, [keyOf(name)]);
+		await pullPopular(context, [keyOf(name)]);
 	}
 
 	explain(name) {

@@ -28,6 +28,11 @@ const keyedStore = (values) => ({
 	},
 });
 
+const jsonStore = (values) => ({
+	...keyedStore(values),
+	write: async (entries) => entries.forEach(([key, value]) => values.set(key, JSON.parse(JSON.stringify(value)))),
+});
+
 /**
  * The store in memory. `hooks.pause(step)` is awaited wherever a real store could be slow or fail, and
  * `hooks.deliver(send)` decides when, and how often, an event reaches the feed.
@@ -42,7 +47,8 @@ export class FakeStore {
 	sharedInputsById = new Map();
 	journals = new Map();
 	pausesById = new Map();
-	sitemapParts = new Map();
+	sitemapOutcomesByUrl = new Map();
+	sitemapFilesByUrl = new Map();
 	holdsByHost = new Map();
 	invalidationsById = new Map();
 	checkpointsByName = new Map();
@@ -213,17 +219,11 @@ export class FakeStore {
 		};
 
 		const holds = {
-			read: async () => [...this.holdsByHost.values()],
+			...keyedStore(this.holdsByHost),
 			write: async (saved) => {
-				for (const hold of saved) this.holdsByHost.set(hold.host, hold);
+				for (const [host, hold] of saved) this.holdsByHost.set(host, hold);
 				await pause('holds');
 			},
-		};
-
-		const sitemaps = {
-			read: async (part, url) => structuredClone(this.sitemapParts.get(`${part} ${url}`)),
-			write: async (part, url, value) =>
-				void this.sitemapParts.set(`${part} ${url}`, JSON.parse(JSON.stringify(value))),
 		};
 
 		const invalidations = {
@@ -259,7 +259,8 @@ export class FakeStore {
 			journal,
 			pauses,
 			holds,
-			sitemaps,
+			sitemapOutcomes: jsonStore(this.sitemapOutcomesByUrl),
+			sitemapFiles: jsonStore(this.sitemapFilesByUrl),
 			invalidations,
 			checkpoints,
 			pages,

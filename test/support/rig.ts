@@ -66,9 +66,9 @@ export class Rig {
 		};
 		this.scheduler = new Scheduler(this.context);
 		this.scheduler.applyOptions();
-		this.writer = this.scheduler.writer;
+		this.writer = this.scheduler.context.writer;
 		this.stop = new AbortController();
-		this.passes = maintenancePasses(this.context, this.writer, this.stop.signal, () => {});
+		this.passes = maintenancePasses(this.context, this.stop.signal, () => {});
 	}
 
 	/** Runs the duties, all but the audit, until memory has caught up. */
@@ -106,7 +106,7 @@ export class Rig {
 
 	async schedule(name, plan = {}) {
 		const pages = [{ url: urlOf(name), deviceType: 'desktop', ...plan }];
-		return (await schedulePages(this.context, this.writer, pages)).counts;
+		return (await schedulePages(this.context, pages)).counts;
 	}
 
 	async sweep(isFull = false) {
@@ -115,12 +115,14 @@ export class Rig {
 	}
 
 	claim(limit = 1000) {
-		return this.scheduler.claims.claim({ limit }).map((grant) => ({ ...grant, id: toJobId(grant.token, grant.key) }));
+		return this.scheduler.context.claims
+			.claim({ limit })
+			.map((grant) => ({ ...grant, id: toJobId(grant.token, grant.key) }));
 	}
 
 	report(jobs, result = {}) {
 		const results = [jobs].flat().map(({ id }) => ({ id, outcome: 'rendered', ...result }));
-		return completeJobs(this.context, this.writer, results);
+		return completeJobs(this.context, results);
 	}
 
 	/** Claims and renders until nothing is left, and returns the names in the order of their grants. */

@@ -40,7 +40,7 @@ export class Site {
 		// No timeout passes while a miss is being queued.
 		rig.clock.sleep = (durationMs) => new Promise((resolve) => durationMs < SECOND && setImmediate(resolve));
 		rig.context.servingMemory = ServingMemory.open((byteLength) => new SharedArrayBuffer(byteLength), 1);
-		this.server = new PageServer(rig.context, async () => rig.scheduler);
+		this.server = new PageServer(rig.context, async () => rig.context);
 	}
 
 	/** Renders all that is due. */
@@ -77,7 +77,7 @@ export class Site {
 	}
 
 	async list(state) {
-		const { pages } = await listPages(this.rig.scheduler, { state, sort: 'url', order: 'asc', limit: 10_000 });
+		const { pages } = await listPages(this.rig.context, { state, sort: 'url', order: 'asc', limit: 10_000 });
 		return pages.map(({ url }) => url.slice(urlOf('').length));
 	}
 }

@@ -22,13 +22,13 @@ const service = new Supervisor({
 	random: secureRandom,
 });
 
-async function claimAndReport({ claims, context, writer }) {
-	const grants = await claims.claim({ limit: 64, waitMs: 100 });
+async function claimAndReport({ context }) {
+	const grants = await context.claims.claim({ limit: 64, waitMs: 100 });
 	const handBacks = grants.map((grant) => tally.take(grant));
 	await systemClock.sleep(0);
 	for (const handBack of handBacks) handBack();
 	const results = grants.map(({ token, key }) => ({ id: toJobId(token, key), outcome: 'rendered' }));
-	for (const [index, status] of (await completeJobs(context, writer, results)).entries()) {
+	for (const [index, status] of (await completeJobs(context, results)).entries()) {
 		if (status === 'accepted') tally.acknowledge(grants[index]);
 	}
 }

@@ -137,12 +137,12 @@ describe('an accident', () => {
 
 	test('takes effect once it is accepted', async () => {
 		const site = await startAccident();
-		const { accepted } = await accept(site.rig.scheduler, 'a.test');
+		const { accepted } = await accept(site.rig.context, 'a.test');
 		assert.deepEqual([accepted[0].cause, await accidentsOf(site)], ['HTTP 404', []]);
 		assert.ok(displacedOf(site, names).length <= 2);
 		await site.run(5 * MINUTE);
 		assert.deepEqual([displacedOf(site, names), await accidentsOf(site)], [names, []]);
-		await assert.rejects(accept(site.rig.scheduler, 'a.test'), { status: 409, message: /has no accident/ });
+		await assert.rejects(accept(site.rig.context, 'a.test'), { status: 409, message: /has no accident/ });
 	});
 
 	test('takes effect after a day', async () => {

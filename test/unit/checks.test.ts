@@ -17,7 +17,7 @@ async function start(options, names = ['a']) {
 	const rig = await Rig.start({ defaultInterval: '1h', ...options });
 	for (const name of names) rig.put(name, 0);
 	await rig.settle();
-	const node = { context: rig.context, writer: rig.writer, claims: rig.scheduler.claims };
+	const node = rig.context;
 	return Object.assign(rig, {
 		jobs: (checks = true) => claim(node, { limit: 1000, checks }, 'http://node.test'),
 		jobsAfter: async (waitMs, checks) => (await rig.advance(waitMs), rig.jobs(checks)),
@@ -89,7 +89,7 @@ describe('a check', () => {
 	test('does not answer a render-now that came while it was out', async () => {
 		const rig = await startRecorded();
 		const [job] = await rig.jobsAfter(HOUR);
-		await renderNow(rig.context, rig.writer, [{ url: urlOf('a'), deviceType: 'desktop' }]);
+		await renderNow(rig.context, [{ url: urlOf('a'), deviceType: 'desktop' }]);
 		await rig.report(job, { outcome: 'unchanged' });
 		assert.deepEqual((await rig.jobsAfter(SECOND))[0].check, {});
 	});
@@ -98,7 +98,7 @@ describe('a check', () => {
 describe('a full render is owed, and "unchanged" is a failure', () => {
 	const CAUSES = {
 		'past maxRenderAge': (rig) => rig.clock.advance(DAY),
-		'after render-now': (rig) => renderNow(rig.context, rig.writer, [{ url: urlOf('a'), deviceType: 'desktop' }]),
+		'after render-now': (rig) => renderNow(rig.context, [{ url: urlOf('a'), deviceType: 'desktop' }]),
 		'after an invalidation': (rig) => rig.invalidate(false),
 		'once the page is gone': (rig) => rig.store.pages.drop([keyOf('a')]),
 		'once another renderer has stored other content': async (rig) =>

@@ -10,13 +10,13 @@ import { keyOf, range } from '../support/rig.ts';
 const OWNERS = ['a', 'b', 'c'];
 const KEYS = range(30).map((index) => keyOf(index));
 const overTheWire = ({ head, body }) => ({ head: JSON.parse(JSON.stringify(head)), body: Buffer.from(body) });
-const whoRan = ({ context }, keys) => keys.map((key) => `${context.node} ${key}`);
+const whoRan = (context, keys) => keys.map((key) => `${context.node} ${key}`);
 const WHO = defineCommand({ name: 'who', run: whoRan });
 const WHO_LEASED = defineCommand({ name: 'whoLeased', needsLease: true, run: whoRan });
-const ECHO = defineCommand({ name: 'echo', run: (_local, input) => input });
+const ECHO = defineCommand({ name: 'echo', run: (_context, input) => input });
 const FAIL = defineCommand({
 	name: 'fail',
-	run: (_local, status) => Promise.reject(status ? new HttpError(status, 'no') : new Error('disk full')),
+	run: (_context, status) => Promise.reject(status ? new HttpError(status, 'no') : new Error('disk full')),
 });
 
 /** A node whose peers are made on each call. `refusals` is how often a peer denies that it owns the keys. */
@@ -26,12 +26,12 @@ function nodeOf(node, faults = {}) {
 	const call = async (to, payload) => {
 		if (faults.answer) return faults.answer(to);
 		const peer = nodeOf(to, faults);
-		return overTheWire(await serveCommand(overTheWire(payload), peer.context, async () => peer));
+		return overTheWire(await serveCommand(overTheWire(payload), peer, async () => peer));
 	};
 	const clock = { monotonic: () => 0, sleep: async () => {} };
-	return { context: { node, memory: { cluster }, peers: { call }, clock, log: { warn() {} } } };
+	return { node, memory: { cluster }, peers: { call }, clock, log: { warn() {} } };
 }
-const byKey = (local, command) => mapOnOwners(local, command, KEYS, (key) => key);
+const byKey = (context, command) => mapOnOwners(context, command, KEYS, (key) => key);
 const isRetryable = (message) => (error) => error instanceof Unavailable && message.test(error.message);
 
 describe('a command', () => {
@@ -51,9 +51,9 @@ describe('a command', () => {
 	});
 
 	test('has a stand-in for an owner that is silent, unless it needs the lease', async () => {
-		const local = nodeOf('a', { answer: () => Promise.reject(new PeerUnreachable('silent')) });
-		assert.deepEqual(await byKey(local, WHO), whoRan(local, KEYS));
-		await assert.rejects(byKey(local, WHO_LEASED), PeerUnreachable);
+		const context = nodeOf('a', { answer: () => Promise.reject(new PeerUnreachable('silent')) });
+		assert.deepEqual(await byKey(context, WHO), whoRan(context, KEYS));
+		await assert.rejects(byKey(context, WHO_LEASED), PeerUnreachable);
 	});
 });
 

@@ -54,7 +54,7 @@ describe('as a disk fills up', () => {
 			assert.equal(status.state, state);
 			assert.equal(status.writesStopped, kinds?.includes('add') === false);
 			if (kinds) assert.deepEqual(await allowedKinds(), kinds);
-			const claim = () => rig.scheduler.claims.claim({ limit: 1 });
+			const claim = () => rig.scheduler.context.claims.claim({ limit: 1 });
 			if (state === 'full') assert.throws(claim, { status: 503, message: /disk is nearly full/ });
 			else assert.deepEqual(claim(), []);
 			assert.equal(/The disk is/.test(assessCapacity(rig.context).summary), state !== 'ok');

@@ -124,7 +124,7 @@ test('a prune takes a page that the crawler found gone, and not one that failed'
 	async function importCrawl(statuses) {
 		const text = ['url,status code', ...[A, B, C].map((url, index) => `${url},${statuses[index]}`)].join('\n');
 		const open = async () => ({ bytes: ReadableStream.from([Buffer.from(text)]), close() {} });
-		const importer = new Importer(sitemapTarget(rig), {});
+		const importer = new Importer(sitemapTarget(rig.context), {});
 		await importer.read(new Walk({ label: 'crawl', open }, { allowHosts: [] }), 'crawl');
 		await importer.prune(true);
 		return importer.report;

@@ -58,7 +58,7 @@ describe('sources on a site', () => {
 	});
 
 	async function importAll(rig, paths, { isForced = false } = {}) {
-		const importer = new Importer(sitemapTarget(rig, rig.stop.signal), {});
+		const importer = new Importer(sitemapTarget(rig.context, rig.stop.signal), {});
 		for (const path of paths) await importer.read(new Walk(new URL(path, site.url), { allowHosts: [] }), path);
 		await importer.prune(isForced);
 		return importer.report;
@@ -140,10 +140,10 @@ describe('sources on a site', () => {
 		rig.refreshAfter = async (waitMs) => {
 			rig.clock.advance(waitMs);
 			site.answers.length = 0;
-			const refresher = new SitemapRefresher(rig.context, rig.writer, rig.stop.signal);
+			const refresher = new SitemapRefresher(rig.context, rig.stop.signal);
 			await refresher.pass();
 			await refresher.whenIdle();
-			return (await readSitemapOutcomes(rig.options, rig.store.sitemaps))[0];
+			return (await readSitemapOutcomes(rig.options, rig.store))[0];
 		};
 		return rig;
 	}

@@ -15,7 +15,7 @@ const HOURLY = { effectiveInterval: HOUR };
 const overview = (rig) => readOverview(rig.context, async () => []);
 const explained = (rig, name, host) => explainRow(rig.context, keyOf(name, host));
 const claimAs = (rig, worker, limit) =>
-	rig.scheduler.claims.claim({ limit, worker }).map(({ token, key }) => ({ id: toJobId(token, key) }));
+	rig.scheduler.context.claims.claim({ limit, worker }).map(({ token, key }) => ({ id: toJobId(token, key) }));
 const assertNear = (actual, expected, share) =>
 	assert.ok(Math.abs(actual - expected) <= expected * share, `${actual} is not near ${expected}`);
 
@@ -30,7 +30,7 @@ describe('explain', () => {
 	test('ranks are the order of the grants, render-now first', async () => {
 		const cadence = (index) => ({ effectiveInterval: (1 + (index % 5)) * HOUR, fromSitemap: index % 3 === 0 });
 		const rig = await rigWith(40, (index) => [1009 * index ** 2 + 7, cadence(index)]);
-		await renderNow(rig.context, rig.writer, [{ url: urlOf('p1'), deviceType: 'desktop' }]);
+		await renderNow(rig.context, [{ url: urlOf('p1'), deviceType: 'desktop' }]);
 		const pages = await Promise.all(range(40).map((index) => explained(rig, `p${index}`)));
 		assert.ok(pages.every(({ state, isRankExact }) => state === 'ready' && isRankExact));
 		assert.deepEqual(
@@ -127,7 +127,7 @@ describe('status', () => {
 		claimAs(rig, 'two', 2);
 		await rig.report([done, done, { id: 'nonsense' }], { renderTime: 1500 });
 		await rig.report(failed, { statusCode: 500, renderTime: 1e300 });
-		await releaseLeases(rig.context, rig.writer, [released.id]);
+		await releaseLeases(rig.context, [released.id]);
 		const brief = async () =>
 			(await overview(rig)).renderers.map(({ id, leased, completed, failed }) => [id, leased, completed, failed]);
 		assert.deepEqual(await brief(), [

@@ -88,14 +88,14 @@ test('a walk goes on from its checkpoint after a crash, and makes no row due twi
 	crashed.store.hooks.pause = async (step) => void (step === 'before update' && crashed.clock.advance(SECOND));
 	await crashed.passes.invalidations();
 	crashed.store.hooks.pause = async () => {};
-	const [{ queued, isApplied }] = (await listInvalidations(crashed)).invalidations;
+	const [{ queued, isApplied }] = (await listInvalidations(crashed.context)).invalidations;
 	assert.deepEqual([queued, isApplied], [500, false]);
 	const first = await crashed.drain();
 
 	const rig = await crashed.restart();
 	await walk(rig);
 	assert.deepEqual([...first, ...(await rig.drain())].toSorted(), range(900).map(String).toSorted());
-	const [done] = (await listInvalidations(rig)).invalidations;
+	const [done] = (await listInvalidations(rig.context)).invalidations;
 	assert.deepEqual([done.queued, done.isApplied], [900, true]);
 });
 
@@ -106,7 +106,7 @@ test('two walks that overlap write the rows that are left only once', async () =
 	await rig.passes.invalidations();
 	await send(rig, '*', true);
 	await walk(rig);
-	const { invalidations } = await listInvalidations(rig);
+	const { invalidations } = await listInvalidations(rig.context);
 	assert.deepEqual(
 		invalidations.map(({ queued }) => queued),
 		[900, 500],

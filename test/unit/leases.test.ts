@@ -83,8 +83,8 @@ test('four threads reschedule a leased row unchanged 100 times: one row, one lea
 	const answers = await Promise.all(
 		range(4).flatMap(() => {
 			const context = { ...rig.context, registry: new ThreadRegistry(processBuffer, rig.clock) };
-			const writer = new Writer(context);
-			return range(25).map(() => schedulePages(context, writer, [page]));
+			context.writer = new Writer(context);
+			return range(25).map(() => schedulePages(context, [page]));
 		}),
 	);
 	assert.equal(answers.filter(({ counts }) => counts.unchanged === 1).length, 100);
@@ -107,7 +107,7 @@ describe('extend and release', () => {
 	test('a release uses up no attempt', async () => {
 		let { rig, job } = await leased({ maxAttempts: 1, retryDelay: '1m' });
 		for (const _ of range(5)) {
-			const answers = await releaseLeases(rig.context, rig.writer, [job.id, job.id]);
+			const answers = await releaseLeases(rig.context, [job.id, job.id]);
 			assert.deepEqual(statusesOf(answers), ['accepted', 'duplicate']);
 			[job] = rig.claim();
 			assert.equal(job.attempt, 1);
@@ -163,7 +163,7 @@ test('a forged, foreign or garbled id changes nothing', async () => {
 	assert.deepEqual(await rig.report(jobs, { statusCode: 429, headers: { 'retry-after': '60' } }), stale);
 	assert.deepEqual(await rig.report(jobs, { outcome: 'redirected', statusCode: 301, redirectedTo: '/new' }), stale);
 	assert.deepEqual(statusesOf(extendLeases(rig.context, ids)), stale);
-	assert.deepEqual(statusesOf(await releaseLeases(rig.context, rig.writer, ids)), stale);
+	assert.deepEqual(statusesOf(await releaseLeases(rig.context, ids)), stale);
 	assert.deepEqual([...rig.store.rows.values()], before);
 	assert.deepEqual([rig.claim().map(nameOf), await rig.report(job)], [['other'], ['accepted']]);
 });
@@ -171,7 +171,7 @@ test('a forged, foreign or garbled id changes nothing', async () => {
 describe('past a stated limit', () => {
 	test('a waiting claim is refused at once, and the others keep their turn', async (context) => {
 		const rig = await Rig.start();
-		const { claims } = rig.scheduler;
+		const { claims } = rig.scheduler.context;
 		context.after(() => claims.dismissWaiters());
 		const [first] = range(MAX_WAITING_CLAIMS_PER_THREAD).map(() => claims.claim({ limit: 1, waitMs: MINUTE }));
 		assert.throws(() => claims.claim({ limit: 1, waitMs: MINUTE }), { status: 429 });

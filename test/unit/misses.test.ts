@@ -99,7 +99,7 @@ describe('a page that only a crawler asked for', () => {
 
 	test('is rendered on request without a hit', async () => {
 		const rig = await discover();
-		await renderNow(rig.context, rig.writer, [{ url: urlOf('page'), deviceType: 'desktop' }]);
+		await renderNow(rig.context, [{ url: urlOf('page'), deviceType: 'desktop' }]);
 		assert.deepEqual(await rig.drain(), ['page']);
 	});
 

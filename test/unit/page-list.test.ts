@@ -9,7 +9,7 @@ async function listAll(rig, query) {
 	const pages = [];
 	let after;
 	do {
-		const list = await listPages(rig, { sort: 'url', order: 'asc', limit: 90, ...query, after });
+		const list = await listPages(rig.context, { sort: 'url', order: 'asc', limit: 90, ...query, after });
 		pages.push(...list.pages);
 		after = list.next && listCursor.parse(list.next);
 	} while (after);
@@ -45,10 +45,10 @@ describe('a list of more pages than one call can read', () => {
 	}
 
 	test('is counted in parts that add up', async () => {
-		const first = await countPages(rig, { match: '*/1/*' });
+		const first = await countPages(rig.context, { match: '*/1/*' });
 		let { count, next } = first;
 		while (next) {
-			const part = await countPages(rig, { match: '*/1/*', after: listCursor.parse(next) });
+			const part = await countPages(rig.context, { match: '*/1/*', after: listCursor.parse(next) });
 			[count, next] = [count + part.count, part.next];
 		}
 		assert.deepEqual([first.count < count, count], [true, matching.length]);

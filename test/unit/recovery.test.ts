@@ -73,7 +73,7 @@ describe('a sweeper that has been replaced', () => {
 	async function replaceSweeper(rig) {
 		rig.clock.advance(3 * SECOND);
 		rig.context.memory.leader.tryAcquire(rig.context.registry.thread, 3 * SECOND);
-		const { journal } = maintenancePasses(rig.context, rig.writer, rig.stop.signal, () => {});
+		const { journal } = maintenancePasses(rig.context, rig.stop.signal, () => {});
 		await journal();
 		return journal;
 	}

@@ -57,7 +57,7 @@ test('render-now for a page that is queued already starts no transaction', async
 	const rig = await Rig.start();
 	let transactions = 0;
 	rig.store.hooks.pause = async (step) => void (transactions += Number(step === 'before update'));
-	const ask = () => renderNow(rig.context, rig.writer, [{ url: urlOf('page'), deviceType: 'desktop' }]);
+	const ask = () => renderNow(rig.context, [{ url: urlOf('page'), deviceType: 'desktop' }]);
 	await ask();
 	await Promise.all(range(200).map(ask));
 	assert.equal(transactions, 1);
@@ -70,7 +70,7 @@ test('render-now for a page that is queued already starts no transaction', async
 test('a caller who hung up before the claim was served gets no lease', async () => {
 	const rig = await Rig.start();
 	await rig.schedule('page');
-	assert.deepEqual(rig.scheduler.claims.claim({ limit: 1, isGone: () => true }), []);
+	assert.deepEqual(rig.scheduler.context.claims.claim({ limit: 1, isGone: () => true }), []);
 	assert.equal(rig.claim().length, 1);
 });
 

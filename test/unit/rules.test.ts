@@ -72,7 +72,7 @@ describe('an edit of the rules', () => {
 		for (const name of ['cart', 'page']) await rig.schedule(name);
 		await rig.settle();
 		await edit(rig, [{ match: '/cart*', exclude: true }]);
-		const jobs = await claim({ ...rig.scheduler }, { limit: 10 }, 'http://127.0.0.1');
+		const jobs = await claim(rig.context, { limit: 10 }, 'http://127.0.0.1');
 		assert.deepEqual(jobs.map(nameOf), ['page']);
 		await finish(rig);
 		assert.deepEqual([rig.status.due, rig.status.invalid, rig.row('cart').attempts ?? 0], [0, 0, 0]);
@@ -131,6 +131,6 @@ describe('an edit of the rules', () => {
 		await rig.schedule('shoe?colour=red&ref=1');
 		await edit(rig, [{ match: '/shoe*', keepQuery: 'colour' }]);
 		await finish(rig);
-		assert.equal((await find(rig, urlOf('shoe?colour=red'))).rows[0].url, urlOf('shoe?colour=red&ref=1'));
+		assert.equal((await find(rig.context, urlOf('shoe?colour=red'))).rows[0].url, urlOf('shoe?colour=red&ref=1'));
 	});
 });

@@ -16,7 +16,7 @@ const openMemory = () => ServingMemory.open((byteLength) => new SharedArrayBuffe
 async function start() {
 	const rig = await Rig.start(options);
 	rig.context.servingMemory = openMemory();
-	const finish = (result) => completeJobs(rig.context, rig.writer, [{ id: rig.claim()[0].id, ...result }]);
+	const finish = (result) => completeJobs(rig.context, [{ id: rig.claim()[0].id, ...result }]);
 	await rig.schedule('page', { nextRenderTime: rig.clock.now() });
 	return { rig, finish };
 }
@@ -36,7 +36,7 @@ test("an outsider's write of a row ends its cache entry, and so does a page that
 	const { rig, finish } = await start();
 	await finish(PAGE);
 	await rig.settle();
-	const server = new PageServer(rig.context, async () => rig.scheduler);
+	const server = new PageServer(rig.context, async () => rig.context);
 	const serve = () => server.serve(urlOf('page'), 'desktop');
 	assert.equal((await serve()).result, 'hit');
 	rig.clock.advance(1);
@@ -54,7 +54,7 @@ test('a page whose renders keep failing goes stale, although its row moves on', 
 	const { rig, finish } = await start();
 	rig.setOptions({ maxAttempts: 1, serving: options.serving });
 	await finish(PAGE);
-	const server = new PageServer(rig.context, async () => rig.scheduler);
+	const server = new PageServer(rig.context, async () => rig.context);
 	const results = [];
 	for (const _ of range(3)) {
 		await rig.advance(HOUR);
@@ -73,7 +73,7 @@ for (const [statusCode, isKept] of [
 		await finish({ outcome: 'redirected', statusCode, redirectedTo: 'https://b.test/' });
 		const hasVerdictAfter = async (durationMs) => {
 			rig.clock.advance(durationMs);
-			await dropEndedVerdicts(rig.context, rig.writer, rig.stop.signal);
+			await dropEndedVerdicts(rig.context, rig.stop.signal);
 			return (await rig.store.verdicts.read([keyOf('page')]))[0] !== undefined;
 		};
 		assert.deepEqual([await hasVerdictAfter(4 * MINUTE), await hasVerdictAfter(MINUTE)], [true, isKept]);
@@ -121,7 +121,7 @@ test('a verdict that a later render has ended does not come back when the row is
 	await site.rig.passes.invalidations();
 	await site.run(SECOND);
 	assert.equal((await site.get('page')).answer, '200 hit');
-	await removePages(site.rig.context, site.rig.writer, [{ url: urlOf('page'), deviceType: 'desktop' }]);
+	await removePages(site.rig.context, [{ url: urlOf('page'), deviceType: 'desktop' }]);
 	assert.equal((await site.get('page')).answer, 'timeout');
 });
 
@@ -138,9 +138,9 @@ test('a request that follows a removal does not share the answer of one that rea
 	await turns();
 	await finish(PAGE);
 	const read = rig.holdAt('after page read');
-	becomeReady(rig.scheduler);
+	becomeReady(rig.context);
 	await read.reached;
-	await removePages(rig.context, rig.writer, [{ url: urlOf('page'), deviceType: 'desktop' }]);
+	await removePages(rig.context, [{ url: urlOf('page'), deviceType: 'desktop' }]);
 	const later = server.serve(urlOf('page'), 'desktop');
 	await turns();
 	read.open();

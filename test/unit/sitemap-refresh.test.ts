@@ -27,8 +27,8 @@ describe('refreshing sitemaps', () => {
 			const clustered = { isClustered: { value: true }, view: { value: { owners: ['peer'] } } };
 			Object.defineProperties(rig.context.memory.cluster, clustered);
 		}
-		const refresher = new SitemapRefresher({ ...rig.context, peers }, rig.writer, rig.stop.signal);
-		const outcomes = () => readSitemapOutcomes(rig.options, rig.store.sitemaps);
+		const refresher = new SitemapRefresher({ ...rig.context, peers }, rig.stop.signal);
+		const outcomes = () => readSitemapOutcomes(rig.options, rig.store);
 		return { rig, refresher, outcomes };
 	}
 

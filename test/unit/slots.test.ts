@@ -8,7 +8,7 @@ import { DAY, HOUR, keyOf, MIDNIGHT, MINUTE, nameOf, range, Rig, SECOND, urlOf }
 
 const at = (time) => Date.parse(`2030-01-01T${time}Z`);
 const goTo = (rig, time) => rig.advance(time - rig.clock.now());
-const askFor = (rig, name) => renderNow(rig.context, rig.writer, [{ url: urlOf(name), deviceType: 'desktop' }]);
+const askFor = (rig, name) => renderNow(rig.context, [{ url: urlOf(name), deviceType: 'desktop' }]);
 
 /** Renders the page each time it is due, and returns the due time after each render. */
 async function dueTimesOver(rig, renders, renderMs = 0) {

@@ -13,9 +13,9 @@ test('a removed page cannot be scheduled again until its stored page is gone, so
 	const rig = await Rig.start();
 	await rig.schedule('a');
 	const drop = rig.holdAt('before page drop');
-	const removal = removePages(rig.context, rig.writer, [{ url: urlOf('a'), deviceType: 'desktop' }]);
+	const removal = removePages(rig.context, [{ url: urlOf('a'), deviceType: 'desktop' }]);
 	await drop.reached;
-	const scheduling = rig.scheduler.writer.write(
+	const scheduling = rig.scheduler.context.writer.write(
 		// So many writes start a second group, which does not wait for the first.
 		['a', ...range(100)].map((name) => ({ key: keyOf(name), change: () => ({ nextRenderTime: 0 }) })),
 	);
@@ -49,7 +49,7 @@ test('a result whose page was refused stays stale, though an outsider moves the 
 	rig.put('a', 2 * MINUTE);
 	const update = rig.holdAt('before update');
 	const report = { id, outcome: 'rendered', content: Buffer.from('<p>new') };
-	const answer = completeJobs(rig.context, rig.writer, [report]);
+	const answer = completeJobs(rig.context, [report]);
 	await update.reached;
 	rig.put('a', MINUTE);
 	update.open();
@@ -86,13 +86,13 @@ describe('an outsider puts a row back just after our commit, which the feed has 
 
 	test('a release is accepted', async () => {
 		const { rig, job } = await leased();
-		const [{ status }] = await whilePutBack(rig, () => releaseLeases(rig.context, rig.writer, [job.id]));
+		const [{ status }] = await whilePutBack(rig, () => releaseLeases(rig.context, [job.id]));
 		assert.deepEqual([status, rig.row('page').lastOutcome], ['accepted', 'released']);
 	});
 
 	test('the row of a page that was wanted once is deleted', async () => {
 		const rig = await Rig.start();
-		await renderNow(rig.context, rig.writer, [{ url: urlOf('page'), deviceType: 'desktop' }]);
+		await renderNow(rig.context, [{ url: urlOf('page'), deviceType: 'desktop' }]);
 		const [job] = rig.claim();
 		assert.deepEqual([await whilePutBack(rig, () => rig.report(job)), rig.row('page')], [['accepted'], undefined]);
 	});
@@ -117,7 +117,7 @@ test('a refill that the process was paused in does not put off the next for hour
 test('a late result does not replace the page of a later grant that a crash has forgotten', async () => {
 	const rig = await Rig.start({ leaseTime: '1m', retryDelay: 0 });
 	const finish = (on, { id }, text) =>
-		completeJobs(on.context, on.writer, [{ id, outcome: 'rendered', content: Buffer.from(text) }]);
+		completeJobs(on.context, [{ id, outcome: 'rendered', content: Buffer.from(text) }]);
 	rig.put('a', MINUTE);
 	await rig.settle();
 	const [first] = rig.claim();
@@ -133,7 +133,7 @@ test('a late result does not replace the page of a later grant that a crash has 
 });
 
 const WAYS_TO_MAKE_DUE = {
-	'render-now': (rig) => renderNow(rig.context, rig.writer, [{ url: urlOf('a'), deviceType: 'desktop' }]),
+	'render-now': (rig) => renderNow(rig.context, [{ url: urlOf('a'), deviceType: 'desktop' }]),
 	'an invalidation': async (rig) => {
 		await invalidate(rig.context, rig.clock, '/*', false);
 		rig.clock.advance(1);

@@ -37,7 +37,7 @@ describe('pages that always fail do not shut their host', () => {
 		const rig = await siteOf(200, 12);
 		await run(rig, HOUR / 2);
 		const keys = range(12).map((index) => keyOf(`broken-${index}`));
-		assert.equal(await retryFailing(rig.context, rig.writer, keys), 12);
+		assert.equal(await retryFailing(rig.context, keys), 12);
 		const rendered = await run(rig, 12 * HOUR);
 		assert.ok(rendered > 0.99 * 12 * 200, `${rendered} renders`);
 	});
@@ -45,7 +45,7 @@ describe('pages that always fail do not shut their host', () => {
 	test('after a render-now of one during an outage that then ends', async () => {
 		const rig = await siteOf(200, 0);
 		await run(rig, HOUR / 2, () => true);
-		await renderNow(rig.context, rig.writer, [{ url: urlOf('broken'), deviceType: 'desktop' }]);
+		await renderNow(rig.context, [{ url: urlOf('broken'), deviceType: 'desktop' }]);
 		await run(rig, HOUR / 2, () => true);
 		const rendered = await run(rig, 12 * HOUR);
 		assert.ok(rendered > 0.99 * 12 * 200, `${rendered} renders`);
@@ -60,7 +60,6 @@ const healthOf = ({ memory }) => memory.shm.set.hosts.breaker.healthOf(memory.sh
 const ask = (rig, asked) =>
 	renderNow(
 		rig.context,
-		rig.writer,
 		asked.map((name) => ({ url: urlOf(name), deviceType: 'desktop' })),
 	);
 

@@ -32,7 +32,7 @@ export async function putPages(
 
 /** Makes the first rows due through the plugin's own writer, so that each keeps its history. */
 export async function makeDue(site: Site, end: number, start = 0): Promise<void> {
-	const { writer } = await site.supervisor().whenReady();
+	const { writer } = (await site.supervisor().whenReady()).context;
 	const nextRenderTime = Date.now();
 	await writer.write(
 		idsFrom(start, end).map((id) => ({
@@ -47,7 +47,7 @@ export async function renderSmallPages(
 	site: Site,
 	{ start, end, version }: { start: number; end: number; version: number },
 ): Promise<void> {
-	const { claims, context, writer } = await site.supervisor().whenReady();
+	const { context } = await site.supervisor().whenReady();
 	const headers = { 'content-type': 'text/html; charset=utf-8', 'content-encoding': 'gzip' };
 	const result = {
 		outcome: 'rendered' as const,
@@ -57,10 +57,10 @@ export async function renderSmallPages(
 	};
 	await makeDue(site, end, start);
 	for (let left = end - start; left > 0;) {
-		const grants = await claims.claim({ limit: Math.min(left, JOBS_PER_CLAIM), waitMs: 30_000 });
+		const grants = await context.claims.claim({ limit: Math.min(left, JOBS_PER_CLAIM), waitMs: 30_000 });
 		check(grants.length > 0, 'a due row was not granted');
 		const results = grants.map(({ token, key }) => ({ ...result, id: toJobId(token, key) }));
-		const statuses = await completeJobs(context, writer, results);
+		const statuses = await completeJobs(context, results);
 		checkCount('accepted results', statuses.filter((status) => status === 'accepted').length, grants.length);
 		left -= grants.length;
 	}

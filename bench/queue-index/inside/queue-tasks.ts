@@ -24,7 +24,7 @@ const JOBS_PER_CLAIM = 250;
  * take to allocating all grants in its old generation, and later claims would pay for it.
  */
 export function claimAndRender(scheduler: Scheduler, limit: number): Promise<void> {
-	const grants = scheduler.claims.claim({ limit }) as Grant[];
+	const grants = scheduler.context.claims.claim({ limit }) as Grant[];
 	checkCount('grants', grants.length, limit);
 	return render(
 		scheduler,
@@ -32,9 +32,9 @@ export function claimAndRender(scheduler: Scheduler, limit: number): Promise<voi
 	);
 }
 
-export async function render({ context, writer }: Scheduler, grants: readonly GrantRef[]): Promise<void> {
+export async function render({ context }: Scheduler, grants: readonly GrantRef[]): Promise<void> {
 	const results = grants.map(({ token, key }) => ({ id: toJobId(token, key), outcome: 'rendered' as const }));
-	const statuses = await completeJobs(context, writer, results);
+	const statuses = await completeJobs(context, results);
 	checkCount('accepted results', statuses.filter((status) => status === 'accepted').length, grants.length);
 }
 
@@ -64,7 +64,7 @@ export async function coldStart(site: Site): Promise<ColdStart> {
 	const startedAt = performance.now();
 	site.start();
 	const scheduler = await site.supervisor().whenReady();
-	const grants = await scheduler.claims.claim({ limit: 1, waitMs: 60 * SECOND_MS });
+	const grants = await scheduler.context.claims.claim({ limit: 1, waitMs: 60 * SECOND_MS });
 	const firstGrantMs = performance.now() - startedAt;
 	checkCount('first grants', grants.length, 1);
 	await until('the first sweep', () => scheduler.context.memory.sweeps.isComplete, 5);
@@ -94,8 +94,8 @@ export async function reschedule(site: Site, count: number): Promise<number> {
 
 /** Leases the best rows, and scores them from the table as of the moment of the claim. */
 export async function claimBest(site: Site, limit: number): Promise<{ now: number; scores: number[] }> {
-	const { claims, context } = await site.supervisor().whenReady();
-	const grants = await claims.claim({ limit });
+	const { context } = await site.supervisor().whenReady();
+	const grants = await context.claims.claim({ limit });
 	checkCount('grants', grants.length, limit);
 	const now = grants[0].expiresAt - context.options().leaseTime;
 	const rows = await context.store.schedule.read(grants.map(({ key }) => key));
@@ -151,7 +151,7 @@ export async function restore(site: Site, shape: CorpusShape): Promise<void> {
 
 /** Writes each row that is in memory and should not be, or the reverse. */
 async function rewriteMisplaced(site: Site, shape: CorpusShape): Promise<void> {
-	const { context, writer } = await site.supervisor().whenReady();
+	const { context } = await site.supervisor().whenReady();
 	const isDue = new Uint8Array(shape.due);
 	const surplus: number[] = [];
 	const strangers: string[] = [];
@@ -171,5 +171,5 @@ async function rewriteMisplaced(site: Site, shape: CorpusShape): Promise<void> {
 		site,
 		surplus.map((id) => rowOfPass(id, shape.churn, shape)),
 	);
-	await writer.write(strangers.map((key) => ({ key, change: () => null })));
+	await context.writer.write(strangers.map((key) => ({ key, change: () => null })));
 }

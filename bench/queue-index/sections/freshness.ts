@@ -85,7 +85,7 @@ async function byScore(rows: Row[]): Promise<Policy> {
 	await simulation.add(rows);
 	return async (limit) => {
 		await simulation.skip(STEP_MS);
-		const grants = await simulation.scheduler.claims.claim({ limit });
+		const grants = await simulation.scheduler.context.claims.claim({ limit });
 		await render(simulation.scheduler, grants);
 		return grants.map(({ key }) => key);
 	};

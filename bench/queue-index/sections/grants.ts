@@ -59,7 +59,7 @@ function asSwept(rows: Row[]): Row[] {
 async function grantRate(bench: Bench, name: string, rows: Row[], count: number): Promise<number> {
 	const simulation = await Simulation.start({ hostLimits: { [BLOCKED_HOST]: { concurrency: 1 } } });
 	await simulation.add(rows);
-	const { claims } = simulation.scheduler;
+	const { claims } = simulation.scheduler.context;
 	// The first claim ranks every group for the first time, and fills the blocked host.
 	await claims.claim({ limit: 1 });
 	// What loading the rows left behind would otherwise be collected on the claims' time.

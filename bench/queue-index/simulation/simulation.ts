@@ -34,12 +34,7 @@ export class Simulation {
 		const memory = allocateMemory(sizesFor(setup.options().readyCapacity), this.clock);
 		this.#buffer = memory.shm.buffer;
 		this.scheduler = new Scheduler({ ...setup, memory });
-		this.#duties = maintenancePasses(
-			this.scheduler.context,
-			this.scheduler.writer,
-			new AbortController().signal,
-			() => undefined,
-		);
+		this.#duties = maintenancePasses(this.scheduler.context, new AbortController().signal, () => undefined);
 	}
 
 	/** Stores rows, and shows them to memory as the change feed would. */

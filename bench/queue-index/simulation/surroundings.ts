@@ -7,7 +7,7 @@ import { Invalidations } from '../../../plugin/invalidation/in-force.ts';
 import { ThreadRegistry } from '../../../plugin/memory/index.ts';
 import type { JournalRecord, ScheduleStore, Store } from '../../../plugin/ports/store.ts';
 import type { Pause } from '../../../protocol/pauses.ts';
-import type { Context } from '../../../plugin/sync/context.ts';
+import type { ContextParts } from '../../../plugin/sync/context.ts';
 
 /** The part of a schedule that sweeps, claims and results use. */
 export type SweptSchedule = Omit<ScheduleStore, 'readSparseIndex' | 'keysWithNormalHash'> & Partial<ScheduleStore>;
@@ -28,7 +28,6 @@ export function storeAround(schedule: SweptSchedule): Store {
 			readSparseIndex: async () => [],
 			keysWithNormalHash: async () => [],
 		}),
-		sitemaps: { read: async () => undefined, write: async () => {} },
 		journal: {
 			read: async (node) => journals.get(node) ?? [],
 			async write(node, records, droppedSequences): Promise<void> {
@@ -56,12 +55,14 @@ export function storeAround(schedule: SweptSchedule): Store {
 		hits: NOTHING_KEPT,
 		verdicts: NOTHING_KEPT,
 		inquiries: NOTHING_KEPT,
-		holds: { read: async () => [], write: async () => {} },
+		holds: NOTHING_KEPT,
+		sitemapOutcomes: NOTHING_KEPT,
+		sitemapFiles: NOTHING_KEPT,
 		fleet: { publish: async () => undefined },
 	};
 }
 
-export function setupAround(store: Store, clock: Clock, rawOptions: object = {}): Omit<Context, 'memory'> {
+export function setupAround(store: Store, clock: Clock, rawOptions: object = {}): Omit<ContextParts, 'memory'> {
 	const options = parseOptions(rawOptions);
 	return {
 		node: 'benchmark',

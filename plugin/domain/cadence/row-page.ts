@@ -1,17 +1,7 @@
 /** A row of the schedule as the adaptive policy sees it, and the moves that the policy may make of a waiting row. */
 import type { Options } from '../../../protocol/options.ts';
 import type { PageHits } from '../../../protocol/serving.ts';
-import { toDueTime } from '../../../protocol/time.ts';
-import {
-	anchorFor,
-	intervalFieldsOf,
-	ROW_FIELDS,
-	toInterval,
-	toWhole,
-	type Row,
-	type SlottedRow,
-	type StoredRow,
-} from '../row.ts';
+import type { Row, SlottedRow } from '../row.ts';
 import { intervalUnder, ruleForKey } from '../rules.ts';
 import { slotAfter, spreadAnchor } from '../slots.ts';
 import { countHits, newHistory, type History, type Priors } from './history.ts';
@@ -29,33 +19,6 @@ export type CadenceOptions = Pick<
 export interface RowPage extends AdaptivePage {
 	row: SlottedRow;
 	history: Learned | undefined;
-}
-
-/**
- * As `normalizeRow`, with only the fields that the policy reads, which is several times as quick. It is for deciding which
- * rows to write, and is never written itself.
- */
-export function skimRow(cacheKey: string, stored: StoredRow | undefined): SlottedRow | undefined {
-	const nextRenderTime = toDueTime(stored?.nextRenderTime);
-	if (stored === undefined || nextRenderTime === undefined) return undefined;
-	const { effectiveInterval, intervalSource, fromSitemap } = intervalFieldsOf(stored);
-	const isCurrent = toWhole(stored.occurrence) === nextRenderTime;
-	return {
-		cacheKey,
-		nextRenderTime,
-		effectiveInterval,
-		intervalSource,
-		fromSitemap,
-		slotAnchor: toWhole(stored.slotAnchor) ?? anchorFor(cacheKey, nextRenderTime),
-		occurrence: isCurrent ? nextRenderTime : undefined,
-		parkedUntil: isCurrent ? toWhole(stored.parkedUntil) : undefined,
-		oneOff: ROW_FIELDS.oneOff(stored.oneOff),
-		lastOutcome: ROW_FIELDS.lastOutcome(stored.lastOutcome),
-		lastRenderedAt: toWhole(stored.lastRenderedAt),
-		failingSince: toWhole(stored.failingSince),
-		adaptedInterval: toInterval(stored.adaptedInterval),
-		learned: ROW_FIELDS.learned(stored.learned),
-	};
 }
 
 export function toPage(row: SlottedRow, options: CadenceOptions, ladder = ladderFor(row, options)): RowPage {

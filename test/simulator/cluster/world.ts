@@ -46,12 +46,7 @@ class Run {
 		};
 		this.scheduler = Object.defineProperty(new Scheduler(this.context), 'isLeader', { value: true });
 		const { signal } = new AbortController();
-		const { pauses, journal, expiry, feed, sweep } = maintenancePasses(
-			this.context,
-			this.scheduler.writer,
-			signal,
-			() => {},
-		);
+		const { pauses, journal, expiry, feed, sweep } = maintenancePasses(this.context, signal, () => {});
 		const tend = async () => (clustering.tick(this.scheduler), 0.1);
 		const follow = async () => (await feed(), 0.1);
 		const passes = [
@@ -61,7 +56,7 @@ class Run {
 			expiry,
 			follow,
 			sweep,
-			...Object.values(clustering.services(this.scheduler, signal)),
+			...Object.values(clustering.services(this.context, signal)),
 		];
 		for (const pass of passes) {
 			world.time.spawn(async () => {
@@ -159,7 +154,8 @@ export class World {
 	async #render(node, run) {
 		for (;;) {
 			await this.time.sleep(1000 * (0.5 + this.random()), run);
-			for (const job of run.scheduler.claims.claim({ limit: 3 })) this.time.spawn(() => this.#finish(job, node));
+			for (const job of run.scheduler.context.claims.claim({ limit: 3 }))
+				this.time.spawn(() => this.#finish(job, node));
 		}
 	}
 
@@ -171,8 +167,6 @@ export class World {
 		this.#limitedOut -= weight;
 		let owner;
 		while (!(owner = this.ownerOf(key, node))) await this.time.sleep(500);
-		await completeJobs(owner.run.context, owner.run.scheduler.writer, [
-			{ id: toJobId(token, key), outcome: 'rendered' },
-		]);
+		await completeJobs(owner.run.context, [{ id: toJobId(token, key), outcome: 'rendered' }]);
 	}
 }

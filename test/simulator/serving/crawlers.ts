@@ -72,7 +72,7 @@ export class Crawlers {
 		const [wasHeard, isStillQuiet] = [oracle.freshness.wasHeard(key), oracle.serving.watchQuiet(key)];
 		const first = await this.#ask(spelling);
 		if (!scheduler || !wasHeard || first?.servable?.key !== key || first.result === 'miss' || !isStillQuiet()) return;
-		const { pages } = await listPages(scheduler, { match: url, sort: 'url', order: 'asc', limit: 5 });
+		const { pages } = await listPages(scheduler.context, { match: url, sort: 'url', order: 'asc', limit: 5 });
 		const listed = pages.find(({ cacheKey }) => cacheKey === key);
 		const second = await this.#ask(url);
 		if (!listed || second?.result !== first.result || !isStillQuiet()) return;

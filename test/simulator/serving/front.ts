@@ -11,9 +11,9 @@ export function openFront(thread) {
 		for (const deadline = clock.monotonic() + READY_TIMEOUT_MS; !thread.scheduler; await clock.sleep(10)) {
 			if (clock.monotonic() > deadline) throw new Unavailable('the scheduler is not ready; try again');
 		}
-		return thread.scheduler;
+		return thread.scheduler.context;
 	});
 	// An invalidation must hold from its answer on, so it is rarely left to a poll.
 	const poll = () => invalidations.poll().then(() => 3 * SECOND);
-	return { pageServer, chores: [poll, () => pageServer.hits.save(thread.scheduler)] };
+	return { pageServer, chores: [poll, () => pageServer.hits.save(thread.scheduler?.context)] };
 }
