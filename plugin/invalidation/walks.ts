@@ -36,8 +36,11 @@ export class InvalidationWalks {
 		if ((all.length === 0 && !this.#progress?.size) || !memory.cluster.isOwner) return IDLE_MS;
 		const owners = ownersOf(this.#context);
 		const progress = await this.#resume(all, owners);
-		for (const { id } of dueForRetirement(all, clock.now())) {
-			if (progress.get(id)!.stage === 'applied') progress.set(id, { ...progress.get(id)!, stage: 'pages' });
+		const retirable = dueForRetirement(all, clock.now()).filter(({ id }) => progress.get(id)!.stage === 'applied');
+		const oldestGrantedAt = retirable.length > 0 ? memory.leases.oldestGrantedAt : Infinity;
+		for (const { id, at } of retirable) {
+			// A job from before it may still bring a page that it concerns.
+			if (at < oldestGrantedAt) progress.set(id, { ...progress.get(id)!, stage: 'pages' });
 		}
 		// A peer's clock may be ahead. A render that was granted here before `at` would only be stale again.
 		const inStage = (stage: Stage): Invalidation[] =>

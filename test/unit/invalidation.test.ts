@@ -150,3 +150,15 @@ test('an invalidation holds at once, though the clock has stepped forward since 
 	await context.invalidations.refresh();
 	assert.equal(context.invalidations.all.length, 1);
 });
+
+test('an invalidation is kept while a job from before it is out', async () => {
+	const rig = await Rig.start();
+	await rig.schedule('page', { nextRenderTime: MIDNIGHT });
+	const jobs = rig.claim();
+	await send(rig, '/page', true);
+	await walk(rig);
+	rig.clock.wall += 3 * DAY;
+	await walk(rig);
+	await rig.report(jobs, PAGE);
+	assert.equal(await validityOf(rig, 'page'), 'purged');
+});

@@ -148,6 +148,13 @@ export class LeasesApi extends MemoryApi {
 		this.shm.locked((moment) => imposeLease(this.shm, lease, 0, policy, moment));
 	}
 
+	/** When the oldest job that is still out was granted. */
+	get oldestGrantedAt(): number {
+		const { ids, token, grantedAt } = this.shm.set.leases;
+		const older = (oldest: number, at: number, lease: number): number => (token[lease] ? Math.min(oldest, at) : oldest);
+		return this.shm.locked(() => grantedAt.subarray(0, ids.highest + 1).reduce(older, Infinity));
+	}
+
 	/** Takes on leases of an earlier run, unless another leader has finished doing so. */
 	restore(leases: readonly SavedLease[], policy: Policy): void {
 		this.shm.locked((moment) => {
