@@ -160,5 +160,6 @@ test('an invalidation is kept while a job from before it is out', async () => {
 	rig.clock.wall += 3 * DAY;
 	await walk(rig);
 	await rig.report(jobs, PAGE);
+	rig.clock.advance(5 * SECOND);
 	assert.equal(await validityOf(rig, 'page'), 'purged');
 });
