@@ -87,6 +87,8 @@ describe('a cluster that stores each row on two nodes', { skip }, () => {
 		await renderNow(nodes[1], leased);
 		const held = await claimEverywhere();
 		assert.equal(held.length, leased.length);
+		// Somebody waits for these, so a silent lease may be offered again, but only as the same job.
+		const isNew = ({ id }) => !held.some((job) => job.id === id);
 		await fleet.upgrade(nodes[0]);
 
 		await untilPlacedOn(nodes, early);
@@ -101,13 +103,14 @@ describe('a cluster that stores each row on two nodes', { skip }, () => {
 			const placement = { nodes: nodes.map(({ host }) => host), replicas: 1 };
 			const own = meanwhile.filter((name) => holdersOf(keyOf(name), placement).includes(node.host));
 			await renderNow(node, own);
-			const jobs = await node.claimAll(own.length);
+			const jobs = [];
+			await until('the grants', async () => jobs.push(...(await node.claim(100, 1000)).filter(isNew)) >= own.length);
 			assert.deepEqual(jobs.map(nameOf).toSorted(), own.toSorted());
 			for (const job of jobs) await postResult(node, job);
 		}
 
 		await fleet.upgrade(nodes[1]);
-		assert.deepEqual(await claimEverywhere(), []);
+		assert.deepEqual((await claimEverywhere()).filter(isNew), []);
 		for (const job of held) await postResult(nodes[0], job);
 		await untilPlacedOn(nodes);
 		await assertAllIsServedBy(nodes[1]);

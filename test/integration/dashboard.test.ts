@@ -53,7 +53,11 @@ describe('the dashboard in Chromium', NEEDS_CHROMIUM, () => {
 			await follow('Crawlers');
 			await sees('pre', 'serving:');
 			await follow('Freshness');
-			for (const option of ['adaptive: true', 'maxRenderAge: 7d', 'guardPages: true']) await sees('pre', option);
+			for (const option of ['adaptive: true', 'maxRenderAge: 7d']) await sees('pre', option);
+			await sees('main', 'Held back');
+			await harper.setOptions({ guardPages: false });
+			await sees('pre', 'guardPages: true');
+			await harper.setOptions({});
 
 			const background = () => page.evaluate(() => getComputedStyle(document.body).backgroundColor);
 			const light = await background();
@@ -383,5 +387,19 @@ describe('the dashboard in Chromium', NEEDS_CHROMIUM, () => {
 		assert.equal(answer.status(), 403);
 		await sees('body', 'another site');
 		assert.notEqual((await harper.call('status')).status, 'paused');
+	});
+
+	test('the first screen names an accident, and how to accept it', async (context) => {
+		const urls = urlsOn('broken.test', 20);
+		await Promise.all((await claim(urls)).map((job) => postPage(harper, job, htmlOf(job.url))));
+		await schedule(urls.slice(0, 3));
+		await until('the accident', async () => {
+			await harper.report(await harper.claim(20, 200), { outcome: 'non-indexable', statusCode: 404 });
+			return (await harper.call('status')).accidents.length > 0;
+		});
+		context.after(() => harper.call('accept', { host: 'broken.test' }));
+		const { sees } = await openTab(context, '');
+		await sees('.headline', 'broken.test is suspect: most of its pages give HTTP 404.');
+		await sees('main', 'render-sweep accept broken.test');
 	});
 });
