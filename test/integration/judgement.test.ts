@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { execFile } from 'node:child_process';
 import { afterEach, describe, test } from 'node:test';
 import { promisify } from 'node:util';
+import { batchesOf } from '../../protocol/batches.ts';
 import { splitCacheKey } from '../../protocol/cache-key.ts';
 import { crawl, htmlOf, postPage, TOKEN } from '../support/crawler.ts';
 import { ADMIN, useHarper } from '../support/harper.ts';
@@ -20,7 +21,9 @@ const answerOf = async (url) => crawl(harper, url).then(({ status, source }) => 
 async function render(origin, jobs) {
 	const end = (job, answer) =>
 		typeof answer === 'string' ? postPage(harper, job, answer) : harper.report(job, answer);
-	await Promise.all((jobs ?? (await harper.claim(50, 200))).map((job) => end(job, origin(job.url))));
+	for (const batch of batchesOf(jobs ?? (await harper.claim(50, 200)), 50)) {
+		await Promise.all(batch.map((job) => end(job, origin(job.url))));
+	}
 }
 
 const renderUntil = (what, origin, isDone) => until(what, () => render(origin).then(isDone), 120_000);
@@ -138,7 +141,7 @@ describe('accidents', () => {
 			assert.deepEqual([health, cause], ['suspect', (await accidents())[0].cause]);
 			assert.match(await (await harper.request('metrics')).text(), /^render_sweep_hosts\{state="suspect"\} 1$/m);
 
-			const isMended = async () => (await listOf('failing')).length + (await countDisplaced(urls)) === 0;
+			const isMended = async () => (await listOf('failing')).length === 0 && (await countDisplaced(urls)) === 0;
 			await renderUntil('the recovery', goodPage, async () => (await accidents()).length === 0 && isMended());
 		});
 	}
