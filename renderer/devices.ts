@@ -1,24 +1,32 @@
 export interface Device {
-	userAgent: string;
+	platform: string;
 	viewport: { width: number; height: number };
 	isMobile: boolean;
+	isPhone: boolean;
 }
 
-function device(platform: string, form: string, width: number, height: number): Device {
-	return {
-		userAgent: `Mozilla/5.0 (${platform}) AppleWebKit/537.36 (KHTML, like Gecko) ${form}Safari/537.36 harper-render-sweep`,
-		viewport: { width, height },
-		isMobile: platform.includes('Android'),
-	};
-}
+const ANDROID = 'Linux; Android 10; K';
 
-const DESKTOP = device('X11; Linux x86_64', '', 1366, 900);
+const DESKTOP: Device = {
+	platform: 'X11; Linux x86_64',
+	viewport: { width: 1366, height: 900 },
+	isMobile: false,
+	isPhone: false,
+};
 const DEVICES: ReadonlyMap<string, Device> = new Map([
-	['mobile', device('Linux; Android 10; K', 'Mobile ', 412, 915)],
-	['tablet', device('Linux; Android 10; K', '', 820, 1180)],
+	['mobile', { platform: ANDROID, viewport: { width: 412, height: 915 }, isMobile: true, isPhone: true }],
+	['tablet', { platform: ANDROID, viewport: { width: 820, height: 1180 }, isMobile: true, isPhone: false }],
 ]);
 
 /** Any type but `mobile` and `tablet` is a desktop. */
 export function deviceOf(deviceType: string): Device {
 	return DEVICES.get(deviceType.toLowerCase()) ?? DESKTOP;
+}
+
+/** That of the Chrome with this major version, if one renders the page, and then our name. */
+export function userAgentOf({ platform, isPhone }: Device, chromeVersion?: string): string {
+	const products = [chromeVersion && `Chrome/${chromeVersion}.0.0.0`, isPhone && 'Mobile', 'Safari/537.36'].filter(
+		Boolean,
+	);
+	return `Mozilla/5.0 (${platform}) AppleWebKit/537.36 (KHTML, like Gecko) ${products.join(' ')} harper-render-sweep`;
 }

@@ -2,11 +2,20 @@ import { isUtf8 } from 'node:buffer';
 import type { Job } from '../client/index.ts';
 import type { HostHeader } from '../protocol/host-headers.ts';
 import { fingerprint, isNotModified } from './checks/fingerprint.ts';
-import { deviceOf } from './devices.ts';
+import { deviceOf, userAgentOf } from './devices.ts';
 import { request, type HeaderMap } from './http.ts';
 import { charsetIn, readMetaTags, type MetaTags } from './meta-tags.ts';
 import { addedHeaders, assertAllowedHost, type RecordedRendering } from './renderer.ts';
-import { isHtml, needsContent, verdictOfHead, verdictOfRefresh, verdictOfRobots, withVerdict } from './verdict.ts';
+import {
+	isHtml,
+	MAX_COOKIE_REDIRECTS,
+	needsContent,
+	redirectsToItself,
+	verdictOfHead,
+	verdictOfRefresh,
+	verdictOfRobots,
+	withVerdict,
+} from './verdict.ts';
 
 const ACCEPTED = { accept: 'text/html,*/*;q=0.8', 'accept-language': '*' };
 
@@ -24,13 +33,19 @@ export async function fetchPage(
 ): Promise<RecordedRendering> {
 	assertAllowedHost(job);
 	const url = new URL(job.url);
-	const asked = {
-		'user-agent': deviceOf(job.deviceType).userAgent,
+	const asked: HeaderMap = {
+		'user-agent': userAgentOf(deviceOf(job.deviceType)),
 		...ACCEPTED,
 		...addedHeaders(hostHeaders, url, url),
 		...conditions,
 	};
-	const response = await request({ url, headers: asked }, signal);
+	let response = await request({ url, headers: asked }, signal);
+	for (let redirects = 0; redirects < MAX_COOKIE_REDIRECTS && redirectsToItself(job.url, response); redirects++) {
+		response.discard();
+		const given = (response.headers['set-cookie'] ?? '').split('\n').map((cookie) => cookie.split(';', 1)[0]);
+		asked.cookie = [...given, asked.cookie].filter(Boolean).join('; ');
+		response = await request({ url, headers: asked }, signal);
+	}
 	const { statusCode, headers } = response;
 	if (isNotModified(response, conditions)) {
 		await response.read();

@@ -17,6 +17,6 @@ export async function openRenderer(options: RendererOptions): Promise<Renderer> 
 	if (!options.browser) return { render: (job, signal) => fetchWithCheck(job, signal, hostHeaders), checks: true };
 	// Only the browser needs the GraphQL parser and the list of public suffixes, which are slow to load.
 	const { openBrowser } = await import('./browser/index.ts');
-	const { render, close } = await openBrowser(options);
-	return { render: withChecks(render, hostHeaders), close, checks: true };
+	const { render, close, chromeVersion } = await openBrowser(options);
+	return { render: withChecks(render, { hostHeaders, chromeVersion }), close, checks: true };
 }

@@ -1,7 +1,7 @@
 /** What an origin's answer says about a page, however it was fetched. */
 import type { Job, Rendering } from '../client/index.ts';
 import { resolveLocation } from '../protocol/location.ts';
-import type { HeaderMap } from './http.ts';
+import type { HeaderMap, ResponseHead } from './http.ts';
 import type { MetaTags } from './meta-tags.ts';
 
 const REDIRECT_CODES: ReadonlySet<number> = new Set([301, 302, 303, 307, 308]);
@@ -22,6 +22,15 @@ export function verdictOfHead(url: string, statusCode: number, headers: HeaderMa
 		redirectFrom(url, statusCode, resolveLocation(refreshTarget(headers.refresh), url)) ??
 		verdictOfRobots(statusCode, headers['x-robots-tag']?.split('\n') ?? [])
 	);
+}
+
+/** Past this many, the redirects are taken for a loop. */
+export const MAX_COOKIE_REDIRECTS = 3;
+
+/** Such a redirect sets a cookie, and the page comes once that is sent. Chromium does not show us a redirect's cookies. */
+export function redirectsToItself(url: string, { statusCode, headers }: ResponseHead): boolean {
+	const target = REDIRECT_CODES.has(statusCode) ? verdictOfHead(url, statusCode, headers)?.redirectedTo : undefined;
+	return target !== undefined && withoutFragment(target) === withoutFragment(url);
 }
 
 /** A refresh tag is a redirect if it leaves for another page at once. */

@@ -75,6 +75,8 @@ const DISABLED_FEATURES = [
 export class Chromium {
 	readonly connection: DevToolsConnection;
 	readonly loadsImages: boolean;
+	/** The major version. */
+	version = '';
 	readonly #process: ChildProcess;
 	readonly #ended: Promise<void>;
 	#lastOutput = '';
@@ -135,7 +137,8 @@ export class Chromium {
 
 	async #ping(timeoutMs: number): Promise<void> {
 		const timer = setTimeout(() => this.connection.close('the browser has hung'), timeoutMs);
-		await this.connection.browser.send('Browser.getVersion').finally(() => clearTimeout(timer));
+		const { product } = await this.connection.browser.send('Browser.getVersion').finally(() => clearTimeout(timer));
+		this.version = /\d+/.exec(product)?.[0] ?? '';
 	}
 
 	#kill(): void {

@@ -11,6 +11,7 @@ import { Visit } from './visit.ts';
 
 export interface Browser {
 	render: RecordingRender;
+	chromeVersion: string;
 	close(): Promise<void>;
 }
 
@@ -58,6 +59,7 @@ export async function openBrowser(options: BrowserOptions): Promise<Browser> {
 				return renderInTab(job, signal, deadline, notBefore);
 			});
 		},
+		chromeVersion: await pool.chromeVersion(),
 		close: () => pool.close(),
 	};
 }

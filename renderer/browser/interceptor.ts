@@ -9,7 +9,16 @@ import { conditionalHeaders, fingerprint } from '../checks/fingerprint.ts';
 import type { Exchange } from '../checks/record-inputs.ts';
 import type { HeaderMap, ResponseHead } from '../http.ts';
 import { addedHeaders, isAllowedHost } from '../renderer.ts';
-import { clientRedirect, isHtml, needsContent, verdictOfHead, withVerdict } from '../verdict.ts';
+import { FetchedSheets } from '../styles/fetched-sheets.ts';
+import {
+	clientRedirect,
+	isHtml,
+	MAX_COOKIE_REDIRECTS,
+	needsContent,
+	redirectsToItself,
+	verdictOfHead,
+	withVerdict,
+} from '../verdict.ts';
 import { assetKey, isFresh, type Asset, type AssetCache } from './asset-cache.ts';
 import type { OptionalResource } from './options.ts';
 import { bodyOf, headOf, lowerCased, toEntries, type PausedRequest } from './paused-request.ts';
@@ -49,6 +58,7 @@ export class Interceptor {
 	/** A page may reload itself, as some do after setting a cookie. */
 	documentCount = 0;
 	readonly exchanges: Exchange[] = [];
+	readonly styleSheets = new FetchedSheets();
 	readonly #tab: Tab;
 	readonly #job: Job;
 	readonly #pageUrl: URL;
@@ -120,6 +130,10 @@ export class Interceptor {
 		this.#send(paused, {}, async (answered) => {
 			const head = headOf(answered);
 			const verdict = verdictOfHead(this.#job.url, head.statusCode, head.headers);
+			if (redirectsToItself(url, head) && this.exchanges.length <= MAX_COOKIE_REDIRECTS) {
+				exchange.answer = fingerprint(head, Buffer.alloc(0));
+				return this.#pass(answered);
+			}
 			if (verdict && !needsContent(this.#job, verdict)) return this.#finishAt(answered, verdict);
 			if (Number(head.headers['content-length']) > MAX_DECODED_BYTES) {
 				const error = `larger than the limit of ${MAX_DECODED_BYTES} bytes`;
@@ -144,6 +158,8 @@ export class Interceptor {
 		const cached = assets.get(key);
 		const useCached = (request: PausedRequest, asset: Asset): void => {
 			exchange.answer = asset.fingerprint;
+			const head = { statusCode: 200, headers: asset.headers };
+			if (kind === 'style') this.styleSheets.add(exchange.url, head, Buffer.from(asset.body, 'base64'));
 			this.#fulfill(request, asset);
 		};
 		if (cached && isFresh(cached, this.#options.notBefore)) return useCached(paused, cached);
@@ -156,6 +172,7 @@ export class Interceptor {
 			const body = await bodyOf(this.#tab.session, answered);
 			exchange.answer = fingerprint(head, body);
 			assets.update(key, head, body, exchange.sentAt);
+			if (kind === 'style') this.styleSheets.add(exchange.url, head, body);
 			this.#pass(answered);
 		});
 	}

@@ -5,7 +5,7 @@ import type { Snapshot } from '../page/api.ts';
 import { clientRedirect, verdictOfHead, verdictOfRobots, withVerdict } from '../verdict.ts';
 
 /** The result for a page that the browser has shown. Its `prerender-` meta tags override the document's head. */
-export function resultOf(job: Job, document: ResponseHead, snapshot: Snapshot): Rendering {
+export function resultOf(job: Job, document: ResponseHead, snapshot: Snapshot, content: string): Rendering {
 	const statusCode = /^\s*[2-5]\d\d\s*$/.test(snapshot.statusCode ?? '')
 		? Number(snapshot.statusCode)
 		: document.statusCode;
@@ -13,11 +13,7 @@ export function resultOf(job: Job, document: ResponseHead, snapshot: Snapshot): 
 	const verdict = verdictOfHead(job.url, statusCode, headers);
 	// A router that sends the visitor to its own "not found" page has said what it means.
 	if (statusCode < 300 && pathOf(snapshot.url) !== pathOf(job.url)) return clientRedirect(statusCode, snapshot.url);
-	return withVerdict(
-		job,
-		{ statusCode, headers, content: snapshot.html },
-		verdict ?? verdictOfRobots(statusCode, snapshot.robots),
-	);
+	return withVerdict(job, { statusCode, headers, content }, verdict ?? verdictOfRobots(statusCode, snapshot.robots));
 }
 
 function declaredHeaders({ headers }: Snapshot): HeaderMap {

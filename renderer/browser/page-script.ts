@@ -6,8 +6,10 @@ import type { Session } from './devtools.ts';
 /** The bundle of ../page, which declares `page`. */
 const bundle = readFileSync(createRequire(import.meta.url).resolve('#page-script'), 'utf8');
 
-/** A page's own script may declare any of these names, so the bundle keeps the built-in ones. */
-const BUILT_INS = 'Comment, Element, Event, Map, Node, Promise, Request, Set, Text, URL, performance, scrollTo';
+/** A page's own script may declare or replace any of these names, so the bundle keeps the built-in ones. */
+const BUILT_INS = `Comment, DocumentType, Element, Event, HTMLImageElement, HTMLInputElement, HTMLLinkElement, HTMLMetaElement,
+	HTMLOptionElement, HTMLSlotElement, HTMLStyleElement, HTMLTemplateElement, HTMLTextAreaElement, Map, Node, Promise,
+	Request, Set, Text, URL, XMLSerializer, performance, scrollTo`;
 
 export function pageScript(loadsImages: boolean): string {
 	return `(() => {\nconst { ${BUILT_INS} } = window;\n${bundle}\npage.start(${loadsImages});\n})();`;

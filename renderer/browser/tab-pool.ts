@@ -43,6 +43,10 @@ export class TabPool {
 		this.#current = this.#launch();
 	}
 
+	async chromeVersion(): Promise<string> {
+		return (await this.#current).chromium.version;
+	}
+
 	async take(device: Device): Promise<Tab> {
 		const index = this.#idle.findIndex((idle) => idle.device === device);
 		const used = index === -1 ? undefined : await this.#idle.splice(index, 1)[0].tab;

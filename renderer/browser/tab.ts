@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import type { Protocol } from 'devtools-protocol';
-import type { Device } from '../devices.ts';
+import { userAgentOf, type Device } from '../devices.ts';
 import type { Chromium } from './chromium.ts';
 import type { Session } from './devtools.ts';
 import { callPage, pageScript } from './page-script.ts';
@@ -42,7 +42,7 @@ export class Tab {
 			session.send('Fetch.enable'),
 			// Without this a full Chromium draws no frame in so small a window, and lazy content never loads.
 			session.send('Emulation.setFocusEmulationEnabled', { enabled: true }),
-			session.send('Emulation.setUserAgentOverride', { userAgent: device.userAgent, acceptLanguage: 'en-US,en' }),
+			session.send('Emulation.setUserAgentOverride', identityOf(device, chromium.version)),
 			session.send('Emulation.setDeviceMetricsOverride', {
 				...device.viewport,
 				screenWidth: device.viewport.width,
@@ -102,4 +102,15 @@ export class Tab {
 			session.send('Page.resetNavigationHistory'),
 		]);
 	}
+}
+
+/** A page may look for Chrome in the user agent, or among the brands of `navigator.userAgentData`. */
+function identityOf(device: Device, version: string): Protocol.Emulation.SetUserAgentOverrideRequest {
+	const brands = ['Chromium', 'Google Chrome'].map((brand) => ({ brand, version }));
+	const platform = device.isMobile ? 'Android' : 'Linux';
+	return {
+		userAgent: userAgentOf(device, version),
+		acceptLanguage: 'en-US,en',
+		userAgentMetadata: { brands, platform, mobile: device.isPhone, platformVersion: '', architecture: '', model: '' },
+	};
 }

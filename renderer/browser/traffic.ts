@@ -45,10 +45,10 @@ export class Traffic {
 		session.on('Network.loadingFinished', ({ requestId }) => this.#end(requestId, {}), until);
 		session.on(
 			'Network.loadingFailed',
-			({ requestId, errorText, canceled }) => {
+			({ requestId, errorText, blockedReason, canceled }) => {
 				// What we refused is no failure of the site's.
 				if (errorText.includes('BLOCKED_BY_CLIENT')) this.#end(requestId, {});
-				else this.#end(requestId, { error: errorText, isCancelled: canceled });
+				else this.#end(requestId, { error: errorText || `a block (${blockedReason})`, isCancelled: canceled });
 			},
 			until,
 		);

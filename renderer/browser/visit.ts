@@ -3,6 +3,7 @@ import { isUnchanged } from '../checks/ask-again.ts';
 import { recordInputs } from '../checks/record-inputs.ts';
 import type { PageState } from '../page/api.ts';
 import type { RecordedRendering } from '../renderer.ts';
+import { withStyles } from '../styles/with-styles.ts';
 import { findFailure, isInput } from './essential.ts';
 import { Interceptor, type InterceptorOptions } from './interceptor.ts';
 import { resultOf } from './page-result.ts';
@@ -81,13 +82,13 @@ export class Visit {
 	async #take(interceptor: Interceptor): Promise<Rendering> {
 		const observation = await this.#untilReady();
 		const { remove = [], forCrawlers = false, keepScripts = false } = this.#job.render ?? {};
-		const snapshot = await callPage(this.#tab.session, 'snapshot', {
-			remove,
-			removeScripts: forCrawlers && !keepScripts,
-		});
+		const removeScripts = forCrawlers && !keepScripts;
+		const snapshot = await callPage(this.#tab.session, 'snapshot', { remove, removeScripts });
 		const { document } = interceptor;
 		if (!document || !snapshot.url.startsWith('http')) throw new Error(`the page went on to ${snapshot.url}`);
-		const result = resultOf(this.#job, document, snapshot);
+		// A script may need any rule, so a page that keeps its scripts keeps its links too.
+		const content = withStyles(snapshot, interceptor.styleSheets, { replacesLinks: removeScripts });
+		const result = resultOf(this.#job, document, snapshot, content);
 		const failure = findFailure(observation);
 		// A page that says "not found" because its API is down must not pass for one that is gone.
 		const isCausedByOutage = document.statusCode < 300 && (failure?.statusCode ?? 500) >= 429;
@@ -122,9 +123,8 @@ export class Visit {
 		if (state?.hasStream) return 'stream';
 		const pageUrl = new URL(this.#job.url);
 		const used = exchanges.filter((exchange) => !state || isInput(exchange, { pageUrl, state }));
-		return recordInputs(used, (input) =>
-			isUnchanged(this.#job, input, this.#options.hostHeaders, signal).catch(() => false),
-		);
+		const caller = { hostHeaders: this.#options.hostHeaders, chromeVersion: this.#tab.chromium.version };
+		return recordInputs(used, (input) => isUnchanged(this.#job, input, caller, signal).catch(() => false));
 	}
 }
 

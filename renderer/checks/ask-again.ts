@@ -1,7 +1,7 @@
 import type { Job } from '../../client/index.ts';
 import type { HostHeader } from '../../protocol/host-headers.ts';
 import type { Input } from '../../protocol/inputs.ts';
-import { deviceOf } from '../devices.ts';
+import { deviceOf, userAgentOf } from '../devices.ts';
 import { request, type HeaderMap } from '../http.ts';
 import { addedHeaders } from '../renderer.ts';
 import { verdictOfHead } from '../verdict.ts';
@@ -11,18 +11,24 @@ import { conditionalHeaders, fingerprint, isNotModified } from './fingerprint.ts
 /** What the browser sends unless a page says otherwise. A record leaves these out. */
 export const BROWSER_DEFAULTS: HeaderMap = { accept: '*/*', 'accept-language': 'en-US,en;q=0.9' };
 
+/** What a check shares with the browser, so that an origin answers both alike. */
+export interface Caller {
+	hostHeaders: readonly HostHeader[];
+	chromeVersion: string;
+}
+
 /** Asks the origin for an input again, with no cookie, and says whether it is as recorded. */
 export async function isUnchanged(
 	job: Job,
 	input: Input,
-	hostHeaders: readonly HostHeader[],
+	{ hostHeaders, chromeVersion }: Caller,
 	signal: AbortSignal,
 ): Promise<boolean> {
 	const pageUrl = new URL(job.url);
 	const url = input.url === undefined ? pageUrl : new URL(withNewCacheBusters(input.url, input.cacheBusters));
 	const conditions = conditionalHeaders(input);
 	const headers = {
-		'user-agent': deviceOf(job.deviceType).userAgent,
+		'user-agent': userAgentOf(deviceOf(job.deviceType), chromeVersion),
 		...BROWSER_DEFAULTS,
 		...(input.url !== undefined && { referer: refererOf(pageUrl, url) }),
 		...input.headers,

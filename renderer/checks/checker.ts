@@ -1,8 +1,7 @@
 import { LRUCache } from 'lru-cache';
 import type { Job } from '../../client/index.ts';
-import type { HostHeader } from '../../protocol/host-headers.ts';
 import type { Input } from '../../protocol/inputs.ts';
-import { isUnchanged } from './ask-again.ts';
+import { isUnchanged, type Caller } from './ask-again.ts';
 import { isRecentEnough } from './recency.ts';
 
 /** As many as a browser sends to one host. */
@@ -13,11 +12,11 @@ const TIMEOUT_MS = 20_000;
 
 /** Checks inputs. One that many pages share is asked for once for all of them, within a short time. */
 export class Checker {
-	readonly #hostHeaders: readonly HostHeader[];
+	readonly #caller: Caller;
 	readonly #answers = new LRUCache<string, { askedAt: number; isSame: Promise<boolean> }>({ max: MAX_REMEMBERED });
 
-	constructor(hostHeaders: readonly HostHeader[]) {
-		this.#hostHeaders = hostHeaders;
+	constructor(caller: Caller) {
+		this.#caller = caller;
 	}
 
 	/** The first input that has changed, or that could not be asked for. */
@@ -39,7 +38,7 @@ export class Checker {
 	}
 
 	#isSame(job: Job, input: Input, notBefore: number, timeout: AbortSignal): Promise<boolean> {
-		const ask = (): Promise<boolean> => isUnchanged(job, input, this.#hostHeaders, timeout).catch(() => false);
+		const ask = (): Promise<boolean> => isUnchanged(job, input, this.#caller, timeout).catch(() => false);
 		if (input.url === undefined) return ask();
 		const key = JSON.stringify([job.deviceType, input]);
 		let answer = this.#answers.get(key);

@@ -1,13 +1,13 @@
 import type { Render, Rendering } from '../../client/index.ts';
-import type { HostHeader } from '../../protocol/host-headers.ts';
 import { assertAllowedHost, type RecordingRender } from '../renderer.ts';
+import type { Caller } from './ask-again.ts';
 import { Checker } from './checker.ts';
 import { LastVisits } from './recency.ts';
 import { recordedInputs, withRecord, withVerdictOfCheck } from './record.ts';
 
 /** Opens a page in the browser only if an input in its record has changed, and reports the new record. */
-export function withChecks(render: RecordingRender, hostHeaders: readonly HostHeader[]): Render {
-	const checker = new Checker(hostHeaders);
+export function withChecks(render: RecordingRender, caller: Caller): Render {
+	const checker = new Checker(caller);
 	const visits = new LastVisits();
 	return (job, signal) =>
 		visits.during(job, async (lastEndedAt): Promise<Rendering> => {

@@ -27,8 +27,37 @@ export interface SnapshotOptions {
 	removeScripts: boolean;
 }
 
+export interface Sheet {
+	/** Unset unless it is a file. */
+	url?: string;
+	media: string;
+	/** Unset if the sheet is just what its URL gave. */
+	css?: string;
+}
+
+export interface DocumentStyle extends Sheet {
+	/** Of the `<style>` that is to hold it. */
+	startTag: string;
+	/** The element as it was, if it was a `<link>`. */
+	link?: string;
+}
+
+/** The styles that some shadow roots have in common. */
+export interface ShadowStyle {
+	id: number;
+	/** How many shadow roots deep the deepest of them lies. */
+	depth: number;
+	sheets: Sheet[];
+}
+
 export interface Snapshot {
+	/** Between NULs it has the place of each of `styles`, by its index, and that of the `shadow` styles. */
 	html: string;
+	styles: DocumentStyle[];
+	shadowStyles: ShadowStyle[];
+	/** Each `.class` and `#id` in the page. */
+	names: string[];
+	baseUrl: string;
 	url: string;
 	robots: string[];
 	/** The `prerender-status-code` and `prerender-header` meta tags. */

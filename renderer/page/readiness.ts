@@ -1,9 +1,9 @@
 /** Says whether the page has come to rest, and what it has to show. */
 import { activity, nativeRequestFrame, nativeSetTimeout } from './activity.ts';
 import type { PageState } from './api.ts';
+import { findAll, nameOf, shownChildren, treesOf } from './dom.ts';
 import { scrollThrough } from './lazy-content.ts';
 import { responseUses } from './responses.ts';
-import { shownChildren, treesOf } from './trees.ts';
 
 const STILL_MS = 40;
 const MAX_OBSERVE_MS = 300;
@@ -13,15 +13,15 @@ const TEXTLESS: ReadonlySet<string> = new Set(['script', 'style', 'noscript', 't
 
 export async function observe(waitFor?: string): Promise<PageState> {
 	const isStill = await untilStill();
-	const text = textOf(document.body);
-	const mountPoint = document.querySelector(MOUNT_POINTS);
+	const text = textOf(findAll(document, 'body').at(0));
+	const mountPoint = findAll(document, MOUNT_POINTS).at(0);
 	const prerenderReady: unknown = Reflect.get(window, 'prerenderReady');
 	return {
 		isLoading: document.readyState === 'loading',
 		isStill,
 		isWaiting: activity.pending.size > 0 || document.readyState !== 'complete',
 		prerenderReady: typeof prerenderReady === 'boolean' ? prerenderReady : undefined,
-		hasSelector: waitFor === undefined || treesOf(document).some((tree) => tree.querySelector(waitFor)),
+		hasSelector: waitFor === undefined || treesOf(document).some((tree) => findAll(tree, waitFor).length > 0),
 		isBlank: PLACEHOLDER.test(mountPoint ? textOf(mountPoint) : text),
 		textLength: text.length,
 		uses: Object.fromEntries(responseUses),
@@ -50,8 +50,8 @@ async function untilStill(): Promise<boolean> {
 	return false;
 }
 
-function textOf(node: Node | null): string {
+function textOf(node: Node | undefined): string {
 	if (node instanceof Text) return node.data.trim();
-	if (!(node instanceof Element) || TEXTLESS.has(node.localName)) return '';
+	if (!(node instanceof Element) || TEXTLESS.has(nameOf(node))) return '';
 	return shownChildren(node).map(textOf).filter(Boolean).join(' ');
 }

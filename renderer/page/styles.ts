@@ -1,50 +1,54 @@
-/** Turns styles that live only in the browser's memory into text. */
+/** Reads style sheets, also those that live only in the browser's memory. */
+import type { Sheet } from './api.ts';
 import { wrapMethod } from './wrap.ts';
 
-export const HOST_ATTRIBUTE = 'data-shadow-host';
-
-/** Sheets that a script has changed, so that their element's text no longer says what they hold. */
+/** Sheets that a script has changed, so that their source no longer says what they hold. */
 const editedSheets = new WeakSet<CSSStyleSheet>();
+/** The text that a script gave, in case the browser cannot write it back. */
+const sources = new WeakMap<CSSStyleSheet | CSSRule, string>();
 
 export function watchStyleSheets(): void {
 	for (const name of ['insertRule', 'deleteRule', 'addRule', 'removeRule'] as const) {
 		wrapMethod(CSSStyleSheet.prototype, name, (call, args, sheet) => {
 			editedSheets.add(sheet);
+			const index = call(args) as number;
+			const text = String(args[0]);
+			if (name === 'insertRule' && /var\(.*\}\s*$/s.test(text)) sources.set(sheet.cssRules[index], text);
+			return index;
+		});
+	}
+	for (const name of ['replace', 'replaceSync'] as const) {
+		wrapMethod(CSSStyleSheet.prototype, name, (call, args, sheet) => {
+			sources.set(sheet, String(args[0]));
 			return call(args);
 		});
 	}
 }
 
-function rulesOf(sheet: CSSStyleSheet): string {
-	return [...sheet.cssRules].map((rule) => rule.cssText).join('\n');
+/** Once part of a shorthand with `var()` is overridden, the browser writes its other parts with no value. */
+export function hasLostShorthand(css: string): boolean {
+	return /(?:^| )[a-z][\w-]*: ;/.test(css);
 }
 
-export function adoptedCss(tree: Document | ShadowRoot): string {
-	const sheets = tree.adoptedStyleSheets.filter((sheet) => !sheet.disabled);
-	return sheets.map((sheet) => forMedia(sheet, rulesOf(sheet))).join('\n');
-}
-
-function forMedia({ media }: CSSStyleSheet, css: string): string {
-	return media.length > 0 ? `@media ${media.mediaText} {\n${css}\n}` : css;
-}
-
-/** The rules to write in place of this element. Undefined if its markup already brings them. */
-export function inlineCss(element: Element): string | undefined {
-	if (element instanceof HTMLStyleElement && element.sheet) {
-		return editedSheets.has(element.sheet) ? rulesOf(element.sheet) : element.textContent;
+/** A linked sheet is only named, since the page may not read it and the worker has its bytes. */
+export function readSheet(sheet: CSSStyleSheet): Sheet {
+	const { ownerNode, href, media } = sheet;
+	const where = { url: href?.startsWith('http') ? href : undefined, media: media.mediaText };
+	if (ownerNode && !editedSheets.has(sheet) && (!href || where.url)) {
+		return href ? where : { ...where, css: ownerNode.textContent ?? '' };
 	}
-	const isBlobLink = element instanceof HTMLLinkElement && element.href.startsWith('blob:');
-	return isBlobLink && element.sheet ? rulesOf(element.sheet) : undefined;
+	try {
+		const css = [...sheet.cssRules].map(textOfRule).join('\n');
+		// The source comes first, where it supplies only the values that are lost.
+		const source = hasLostShorthand(css) ? (sources.get(sheet) ?? ownerNode?.textContent) : undefined;
+		return { ...where, css: source ? `${source}\n${css}` : css };
+	} catch {
+		// The script's edit of another origin's sheet failed in the same way.
+		return where;
+	}
 }
 
-/** A shadow root is written as its host's children, so its rules are confined to hosts of that name. */
-export function scopedCss(root: ShadowRoot): string {
-	const own = [...root.styleSheets].map((sheet) => forMedia(sheet, inlineCss(sheet.ownerNode as Element) ?? ''));
-	const css = [...own, adoptedCss(root)].join('\n').trim();
-	if (css === '') return '';
-	const flattened = css
-		.replaceAll(':host(', ':scope:is(')
-		.replace(/:host(?![\w-])/g, ':scope')
-		.replace(/(?:slot(?:\[[^\]]*\])?)?::slotted\(/g, ' :is(');
-	return `@scope ([${HOST_ATTRIBUTE}="${root.host.localName}"]) {\n${flattened}\n}`;
+function textOfRule(rule: CSSRule): string {
+	const { cssText } = rule;
+	return hasLostShorthand(cssText) ? (sources.get(rule) ?? cssText) : cssText;
 }

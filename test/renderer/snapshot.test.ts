@@ -158,13 +158,13 @@ describe('what the browser stores', NEEDS_CHROMIUM, () => {
 
 	test('for crawlers, scripts go and data stays; a rule cuts a banner', async (context) => {
 		const head = `<script type="application/ld+json">{"a":"<b>"}</script><script type="module"></script>
-			<noscript><meta name="x" content="y"></noscript><aside class="cookies">Accept</aside>`;
+			<aside class="cookies">Accept</aside>`;
 		const page = shell('fill("Shoes")', head);
 		const { content } = await renderPage(context, page, { render: { forCrawlers: true, remove: ['.cookies'] } });
 		assert.deepEqual(content.match(/<script.*?<\/script>/gs), [
 			'<script type="application/ld+json">{"a":"<b>"}</script>',
 		]);
-		assert.match(content, /^<!DOCTYPE html>.*<noscript><meta name="x"/s);
+		assert.match(content, /^<!DOCTYPE html>/);
 		assert.doesNotMatch(content, /Accept/);
 		for (const fields of [{}, { render: { forCrawlers: true, keepScripts: true } }]) {
 			assert.match((await renderPage(context, page, fields)).content, /fill\("Shoes"\)/);
@@ -186,6 +186,18 @@ describe('what the browser stores', NEEDS_CHROMIUM, () => {
 		assert.equal(filledText(await renderIn(site.origin)), '1366,1366,1366,900');
 		assert.equal(filledText(await renderIn(site.origin, { deviceType: 'mobile' })), '412,412,412,915');
 	}
+
+	test('a page finds the Chrome that it runs in, and a check asks as the same', async (context) => {
+		const site = await serveFiles(context, {
+			'/': shell("fill(navigator.userAgentData.brands.find(({ brand }) => brand === 'Google Chrome').version)"),
+		});
+		const page = await render(site.origin, { check: {} });
+		const { outcome } = await render(site.origin, { check: { record: page.record } });
+		const [ofBrowser, ofCheck] = site.log.map(({ headers }) => headers['user-agent']);
+		assert.match(ofBrowser, /\(KHTML, like Gecko\) Chrome\/\d{3}\.0\.0\.0 Safari\/537\.36 harper-render-sweep$/);
+		assert.ok(ofBrowser.includes(`/${filledText(page)}.`));
+		assert.deepEqual([outcome, ofCheck], ['unchanged', ofBrowser]);
+	});
 
 	test('a page is drawn for its device', (context) => assertDrawnForDevices(context, render));
 

@@ -41,6 +41,18 @@ function judgesAnswers(render) {
 		assert.equal((await renderAnswer(context, render, 200, forOne)).reason, undefined);
 	});
 
+	test('a redirect to the same URL that sets a cookie leads to the page, unless it never ends', async (context) => {
+		const back = (path) => ({ status: 302, headers: { location: path, 'set-cookie': 'seen=1; Path=/' } });
+		const site = await serveFiles(context, {
+			'/a': ({ headers }) => (headers.cookie === 'seen=1' ? '<p>Let in' : back('/a')),
+			'/loop': back('/loop'),
+		});
+		const renderPath = (path) => render({ url: site.origin + path, deviceType: 'desktop' }, context.signal);
+		assert.match(String((await renderPath('/a')).content), /Let in/);
+		assert.equal((await renderPath('/loop')).redirectedTo, `${site.origin}/loop`);
+		assert.equal(site.requestsFor('/loop').length, 4);
+	});
+
 	test('a refresh with no delay is a redirect', async (context) => {
 		const cases = [
 			[{}, refresh('0;url=/new'), '/new'],
