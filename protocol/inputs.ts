@@ -58,3 +58,12 @@ export interface JobCheck {
 	/** Render in full even if no input has changed, and then report `inputsUnchanged`. */
 	verify?: boolean;
 }
+
+export const UNCHECKABLE_BECAUSE: Record<UncheckableReason, string> = {
+	credential: 'one of its inputs needs a cookie or a credential',
+	'unsafe-request': 'it sends a request that is not safe to repeat',
+	stream: 'it reads a stream, such as a WebSocket',
+	'failed-request': 'a request for one of its inputs failed',
+	'too-large': 'the record of its inputs is past the size limit',
+	'failed-verification': 'it once changed although none of its inputs had',
+};

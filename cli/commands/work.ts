@@ -1,10 +1,10 @@
 import { Option } from 'commander';
 import { runWorker } from '../../client/index.ts';
 import { DEFAULTS, MAX_CONCURRENCY, MAX_DURATION_MS } from '../../client/worker/options.ts';
-import { OPTIONAL_RESOURCES } from '../../renderer/browser/options.ts';
 import { openRenderer, type RendererOptions } from '../../renderer/open-renderer.ts';
 import { durationMs, repeatable, wholeNumber } from '../arguments.ts';
-import { headerFileOption, headerOption, readHeaders, type HeaderFlags } from '../header-flag.ts';
+import { withBrowserFlags } from '../browser-flags.ts';
+import { readHeaders, type HeaderFlags } from '../header-flag.ts';
 import { printAnswer } from '../print.ts';
 import { connect, remoteCommand, type RemoteFlags } from '../remote.ts';
 import { credentialsFromEnvironment } from '../serve/credentials.ts';
@@ -22,21 +22,11 @@ interface Flags extends RemoteFlags, HeaderFlags, Omit<RendererOptions, 'hostHea
 /** A handler that ignored its signal may hold a timer or a socket for ever. */
 const EXIT_TIMEOUT_MS = 1000;
 
-export const command = remoteCommand('work')
-	.description('claim jobs, fetch or render their pages, and store them')
-	.option('--browser', "render in the machine's Chromium, instead of fetching over HTTP")
-	.addOption(new Option('--chromium <path>', 'the browser to run (default: found on PATH)').implies({ browser: true }))
-	.option('--chromium-arg <arg>', 'a flag for the browser; may be repeated', repeatable)
-	.option('--no-sandbox', "turn off the browser's sandbox")
-	.option('--fresh-context', 'give each page a new browser context, instead of a cleared tab')
-	.addOption(new Option('--load <kinds...>', 'what else the browser fetches').choices(OPTIONAL_RESOURCES))
-	.option(
-		'--max-browser-memory <MB>',
-		'replace a browser that grows past this (default: 512 for each page at once, and at least 2048)',
-		wholeNumber(1, 2 ** 20),
-	)
-	.addOption(headerOption())
-	.addOption(headerFileOption())
+export const command = withBrowserFlags(
+	remoteCommand('work')
+		.description('claim jobs, fetch or render their pages, and store them')
+		.option('--browser', "render in the machine's Chromium, instead of fetching over HTTP"),
+)
 	.addOption(
 		new Option('--handler <file>', 'a module that exports render(job, signal)').conflicts([
 			'browser',

@@ -1,4 +1,5 @@
 import type { CheckExplanation } from '../../protocol/checks.ts';
+import { UNCHECKABLE_BECAUSE } from '../../protocol/inputs.ts';
 import type { SlottedRow } from '../domain/row.ts';
 import { maxRenderAgeOf, reasonToRender, type RenderReason } from '../domain/checks.ts';
 import { countInputs } from './input-records.ts';
@@ -11,12 +12,7 @@ const REASONS: Record<RenderReason, string> = {
 	invalidated: 'it was invalidated',
 	troubled: 'its last job ended without a page',
 	'too-old': 'its last full render is older than maxRenderAge by then',
-	credential: 'one of its inputs needs a cookie or a credential',
-	'unsafe-request': 'it sends a request that is not safe to repeat',
-	stream: 'it reads a stream, such as a WebSocket',
-	'failed-request': 'a request for one of its inputs failed',
-	'too-large': 'the record of its inputs is past the size limit',
-	'failed-verification': 'it once changed although none of its inputs had',
+	...UNCHECKABLE_BECAUSE,
 };
 
 /** Null if the page is never checked. */

@@ -1,16 +1,31 @@
 /** Rendering in Chromium. */
 import type { Job } from '../../client/index.ts';
+import { messageOf } from '../../protocol/errors.ts';
+import { MINUTE_MS } from '../../protocol/limits.ts';
 import { deviceOf } from '../devices.ts';
 import type { RecordedRendering, RecordingRender } from '../renderer.ts';
+import type { Account } from './account.ts';
 import { AssetCache } from './asset-cache.ts';
 import { BrowserGone } from './devtools.ts';
 import { findChromium } from './find-chromium.ts';
 import type { BrowserOptions } from './options.ts';
+import { screenshotOf, screenshotOfStored } from './screenshots.ts';
+import type { Tab } from './tab.ts';
 import { TabPool } from './tab-pool.ts';
 import { Visit } from './visit.ts';
 
+export interface Inspection {
+	rendering: RecordedRendering;
+	account: Account;
+	/** Screenshots of the page as it ended, and of what is stored. */
+	live?: Buffer;
+	stored?: Buffer;
+}
+
 export interface Browser {
 	render: RecordingRender;
+	/** As `render`, but a failure is a result too. */
+	inspect(job: Job, signal: AbortSignal, takesScreenshots: boolean): Promise<Inspection>;
 	chromeVersion: string;
 	close(): Promise<void>;
 }
@@ -50,9 +65,37 @@ export async function openBrowser(options: BrowserOptions): Promise<Browser> {
 		}
 	}
 
+	const deadlineFromNow = (): number => performance.now() + (options.timeoutMs ?? Infinity) - TIMEOUT_MARGIN_MS;
+
+	async function inNewTab<Result>(job: Job, work: (tab: Tab) => Promise<Result>): Promise<Result> {
+		const tab = await pool.take(deviceOf(job.deviceType));
+		return work(tab).finally(() => pool.giveBack(tab, false));
+	}
+
 	return {
+		async inspect(job, signal, takesScreenshots): Promise<Inspection> {
+			const inspection = await inNewTab(job, async (tab): Promise<Inspection> => {
+				const visit = new Visit(tab, job, { ...shared, notBefore: job.dueAt });
+				const inTime = AbortSignal.any([signal, AbortSignal.timeout(2 * (options.timeoutMs ?? MINUTE_MS))]);
+				const rendering = await visit
+					.run(inTime, deadlineFromNow())
+					.catch((error: unknown): RecordedRendering => ({ outcome: 'error', error: messageOf(error) }));
+				const { account } = visit;
+				return {
+					rendering,
+					account,
+					live: takesScreenshots && visit.hasDocument ? await screenshotOf(tab) : undefined,
+				};
+			});
+			const { content } = inspection.rendering;
+			if (!takesScreenshots || typeof content !== 'string') return inspection;
+			return {
+				...inspection,
+				stored: await inNewTab(job, (tab) => screenshotOfStored(tab, job.url, content, shared.load)),
+			};
+		},
 		async render(job, signal, notBefore): Promise<RecordedRendering> {
-			const deadline = performance.now() + (options.timeoutMs ?? Infinity) - TIMEOUT_MARGIN_MS;
+			const deadline = deadlineFromNow();
 			// The death of a browser costs the pages that were in it no attempt, unless it happens to them twice.
 			return renderInTab(job, signal, deadline, notBefore).catch((error: unknown) => {
 				if (!(error instanceof BrowserGone) || signal.aborted) throw error;

@@ -50,6 +50,7 @@ const INPUT_KINDS: Partial<Record<ResourceType, Input['kind']>> = {
 	Fetch: 'data',
 	Document: 'data',
 };
+const STARTS_AS_MARKUP = /^\s*<(?:!doctype|[a-z])/i;
 const STREAM_TYPE = /event-stream|ndjson|stream\+json|^multipart\//i;
 
 export class Interceptor {
@@ -171,6 +172,10 @@ export class Interceptor {
 			}
 			const body = await bodyOf(this.#tab.session, answered);
 			exchange.answer = fingerprint(head, body);
+			// A server's fallback for unknown paths answers with its page.
+			if (kind === 'script' && head.statusCode === 200 && STARTS_AS_MARKUP.test(body.toString('utf8', 0, 1024))) {
+				return this.#refuse(answered, 'BlockedByResponse');
+			}
 			assets.update(key, head, body, exchange.sentAt);
 			if (kind === 'style') this.styleSheets.add(exchange.url, head, body);
 			this.#pass(answered);

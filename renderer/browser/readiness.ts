@@ -44,7 +44,7 @@ export function waitingFor(observation: Observation): string | undefined {
 }
 
 /** The URL has no query, which may hold a secret. */
-export function describe({ method, url }: PageRequest): string {
+export function describe({ method, url }: Pick<PageRequest, 'method' | 'url'>): string {
 	return `${method} ${url.origin}${url.pathname}`;
 }
 

@@ -20,6 +20,8 @@ export interface PageRequest {
 	/** Chromium's name for it, such as `net::ERR_CONNECTION_REFUSED`. */
 	error?: string;
 	isCancelled?: boolean;
+	/** By us, as an image is, or what a rule blocks. */
+	isRefused?: boolean;
 }
 
 const WATCHED_TYPES: ReadonlySet<string> = new Set(['Script', 'Stylesheet', 'XHR', 'Fetch', 'Image']);
@@ -47,7 +49,7 @@ export class Traffic {
 			'Network.loadingFailed',
 			({ requestId, errorText, blockedReason, canceled }) => {
 				// What we refused is no failure of the site's.
-				if (errorText.includes('BLOCKED_BY_CLIENT')) this.#end(requestId, {});
+				if (errorText.includes('BLOCKED_BY_CLIENT')) this.#end(requestId, { isRefused: true });
 				else this.#end(requestId, { error: errorText || `a block (${blockedReason})`, isCancelled: canceled });
 			},
 			until,
@@ -101,7 +103,7 @@ export class Traffic {
 		if (!isPoll) this.version++;
 	}
 
-	#end(requestId: string, outcome: Pick<PageRequest, 'error' | 'isCancelled'>): void {
+	#end(requestId: string, outcome: Pick<PageRequest, 'error' | 'isCancelled' | 'isRefused'>): void {
 		const request = this.#requests.get(requestId);
 		if (!request) return;
 		Object.assign(request, outcome, { endedAt: performance.now() });
@@ -109,4 +111,11 @@ export class Traffic {
 		if (!request.isPoll) this.version++;
 		this.#events.emit('end');
 	}
+}
+
+export function causeOf({ type, statusCode, error }: PageRequest): string {
+	if (error?.includes('ACCESS_DENIED')) return 'redirects to a host that is not in serving.hosts';
+	if (error?.includes('BLOCKED_BY_RESPONSE') && type === 'Script')
+		return 'was answered with something other than a script';
+	return statusCode && statusCode >= 400 ? `answered ${statusCode}` : `failed with ${error}`;
 }

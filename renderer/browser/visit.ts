@@ -1,30 +1,32 @@
 import type { Job, Rendering } from '../../client/index.ts';
 import { isUnchanged } from '../checks/ask-again.ts';
-import { recordInputs } from '../checks/record-inputs.ts';
+import { recordInputs, type Exchange } from '../checks/record-inputs.ts';
 import type { PageState } from '../page/api.ts';
 import type { RecordedRendering } from '../renderer.ts';
 import { withStyles } from '../styles/with-styles.ts';
+import { accountOfRequests, WaitLog, type Account } from './account.ts';
 import { findFailure, isInput } from './essential.ts';
 import { Interceptor, type InterceptorOptions } from './interceptor.ts';
 import { resultOf } from './page-result.ts';
 import { callPage } from './page-script.ts';
 import { describe, waitingFor, type Observation } from './readiness.ts';
 import type { Tab } from './tab.ts';
-import { Traffic, type PageRequest } from './traffic.ts';
+import { causeOf, Traffic } from './traffic.ts';
 
 /** How often the page is observed while one of its requests is out. */
 const OBSERVE_EVERY_MS = 250;
 
 /** One page in one tab: load it, wait until it is ready, and take it. */
 export class Visit {
-	/** What the page was last seen to be waiting for. */
-	#awaited = 'the document';
+	readonly #waits = new WaitLog();
 	readonly #tab: Tab;
 	readonly #job: Job;
 	readonly #options: InterceptorOptions;
 	readonly #ended = new AbortController();
 	readonly #traffic: Traffic;
 	#state: PageState | undefined;
+	#interceptor: Interceptor | undefined;
+	#atFault: string | undefined;
 
 	constructor(tab: Tab, job: Job, options: InterceptorOptions) {
 		this.#tab = tab;
@@ -38,6 +40,16 @@ export class Visit {
 		return this.#traffic.pending.some(({ statusCode }) => statusCode === undefined);
 	}
 
+	get hasDocument(): boolean {
+		return this.#interceptor?.document !== undefined;
+	}
+
+	/** To be read once `run` has ended. */
+	get account(): Account {
+		const requests = accountOfRequests(this.#traffic.requests, this.#usedExchanges(), this.#waits.startedAt);
+		return { ...this.#waits.read(), requests, errors: this.#state?.errors ?? [], atFault: this.#atFault };
+	}
+
 	/** The deadline is by `performance.now()`. */
 	async run(signal: AbortSignal, deadline: number): Promise<RecordedRendering> {
 		const { session, chromium } = this.#tab;
@@ -49,10 +61,10 @@ export class Visit {
 				stop.addEventListener('abort', () => reject(stop.reason as Error), { signal: until });
 			}
 			session.on('Inspector.targetCrashed', () => reject(new Error('the page crashed its tab')), until);
-			interceptor = new Interceptor(this.#tab, this.#job, this.#options, resolve);
+			interceptor = this.#interceptor = new Interceptor(this.#tab, this.#job, this.#options, resolve);
 			this.#tab.onRequest = (paused) => interceptor.handle(paused);
 			if (deadline < Infinity) {
-				const giveUp = (): void => reject(new Error(`timed out while the page waited for ${this.#awaited}`));
+				const giveUp = (): void => reject(new Error(`timed out while the page waited for ${this.#waits.awaited}`));
 				const timer = setTimeout(giveUp, deadline - performance.now());
 				until.addEventListener('abort', () => clearTimeout(timer));
 			}
@@ -60,14 +72,16 @@ export class Visit {
 		}).finally(() => {
 			this.#tab.onRequest = undefined;
 			this.#ended.abort();
+			this.#waits.turnTo('');
 		});
 		if (!this.#job.check || rendering.outcome !== undefined) return rendering;
-		return { ...rendering, inputs: await this.#inputs(interceptor, signal) };
+		return { ...rendering, inputs: await this.#inputs(signal) };
 	}
 
 	async #load(interceptor: Interceptor): Promise<Rendering> {
 		const { errorText } = await this.#tab.session.send('Page.navigate', { url: this.#job.url });
 		if (errorText) throw new Error(errorText);
+		this.#waits.turnTo('its first requests and scripts');
 		for (;;) {
 			const { documentCount } = interceptor;
 			try {
@@ -81,6 +95,7 @@ export class Visit {
 
 	async #take(interceptor: Interceptor): Promise<Rendering> {
 		const observation = await this.#untilReady();
+		this.#waits.turnTo('writing the page');
 		const { remove = [], forCrawlers = false, keepScripts = false } = this.#job.render ?? {};
 		const removeScripts = forCrawlers && !keepScripts;
 		const snapshot = await callPage(this.#tab.session, 'snapshot', { remove, removeScripts });
@@ -93,7 +108,12 @@ export class Visit {
 		// A page that says "not found" because its API is down must not pass for one that is gone.
 		const isCausedByOutage = document.statusCode < 300 && (failure?.statusCode ?? 500) >= 429;
 		if (failure && (result.outcome === undefined || isCausedByOutage)) {
-			throw new Error(`the page did not finish: ${describe(failure)} ${causeOf(failure)}`);
+			this.#atFault = describe(failure);
+			throw new Error(`the page did not finish: ${this.#atFault} ${causeOf(failure)}`);
+		}
+		const { isBlank, errors } = observation.state;
+		if (isBlank && errors.length > 0 && result.outcome === undefined) {
+			throw new Error(`the page is blank after an error: ${errors[0]}`);
 		}
 		return result;
 	}
@@ -114,21 +134,23 @@ export class Visit {
 			const awaited = waitingFor(observation);
 			this.#state = state;
 			if (awaited === undefined) return observation;
-			this.#awaited = awaited;
+			this.#waits.turnTo(awaited);
 		}
 	}
 
-	async #inputs({ exchanges }: Interceptor, signal: AbortSignal): Promise<RecordedRendering['inputs']> {
-		const state = this.#state;
-		if (state?.hasStream) return 'stream';
-		const pageUrl = new URL(this.#job.url);
-		const used = exchanges.filter((exchange) => !state || isInput(exchange, { pageUrl, state }));
+	async #inputs(signal: AbortSignal): Promise<RecordedRendering['inputs']> {
+		if (this.#state?.hasStream) return 'stream';
 		const caller = { hostHeaders: this.#options.hostHeaders, chromeVersion: this.#tab.chromium.version };
-		return recordInputs(used, (input) => isUnchanged(this.#job, input, caller, signal).catch(() => false));
+		const inputs = await recordInputs(this.#usedExchanges(), (input) =>
+			isUnchanged(this.#job, input, caller, signal).catch(() => false),
+		);
+		if (Array.isArray(inputs)) return inputs;
+		this.#atFault = describe({ method: inputs.exchange.method, url: new URL(inputs.exchange.url) });
+		return inputs.reason;
 	}
-}
 
-function causeOf({ statusCode, error }: PageRequest): string {
-	if (error?.includes('ACCESS_DENIED')) return 'redirects to a host that is not in serving.hosts';
-	return statusCode && statusCode >= 400 ? `answered ${statusCode}` : `failed with ${error}`;
+	#usedExchanges(): Exchange[] {
+		const [state, pageUrl] = [this.#state, new URL(this.#job.url)];
+		return this.#interceptor?.exchanges.filter((exchange) => !state || isInput(exchange, { pageUrl, state })) ?? [];
+	}
 }

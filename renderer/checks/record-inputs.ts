@@ -32,29 +32,30 @@ const JSON_WEB_TOKEN = /\beyJ[\w-]{8,}\.[\w-]{8,}\./;
 export async function recordInputs(
 	exchanges: readonly Exchange[],
 	isUnchanged: (input: Input) => Promise<boolean>,
-): Promise<Input[] | UncheckableReason> {
+): Promise<Input[] | { reason: UncheckableReason; exchange: Exchange }> {
 	const cookieValues = exchanges.flatMap(({ headers }) => headers.cookie?.match(/(?<==)[^;]{16,}/g) ?? []);
 	const inputs = new Map<string, Input>();
-	const unproven = new Set<Input>();
+	const unproven = new Map<Input, Exchange>();
 	for (const exchange of exchanges) {
 		const { answer, kind } = exchange;
 		if (exchange.method !== 'GET' && !(exchange.method === 'POST' && isGraphqlQuery(exchange.body)))
-			return 'unsafe-request';
-		if (carriesCredential(exchange, cookieValues)) return 'credential';
-		if (answer === 'stream') return 'stream';
+			return { reason: 'unsafe-request', exchange };
+		if (carriesCredential(exchange, cookieValues)) return { reason: 'credential', exchange };
+		if (answer === 'stream') return { reason: 'stream', exchange };
 		const request = requestOf(exchange);
 		const key = JSON.stringify(request);
 		// A poll may be cut off by the snapshot, after its first answer has been recorded.
 		if (!answer && inputs.has(key)) continue;
-		if (!answer) return 'failed-request';
+		if (!answer) return { reason: 'failed-request', exchange };
 		// An answer that depends on a header which is not stored could have the same validators without it.
 		const needsProof = (kind === 'data' || kind === 'document') && hasUnstoredHeaders(exchange);
 		const input = { ...request, ...(needsProof || exchange.method === 'POST' ? { digest: answer.digest } : answer) };
 		inputs.set(key, input);
-		if (needsProof) unproven.add(input);
+		if (needsProof) unproven.set(input, exchange);
 	}
 	for (const input of inputs.values()) {
-		if (unproven.has(input) && !(await isUnchanged(input))) return 'credential';
+		const exchange = unproven.get(input);
+		if (exchange && !(await isUnchanged(input))) return { reason: 'credential', exchange };
 	}
 	return [...inputs.values()];
 }

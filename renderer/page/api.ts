@@ -20,6 +20,8 @@ export interface PageState {
 	uses: Record<string, ResponseUse>;
 	/** The page got a message from a socket, or from a web worker. Neither can be asked again. */
 	hasStream: boolean;
+	/** Those that its scripts left uncaught. */
+	errors: string[];
 }
 
 export interface SnapshotOptions {

@@ -1,6 +1,7 @@
 /** The script that runs in a page before any of its own. The build bundles it with what it imports. */
 import { watchBackgroundWork, watchMessages, watchMutations, watchTimers } from './activity.ts';
 import type { PageApi } from './api.ts';
+import { watchErrors } from './errors.ts';
 import { pretendImagesLoad } from './images.ts';
 import { watchLazyContent } from './lazy-content.ts';
 import { observe } from './readiness.ts';
@@ -30,6 +31,7 @@ function disableFeatures(): void {
 }
 
 function watchPage(loadsImages: boolean): void {
+	watchErrors();
 	watchTimers();
 	watchMessages();
 	watchBackgroundWork();

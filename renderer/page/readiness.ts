@@ -2,6 +2,7 @@
 import { activity, nativeRequestFrame, nativeSetTimeout } from './activity.ts';
 import type { PageState } from './api.ts';
 import { findAll, nameOf, shownChildren, treesOf } from './dom.ts';
+import { pageErrors } from './errors.ts';
 import { scrollThrough } from './lazy-content.ts';
 import { responseUses } from './responses.ts';
 
@@ -26,6 +27,7 @@ export async function observe(waitFor?: string): Promise<PageState> {
 		textLength: text.length,
 		uses: Object.fromEntries(responseUses),
 		hasStream: activity.hasStream,
+		errors: [...pageErrors],
 	};
 }
 
