@@ -41,6 +41,11 @@ export function findFailure(evidence: Evidence): PageRequest | undefined {
 	);
 }
 
+/** The uncaught error that leaves the page blank, if there is one. */
+export function findFatalError({ isBlank, textLength, errors }: PageState): string | undefined {
+	return isBlank && textLength < SHELL_TEXT_LENGTH ? errors[0] : undefined;
+}
+
 /** Whether the page's content can depend on this answer. If not, a check does not ask for it. */
 export function isInput(
 	{ kind, url, method, isEmpty }: Exchange,

@@ -5,7 +5,7 @@ import type { PageState } from '../page/api.ts';
 import type { RecordedRendering } from '../renderer.ts';
 import { withStyles } from '../styles/with-styles.ts';
 import { accountOfRequests, WaitLog, type Account } from './account.ts';
-import { findFailure, isInput } from './essential.ts';
+import { findFailure, findFatalError, isInput } from './essential.ts';
 import { Interceptor, type InterceptorOptions } from './interceptor.ts';
 import { resultOf } from './page-result.ts';
 import { callPage } from './page-script.ts';
@@ -111,10 +111,8 @@ export class Visit {
 			this.#atFault = describe(failure);
 			throw new Error(`the page did not finish: ${this.#atFault} ${causeOf(failure)}`);
 		}
-		const { isBlank, errors } = observation.state;
-		if (isBlank && errors.length > 0 && result.outcome === undefined) {
-			throw new Error(`the page is blank after an error: ${errors[0]}`);
-		}
+		const error = result.outcome === undefined && findFatalError(observation.state);
+		if (error) throw new Error(`the page is blank after an error: ${error}`);
 		return result;
 	}
 

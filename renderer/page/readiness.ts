@@ -1,7 +1,7 @@
 /** Says whether the page has come to rest, and what it has to show. */
 import { activity, nativeRequestFrame, nativeSetTimeout } from './activity.ts';
 import type { PageState } from './api.ts';
-import { findAll, nameOf, shownChildren, treesOf } from './dom.ts';
+import { attributeOf, findAll, nameOf, shownChildren, treesOf } from './dom.ts';
 import { pageErrors } from './errors.ts';
 import { scrollThrough } from './lazy-content.ts';
 import { responseUses } from './responses.ts';
@@ -55,5 +55,6 @@ async function untilStill(): Promise<boolean> {
 function textOf(node: Node | undefined): string {
 	if (node instanceof Text) return node.data.trim();
 	if (!(node instanceof Element) || TEXTLESS.has(nameOf(node))) return '';
+	if (nameOf(node) === 'img') return attributeOf(node, 'alt')?.trim() ?? '';
 	return shownChildren(node).map(textOf).filter(Boolean).join(' ');
 }

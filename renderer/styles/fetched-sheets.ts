@@ -13,13 +13,13 @@ export class FetchedSheets {
 		this.#answers.set(url, { ...head, body });
 	}
 
-	/** Undefined unless the URL led to CSS in UTF-8. */
+	/** Undefined unless the URL led to CSS in UTF-8. Anything else may be private, and must not get into a page. */
 	get(url: string, redirects = 0): { url: string; css: string } | undefined {
 		const answer = URL.canParse(url) ? this.#answers.get(withoutFragment(url)) : undefined;
 		if (!answer || redirects > MAX_REDIRECTS) return undefined;
 		const { statusCode, headers, body } = answer;
 		if (statusCode !== 200) return this.get(resolveLocation(headers.location, url)?.href ?? '', redirects + 1);
-		const isCss = /^\s*text\/css/i.test(headers['content-type'] ?? 'text/css') && isUtf8(body);
+		const isCss = /^\s*text\/css/i.test(headers['content-type'] ?? '') && isUtf8(body);
 		return isCss ? { url, css: new TextDecoder().decode(body) } : undefined;
 	}
 }

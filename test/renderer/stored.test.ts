@@ -161,6 +161,15 @@ describe('a stored page', NEEDS_CHROMIUM, () => {
 		assert.deepEqual(await linksOf({ render: { forCrawlers: true, keepScripts: true } }), ['a.css', 'b.css']);
 	});
 
+	test('takes in no file that is not CSS', async (context) => {
+		const files = { '/a': shell('fill("Shoes")', '<link rel="stylesheet" href="/key">') };
+		const { stored } = await store(context, {
+			...files,
+			'/key': { headers: { 'content-type': '' }, body: 'a { secret: 1 }' },
+		});
+		assert.doesNotMatch(stored.content, /secret/);
+	});
+
 	test('keeps a shorthand with a variable, of which a part is overridden', async (context) => {
 		const { looks } = await assertLooksTheSame(
 			context,

@@ -73,6 +73,7 @@ describe('render-sweep try', NEEDS_CHROMIUM, () => {
 				'failed',
 				/gone\.js was answered with something other/,
 			],
+			['/gallery', shell('app.innerHTML = `<img alt="A kettle">`; gtag()'), 'rendered', /gtag is not defined/],
 			['/hangs', shell("fetch('/never').then((answer) => answer.json())"), 'failed', /waited for GET \S+\/never/],
 			['/spins', shell('for (;;);'), 'failed', /timed out while the page waited for its first requests and scripts/],
 		];

@@ -32,7 +32,7 @@ test('docs/cli.md lists every command, and each of its flags once', async () => 
 		assert.ok(entry, `${name} is not listed`);
 		const section = sections.find((text) => text.startsWith(`${name}\n`)) ?? '';
 		const listed = [
-			...(['serve', 'recipe-lists'].includes(name) ? [] : shared),
+			...(['serve', 'recipe-lists', 'try'].includes(name) ? [] : shared),
 			...flagsIn([entry, ...firstCells(section)]),
 		];
 		assert.deepEqual(listed.toSorted(), command.options.map(({ long }) => long).toSorted(), name);
