@@ -4,7 +4,7 @@ import type { OptionalResource } from './options.ts';
 import type { Tab } from './tab.ts';
 
 /** A page that never yields its thread cannot be drawn. */
-const TIMEOUT_MS = 10_000;
+const TIMEOUT_MS = 20_000;
 const MAX_HEIGHT_PX = 10_000;
 
 /** A PNG of the whole page in the tab, or undefined if none could be had. */

@@ -79,14 +79,16 @@ describe('render-sweep try', NEEDS_CHROMIUM, () => {
 		];
 		const fallback = { headers: { 'content-type': 'text/html' }, body: shell('') };
 		const site = await serveFiles(context, { ...Object.fromEntries(cases), '/gone.js': fallback, '/never': NEVER });
-		const urls = [...cases.map(([path]) => site.origin + path), 'http://unreachable.test/'];
-		const ended = await run(...urls, '--json', '--timeout', '8s');
+		const urls = cases.map(([path]) => site.origin + path);
+		// Only the last two wait for the timeout, so only they get a short one.
+		const ended = await run(...urls.slice(0, -2), 'http://unreachable.test/', '--json');
 		const trials = linesOf(ended);
+		assert.deepEqual([ended.code, trials.pop().reason], [1, 'net::ERR_NAME_NOT_RESOLVED']);
+		trials.push(...linesOf(await run(...urls.slice(-2), '--json', '--timeout', '12s')));
 		for (const [index, [path, , outcome, cause]] of cases.entries()) {
 			assert.equal(trials[index].outcome, outcome, path);
 			assert.match(JSON.stringify(trials[index]), cause);
 		}
-		assert.deepEqual([ended.code, trials.at(-1).reason], [1, 'net::ERR_NAME_NOT_RESOLVED']);
 	});
 
 	test("tries a sample of a sitemap's pages, with one of each folder", async (context) => {
