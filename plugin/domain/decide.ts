@@ -1,6 +1,7 @@
 /** The one decision on the end of a grant: whether it counts, what becomes of the page, and what the row is then. */
 import type { ResultStatus } from '../../protocol/results.ts';
 import { withAdaptation, type Adaptation, type Learner } from './cadence/adapt.ts';
+import { isMarkedSince } from './invalidation.ts';
 import type { LeaseView } from './job-id.ts';
 import type { JobOutcome } from './result.ts';
 import { hasLapsed, type Outcome, type Row, type SlottedRow } from './row.ts';
@@ -46,10 +47,9 @@ export function decide(completion: Completion, row: SlottedRow | undefined, leas
 	if (decision.status !== 'accepted' || !row) return decision;
 	const leasedAt = lease?.grantedAt ?? now;
 	const grantedAt = grantTimeOf(row, token, leasedAt);
-	// After a crash, a late result's row may have forgotten a later grant whose page was stored.
-	if (row.lastGrant === token && (findings?.page?.grantedAt ?? 0) > grantedAt) {
-		return { status: 'stale', leaseToEnd: decision.leaseToEnd };
-	}
+	// A crash can make a row forget a later grant's page, and an invalidation is retired without waiting for a late result.
+	const isOvertaken = (findings?.page?.grantedAt ?? 0) > grantedAt || isMarkedSince(row.invalidatedAt, grantedAt, now);
+	if (row.lastGrant === token && isOvertaken) return { status: 'stale', leaseToEnd: decision.leaseToEnd };
 
 	const ruling: Ruling = findings ? ruleOn({ ...completion, grantedAt }, findings) : { outcome: completion.outcome };
 	const { outcome, isDisplacing, fingerprint } = ruling;

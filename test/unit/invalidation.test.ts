@@ -163,3 +163,16 @@ test('an invalidation is kept while a job from before it is out', async () => {
 	rig.clock.advance(5 * SECOND);
 	assert.equal(await validityOf(rig, 'page'), 'purged');
 });
+
+test('a result whose lease had lapsed is stale if its page was purged since the grant', async () => {
+	const rig = await Rig.start();
+	await rig.schedule('a', { nextRenderTime: MIDNIGHT });
+	const jobs = rig.claim();
+	await rig.advance(HOUR);
+	await send(rig, '/*', true);
+	await walk(rig);
+	assert.deepEqual(await rig.report(jobs, PAGE), ['stale']);
+	assert.equal(await rig.store.pages.read(keyOf('a')), undefined);
+	await rig.advance(HOUR);
+	assert.deepEqual(await rig.drain(), ['a']);
+});
