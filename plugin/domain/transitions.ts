@@ -1,6 +1,7 @@
 /** The moves of a row between its phases. Nothing else writes `occurrence`, or the fields that speak of it. */
 import assert from 'node:assert/strict';
 import { stateOf, type RowState } from '../../protocol/row-state.ts';
+import { phaseOf } from './phase.ts';
 import { clearProgress, hasLapsed, type Row, type SlottedRow } from './row.ts';
 import { spreadAnchor } from './slots.ts';
 
@@ -65,7 +66,9 @@ export function followUp<Kind extends Row>(row: Kind, liveGrant: number): Kind {
 /** `dormant` to `waiting` or `due`. The time in which nobody asked for the page is not lateness. */
 export function wake(row: Row, now: number): Row {
 	assert.ok(row.awaitsHit, 'a row is woken that awaits no hit');
-	return { ...dueFrom(row, Math.max(row.nextRenderTime, now)), awaitsHit: undefined };
+	// A row that is due already may be out, and another time would void its lease.
+	const dueAt = phaseOf(row, now) === 'dormant' ? Math.max(row.nextRenderTime, now) : row.nextRenderTime;
+	return { ...dueFrom(row, dueAt), awaitsHit: undefined };
 }
 
 /** A page that somebody schedules is no longer one that only crawlers asked for, and so is never `dormant`. */

@@ -4,7 +4,7 @@ import { backoffOf, wakeOnHit } from '../../plugin/domain/miss.ts';
 import { requestMiss } from '../../plugin/domain/transitions.ts';
 import { normalizeRow } from '../../plugin/domain/row.ts';
 import { renderNow } from '../../plugin/schedule/schedule.ts';
-import { DAY, HOUR, keyOf, MINUTE, nameOf, range, Rig, SECOND, urlOf } from '../support/rig.ts';
+import { DAY, HOUR, keyOf, MIDNIGHT, MINUTE, nameOf, range, Rig, SECOND, urlOf } from '../support/rig.ts';
 
 const serving = (fields = {}) => ({ serving: { hosts: ['a.test'], tokens: ['secret'], ...fields } });
 
@@ -132,4 +132,22 @@ test('a failing page is left alone for its retry, and for five minutes once it i
 	await miss(rig, 'page');
 	await rig.report(rig.claim(), { outcome: 'error' });
 	assert.equal(backoff(), 5 * MINUTE);
+});
+
+test('a hit does not move a discovered page that is requested, which would void its render', () => {
+	const dormant = {
+		cacheKey: keyOf('a'),
+		nextRenderTime: MIDNIGHT,
+		occurrence: MIDNIGHT,
+		crawledAt: MIDNIGHT,
+		awaitsHit: true,
+	};
+	const woken = [dormant, { ...dormant, requestedAt: MIDNIGHT }].map((row) =>
+		wakeOnHit(row, MIDNIGHT + 1, MIDNIGHT + 2),
+	);
+	assert.deepEqual(
+		woken.map(({ nextRenderTime }) => nextRenderTime),
+		[MIDNIGHT + 2, MIDNIGHT],
+	);
+	assert.ok(woken.every(({ awaitsHit }) => !awaitsHit));
 });
