@@ -140,7 +140,9 @@ function ruleOnCheck({ token, outcome, grantedAt, options, now }: Job, { row, pa
 function ruleOnVerdict({ outcome, grantedAt, options, now }: Job, findings: Findings): Ruling {
 	const { key, page, given, verdict: earlier } = findings;
 	const isForCrawlers = isServed(options, key);
-	if (!given) return { outcome: isForCrawlers ? refusal(outcome, 'a script or a refresh left the page') : outcome };
+	if (!given && isForCrawlers) return { outcome: refusal(outcome, 'a script or a refresh left the page') };
+	// An earlier verdict is always replaced, or it would count again once the row is gone.
+	if (!given) return { outcome, pageAction: earlier && { verdict: { ...earlier, isConfirmed: false } } };
 	const { statusCode, headers } = given;
 	if (isForCrawlers && leadsBackTo(splitCacheKey(key).url, headers.location)) {
 		return { outcome: refusal(outcome, 'that is the page itself') };
@@ -160,7 +162,8 @@ function ruleOnVerdict({ outcome, grantedAt, options, now }: Job, findings: Find
 	}
 	// `GET page` answers with the last page of a URL that redirects, so crawlers need its verdict once they are served.
 	const keepsPage = page !== undefined && headers.location !== undefined;
-	const verdict = isForCrawlers || keepsPage ? { ...given, at: now, grantedAt, isConfirmed: true } : undefined;
+	const verdict =
+		isForCrawlers || keepsPage || earlier ? { ...given, at: now, grantedAt, isConfirmed: true } : undefined;
 	const pageAction: PageAction = { verdict, page: page && (keepsPage ? 'amend' : 'drop'), head: { isDisplaced: true } };
 	return { outcome, pageAction, isDisplacing: good !== undefined };
 }

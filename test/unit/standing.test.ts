@@ -3,7 +3,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { describe, test } from 'node:test';
 import { gzipSync } from 'node:zlib';
 import { countPages } from '../../plugin/pages/count-pages.ts';
-import { DAY, HOUR, keyOf, MIDNIGHT, MINUTE, SECOND, urlOf } from '../support/rig.ts';
+import { DAY, HOUR, keyOf, MIDNIGHT, MINUTE, Rig, SECOND, urlOf } from '../support/rig.ts';
 import { goodPage, pageOf, redirect, refusal, SERVING, Site } from '../support/site.ts';
 
 const answerOf = async (site, name) => (await site.get(name)).answer;
@@ -184,4 +184,20 @@ describe('a page that gives a verdict is looked at again', () => {
 		await site.render();
 		assert.deepEqual(await looksOf(site, DAY), [7 * DAY]);
 	});
+});
+
+test('while serving is off, a later verdict still replaces a stored one', async () => {
+	const later = [
+		[{ outcome: 'non-indexable', statusCode: 404 }, [404, true]],
+		[{ outcome: 'redirected', statusCode: 200, redirectedTo: urlOf('c') }, [302, false]],
+	];
+	for (const [result, expected] of later) {
+		const rig = await Rig.start();
+		const earlier = { statusCode: 302, headers: { location: urlOf('b') }, at: 1, grantedAt: 1, isConfirmed: true };
+		await rig.store.verdicts.write([[keyOf('a'), earlier]]);
+		await rig.schedule('a');
+		await rig.report(rig.claim(), result);
+		const [{ statusCode, isConfirmed }] = await rig.store.verdicts.read([keyOf('a')]);
+		assert.deepEqual([statusCode, isConfirmed], expected);
+	}
 });
