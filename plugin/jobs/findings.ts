@@ -57,7 +57,8 @@ export async function gatherFindings(
 		if (!(await page?.isReadable())) findings.page = undefined;
 	} else {
 		[findings.verdict] = await store.verdicts.read([key]);
-		const body = outcome === 'non-indexable' && isServed(options(), key) ? await bodyOf(report!) : undefined;
+		const isStored = findings.verdict !== undefined || isServed(options(), key);
+		const body = outcome === 'non-indexable' && isStored ? await bodyOf(report!) : undefined;
 		findings.given = outcome === 'non-indexable' ? toUnindexable(report!.statusCode, body) : toRedirect(key, report!);
 	}
 	findings.inquiry = await noticeResult(context, findings);

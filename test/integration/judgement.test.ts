@@ -120,7 +120,7 @@ describe('accidents', () => {
 	async function countDisplaced(urls) {
 		let count = 0;
 		for (const url of urls) count += Number((await (await harper.request(`page?url=${url}`)).text()) !== goodPage(url));
-		return count + (await listOf('parked')).filter((url) => url.includes('redirected')).length;
+		return count + (await listOf('parked')).filter((url) => url.includes('redirected') && urls.includes(url)).length;
 	}
 
 	async function startAccident(urls, origin) {
