@@ -1,4 +1,5 @@
 import { Walk } from '../../importer/walk.ts';
+import { groupBy } from '../../protocol/batches.ts';
 import type { HostHeader } from '../../protocol/host-headers.ts';
 
 const SAMPLE_SIZE = 10;
@@ -36,12 +37,7 @@ export async function sampleOf(url: string, setup: Setup): Promise<{ urls: strin
 
 /** Takes from each first folder in turn, so that a rare kind of page is tried too. */
 function pickVaried(urls: readonly string[]): string[] {
-	const byFolder = new Map<string, string[]>();
-	for (const url of urls) {
-		const folder = /^[^/]*\/\/[^/]*\/(?:[^/?#]+\/)?/.exec(url)?.[0] ?? '';
-		if (byFolder.has(folder)) byFolder.get(folder)!.push(url);
-		else byFolder.set(folder, [url]);
-	}
+	const byFolder = groupBy(urls, (url) => /^[^/]*\/\/[^/]*\/(?:[^/?#]+\/)?/.exec(url)?.[0]);
 	const spread = [...byFolder.values()].map((pages) =>
 		pages.filter((_, index) => index % Math.max(1, Math.floor(pages.length / SAMPLE_SIZE)) === 0),
 	);

@@ -4,7 +4,6 @@ const ESCAPES: Record<string, string> = {
 	'&': '&amp;',
 	'<': '&lt;',
 	'>': '&gt;',
-	'"': '&quot;',
 	'\u00a0': '&nbsp;',
 	'\r': '&#13;',
 	'\0': '',
@@ -25,7 +24,7 @@ export function startTag(name: string, attributes: ReadonlyMap<string, string>):
 	return `${tag}>`;
 }
 
-/** For an element such as `<script>`, whose text has no entities. JSON and JavaScript read these escapes as what they replace. */
+/** For an element such as `<script>`, whose text has no entities. CSS, JSON and JavaScript read these escapes as what they replace. */
 export function rawTextMarkup(name: string, given: string): string {
 	const text = parsedText(given).replace(new RegExp(`</(?=${name})`, 'gi'), '<\\/');
 	// After an open comment, `<script` would make the parser pass over the end tag.

@@ -1,5 +1,6 @@
 /** Writes a snapshot's styles into it, so that it needs no file that a deploy can take away. */
 import type { DocumentStyle, Sheet, Snapshot } from '../page/api.ts';
+import { rawTextMarkup } from '../page/markup.ts';
 import type { FetchedSheets } from './fetched-sheets.ts';
 import { parseSheet, type Rule } from './parse-sheet.ts';
 import { forTree, type Tree } from './selectors.ts';
@@ -101,7 +102,6 @@ function inMedia({ media }: Sheet, css: string): string {
 	return media === '' ? css : inGroup(`@media ${media}`, css);
 }
 
-/** CSS reads `\/` as a slash. */
 function toElement(startTag: string, css: string): string {
-	return `${startTag}${css.replace(/<\/(?=style)/gi, '<\\/')}</style>`;
+	return `${startTag}${rawTextMarkup('style', css)}</style>`;
 }
