@@ -5,7 +5,10 @@ export const MAX_INPUTS = 300;
 export const MAX_RECORD_BYTES = 96 * 1024;
 /** The jobs of one claim that come after this much get no record, and are rendered in full. */
 export const MAX_RECORD_BYTES_PER_CLAIM = 16 * 1024 * 1024;
-const MAX_DIGEST_LENGTH = 64;
+/** Of one input. Any others count as content. */
+export const MAX_NOISE_FIELDS = 32;
+
+export const digestText = z.string().max(64);
 
 /** Why a page cannot be checked, and is rendered each time. The node gives the last reason, and workers the others. */
 export const UNCHECKABLE_REASONS = [
@@ -23,28 +26,44 @@ const inputSchema = z.object({
 	/** Left out for the page's own document. */
 	url: z.string().optional(),
 	kind: z.enum(['document', 'script', 'style', 'data']),
-	/** Request headers that are known to carry no credential. */
+	/** Request headers that say nothing of the visitor, or whose values the origin gives to anybody. */
 	headers: z.record(z.string(), z.string()).optional(),
-	/** A GraphQL query, which is posted. Any other input is a GET. */
+	/** With one, it is a POST that only reads. Without one, it is a GET unless `method` is set. */
 	body: z.string().optional(),
+	method: z.literal('HEAD').optional(),
 	/** Query parameters that only defeat caches, and get a new value each time. */
 	cacheBusters: z.record(z.string(), z.enum(['seconds', 'milliseconds', 'random'])).optional(),
 	/** Of the answer's status, the headers that matter, and its body. */
-	digest: z.string().max(MAX_DIGEST_LENGTH),
+	digest: digestText,
+	/** The headers of the answer that the page read. `*` stands for all that are not about its transfer. */
+	readHeaders: z.array(z.string()).optional(),
+	/** The fields that could be noise, as hashes of their names and values, and the digest of all else. */
+	noise: z.object({ fields: z.record(z.string(), z.string()), rest: digestText }).optional(),
 	etag: z.string().optional(),
 	lastModified: z.string().optional(),
+	/** Its origin has sent other content under one validator, so it is asked for with none. */
+	isUnvalidated: z.literal(true).optional(),
+	/** It failed, and its answering is a change. */
+	hasFailed: z.literal(true).optional(),
 });
 
 export type Input = z.infer<typeof inputSchema>;
 
+/** The document, scripts and styles, which a deploy changes. */
+export function isCode({ kind }: Input): boolean {
+	return kind !== 'data';
+}
+
 export interface InputRecord {
 	/** A digest of the kind of renderer and the rule's fields. A record is no use to a worker that renders otherwise. */
 	settings: string;
+	/** A digest of the page's structure, and of the endpoints of its data. Only the browser gives one. */
+	structure?: string;
 	inputs: Input[];
 }
 
 export const inputRecordSchema = z
-	.object({ settings: z.string().max(MAX_DIGEST_LENGTH), inputs: z.array(inputSchema).min(1) })
+	.object({ settings: digestText, structure: digestText.optional(), inputs: z.array(inputSchema).min(1) })
 	.refine(fitsInRecord, `is larger than the limit of ${MAX_INPUTS} inputs or ${MAX_RECORD_BYTES} bytes`);
 
 export function fitsInRecord(record: InputRecord): boolean {
@@ -57,6 +76,10 @@ export interface JobCheck {
 	record?: InputRecord;
 	/** Render in full even if no input has changed, and then report `inputsUnchanged`. */
 	verify?: boolean;
+	/** An input is said to have changed this long ago, so no older answer may be used. */
+	maxAgeMs?: number;
+	/** Canaries came out the same with this code. If the record's own has changed, this may stand in its place. */
+	newCode?: { id: string; inputs: Input[] };
 }
 
 export const UNCHECKABLE_BECAUSE: Record<UncheckableReason, string> = {

@@ -13,9 +13,25 @@ export const claimRequest = z.object({
 	waitMs: optional(duration(0, MAX_WAIT_MS)),
 	/** The renderer can check a page's inputs, and report `unchanged`. */
 	checks: optional(z.boolean()),
+	/** The renderer goes by a job's `history`, and by the `maxAgeMs` and `newCode` of its `check`. */
+	history: optional(z.boolean()),
 });
 
 export type ClaimInput = z.input<typeof claimRequest>;
+
+/** What the node knows of a page's past, and of its host's. */
+export interface PageHistory {
+	/** Of the stored page, in characters. Unset if there is no good one. */
+	textLength?: number;
+	/** Hashes of the endpoints that gave its last whole render a 2xx. For a page that had none, its host's. */
+	answering: string[];
+	/** The endpoints that are dead for this page. */
+	dead: string[];
+	/** Set if only crawlers asked for the page: URLs of its host that a sitemap or an operator named, and that are stored. */
+	namedPages?: string[];
+	/** Somebody asked for this render, or invalidated the page. */
+	isRequested?: boolean;
+}
 
 export interface Job {
 	/** Opaque. It names one grant. */
@@ -29,6 +45,7 @@ export interface Job {
 	isFromSitemap: boolean;
 	callbackOrigin: string;
 	check?: JobCheck;
+	history?: PageHistory;
 	render?: RenderSettings;
 }
 

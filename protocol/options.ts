@@ -94,7 +94,7 @@ const optionsSchema = closedObject({
 	hostLimits: hostLimits.prefault({}),
 	rules: rules.prefault([]),
 	maxRenderAge: duration(0, MAX_INTERVAL_MS).default(0),
-	/** Null follows `serving`. */
+	canaries: z.boolean().default(false),
 	guardPages: z
 		.boolean()
 		.nullish()

@@ -1,8 +1,11 @@
 /** The routes that end jobs: results and job_result. */
 import { z } from 'zod';
+import { accountSchema } from './account.ts';
+import { endpointName, endpointReport, MAX_LISTED_ENDPOINTS } from './endpoints.ts';
 import { optional, rowsOf, wholeNumber } from './fields.ts';
-import { inputRecordSchema, UNCHECKABLE_REASONS } from './inputs.ts';
+import { digestText, inputRecordSchema, MAX_INPUTS, UNCHECKABLE_REASONS } from './inputs.ts';
 import { MAX_HEADER_LENGTH, MAX_RESULT_HEADERS, MAX_RESULT_TEXT_LENGTH } from './limits.ts';
+import { PAGE_WARNINGS } from './page-warnings.ts';
 
 /** A released renderer may send long diagnostics, so text is cut and not refused. */
 function textUpTo(maxLength: number): z.ZodType<string, string> {
@@ -54,6 +57,23 @@ export const resultSchema = z.object({
 	changedInput: text,
 	/** The check of a job with `verify` found no change, so this render should equal the stored page. */
 	inputsUnchanged: optional(z.boolean()),
+	/** Of a page that has no `record`, without credentials. */
+	inputUrls: optional(z.array(boundedText).max(MAX_INPUTS)),
+	/** The check obeyed the job's `maxAgeMs`. */
+	keptMaxAge: optional(z.boolean()),
+	/** The check found no change only because it took the `newCode` with this id. */
+	passedBy: optional(digestText),
+	/** The check found a difference, but only in noise. */
+	hadNoise: optional(z.boolean()),
+	/** Of what a crawler reads in the page; of the page without what looks like noise. */
+	digests: optional(z.object({ shown: digestText, version: digestText })),
+	warnings: optional(z.array(z.enum(PAGE_WARNINGS)).max(PAGE_WARNINGS.length)),
+	/** Set if the page's own document answered, so that a failure says nothing against its host. */
+	endpoints: optional(endpointReport),
+	/** The dead endpoints that the page lacks. */
+	partial: optional(z.array(endpointName).max(MAX_LISTED_ENDPOINTS)),
+	/** Of a render that failed, is partial or cannot be checked. */
+	account: optional(accountSchema),
 });
 
 /** What a renderer reports about one job. */

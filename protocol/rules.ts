@@ -3,6 +3,7 @@ import { z } from 'zod';
 import { closedObject, duration, interval } from './fields.ts';
 import { MAX_INTERVAL_MS, MAX_RULE_LIST_ITEMS, MAX_RULE_TEXT_LENGTH, MAX_RULES } from './limits.ts';
 import { pattern } from './patterns.ts';
+import { operationOrPattern, requestPattern } from './request-patterns.ts';
 
 /** One item may be written without the brackets. */
 function listOf(item: z.ZodType<string>): z.ZodType<string[]> {
@@ -25,6 +26,9 @@ const rule = closedObject({
 	minInterval: interval.optional(),
 	maxInterval: interval.optional(),
 	maxRenderAge: duration(0, MAX_INTERVAL_MS).optional(),
+	canaries: z.boolean().optional(),
+	optional: listOf(operationOrPattern).optional(),
+	reads: listOf(requestPattern).optional(),
 	waitFor: selector.optional(),
 	block: listOf(pattern).optional(),
 	remove: listOf(selector).optional(),
@@ -38,7 +42,10 @@ const rule = closedObject({
 export type Rule = z.output<typeof rule>;
 
 /** What a job tells a browser: part of the page's rule, and what follows from `serving`. */
-export interface RenderSettings extends Pick<Rule, 'waitFor' | 'block' | 'remove' | 'keepScripts'> {
+export interface RenderSettings extends Pick<
+	Rule,
+	'waitFor' | 'block' | 'remove' | 'keepScripts' | 'optional' | 'reads'
+> {
 	/** The page will be served to crawlers. */
 	forCrawlers?: boolean;
 	/** Set if a crawler may have given the URL. Neither the page nor a redirect may then be fetched from any other host. */

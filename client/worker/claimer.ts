@@ -98,7 +98,7 @@ export class Claimer {
 		let jobs: Job[] = [];
 		try {
 			jobs = await withTimeout(REQUEST_TIMEOUT_MS + (claim.waitMs ?? 0), signal, (limited) =>
-				this.#client.claim({ ...claim, checks: context.settings.checks }, limited),
+				this.#client.claim({ ...claim, checks: context.settings.checks, history: context.settings.history }, limited),
 			);
 		} finally {
 			context.permits.release(Math.max(0, permitCount - jobs.length));

@@ -52,6 +52,8 @@ export interface WorkerOptions extends Omit<ConnectionOptions, 'url'> {
 	untilIdle?: boolean;
 	/** Ask for jobs with `check`. `render` must then report a `record`, and may answer `unchanged`. */
 	checks?: boolean;
+	/** Ask for jobs with `history`. `render` must then also obey the `maxAgeMs` of a job's `check`. */
+	history?: boolean;
 	/** Stops the worker. Without it, SIGTERM and SIGINT do. */
 	signal?: AbortSignal;
 	/** By default, warnings and lost jobs go to standard error. */

@@ -68,9 +68,10 @@ export function intervalUnder(
 /** Undefined if there is nothing to tell a browser. */
 export function renderSettingsOf(options: Pick<Options, 'rules' | 'serving'>, url: string): RenderSettings | undefined {
 	const { serving } = options;
-	const { waitFor, block, remove, keepScripts } = ruleFor(options, url) ?? {};
-	const settings = { waitFor, block, remove, keepScripts };
-	if (!serving) return (waitFor ?? block ?? remove ?? keepScripts) === undefined ? undefined : settings;
+	const { waitFor, block, remove, keepScripts, optional, reads } = ruleFor(options, url) ?? {};
+	const settings = { waitFor, block, remove, keepScripts, optional, reads };
+	if (!serving)
+		return (waitFor ?? block ?? remove ?? keepScripts ?? optional ?? reads) === undefined ? undefined : settings;
 	// A crawler can cause a render of any page on a listed host, whoever made its row.
 	return { ...settings, forCrawlers: true, allowedHosts: isListedUrl(url, serving.hosts) ? serving.hosts : undefined };
 }

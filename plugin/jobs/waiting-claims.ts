@@ -8,6 +8,8 @@ export interface Claim extends GrantRequest {
 	waitMs?: number;
 	/** Whether the renderer can check a page's inputs. */
 	checks?: boolean;
+	/** Whether it goes by a page's history. */
+	history?: boolean;
 	/** Whether the caller has hung up. Nothing is leased to one who has. */
 	isGone?: () => boolean;
 }

@@ -10,12 +10,12 @@ const claim = jsonRoute({
 	access: 'renderer',
 	summary: 'Lease the most urgent due pages',
 	input: claimRequest,
-	async handle({ limit = DEFAULT_LIMIT, waitMs, checks }, { request }) {
+	async handle({ limit = DEFAULT_LIMIT, waitMs, checks, history }, { request }) {
 		await whenHangUpsAreRead();
 		const isGone = (): boolean => hasHungUp(request);
 		const worker = request.headers.get('x-worker-id') || request.user?.username;
 		const callbackOrigin = api.options().callbackOrigin ?? `${request.protocol}://${request.host}`;
-		return api.claim({ limit, waitMs, isGone, worker, checks }, callbackOrigin);
+		return api.claim({ limit, waitMs, isGone, worker, checks, history }, callbackOrigin);
 	},
 });
 
