@@ -16,6 +16,7 @@ import { remove, schedule } from './schedule/schedule.ts';
 import { dropOrphanPages } from './pages/orphans.ts';
 import { systemClock } from './ports/clock.ts';
 import { setPaused } from './jobs/pauses.ts';
+import { readCrawlerHistory } from './serving/crawler-history.ts';
 import { readCrawlerLog } from './serving/crawler-log.ts';
 import { recache } from './serving/recache.ts';
 import type { LoggedRequest } from './memory/index.ts';
@@ -84,6 +85,7 @@ export const api = {
 	sweep: whenReady(askForSweep),
 	dropOrphans: whenReady(dropOrphanPages),
 	status: whenReady(readOverview),
+	crawlerHistory: whenReady(readCrawlerHistory),
 	history: whenReady(readSeries),
 	metrics: whenReady(async (context, routes: readonly string[]) =>
 		toPrometheusText(await readOverview(context), context, routes),

@@ -1,8 +1,11 @@
 /** What crawlers were served: the counts in `status`, the crawler log, and the hits and verdict of a page. */
 import { z } from 'zod';
 import { CRAWLERS, type Crawler } from './crawlers.ts';
-import { closedObject, wholeNumber } from './fields.ts';
+import { closedObject, duration, wholeNumber } from './fields.ts';
+import { DAY_MS } from './limits.ts';
+import { listCursor } from './page-list.ts';
 import { pattern } from './patterns.ts';
+import { time } from './time.ts';
 
 /**
  * `hit` and `stale` were answered from the store, and `miss` by a render that the request waited for. `timeout`, `failed`
@@ -23,6 +26,19 @@ export const SERVING_RESULTS = [
 export type ServingResult = (typeof SERVING_RESULTS)[number];
 export type ServingCounts = Record<ServingResult, number>;
 
+export const RESULT_GROUP_NAMES = ['any-hit', 'any-miss', 'turned-away'] as const;
+export type ResultGroup = (typeof RESULT_GROUP_NAMES)[number];
+
+export const RESULT_GROUPS: Record<ResultGroup, readonly ServingResult[]> = {
+	'any-hit': ['hit', 'stale'],
+	'any-miss': ['miss', 'timeout', 'failed', 'overloaded'],
+	'turned-away': ['ignored', 'refused'],
+};
+
+export function resultsMeantBy(name: ServingResult | ResultGroup | undefined): readonly ServingResult[] {
+	return name === undefined ? SERVING_RESULTS : (RESULT_GROUPS[name as ResultGroup] ?? [name]);
+}
+
 /** The quantiles are estimated from a histogram. */
 export interface Distribution {
 	meanMs: number;
@@ -39,8 +55,7 @@ export interface CrawlerStatus extends ServingCounts {
 	age: Distribution | null;
 }
 
-/** Of this node. */
-export interface ServingStatus {
+export interface ServingTotals {
 	/** When the counts began. */
 	since: number;
 	requests: ServingCounts;
@@ -48,25 +63,51 @@ export interface ServingStatus {
 	age: Distribution | null;
 	/** Those that have been seen, the busiest first. */
 	crawlers: CrawlerStatus[];
+}
+
+/** Of this node, since it started. */
+export interface ServingStatus extends ServingTotals {
 	/** The pages that wait for a render because a crawler asked for them. */
 	waitingMisses: number;
 	/** The pages that only crawlers asked for. Null before the first count. */
 	discovered: number | null;
 }
 
-/** A node remembers this many requests of each crawler. */
-export const LOGGED_PER_CRAWLER = 256;
+export const MAX_CRAWLER_HISTORY_MS = 30 * DAY_MS;
+
+export const crawlerHistoryQuery = closedObject({
+	last: duration(0, MAX_CRAWLER_HISTORY_MS).prefault('24h'),
+	crawler: z.enum(CRAWLERS).optional(),
+});
+
+export type CrawlerHistoryFilter = z.output<typeof crawlerHistoryQuery>;
+
+/** Of all nodes, in whole hours. */
+export interface CrawlerHistory extends ServingTotals {
+	/** Those that had a request, the earliest first. `at` is when the hour began. */
+	hours: (ServingCounts & { at: number })[];
+}
+
+/** A node's memory holds this many requests of each crawler, on their way to the table. */
+export const LOGGED_PER_CRAWLER = 512;
+/** The table holds this many for each node, crawler and group of results. */
+export const KEPT_PER_CRAWLER = 10_000;
 export const MAX_LISTED_REQUESTS = 5000;
+
+const timeInQuery = z.preprocess((text) => (/^\d+$/.test(String(text)) ? Number(text) : text), time);
 
 export const crawlerLogQuery = closedObject({
 	crawler: z.enum(CRAWLERS).optional(),
-	result: z.enum(SERVING_RESULTS).optional(),
+	result: z.enum([...SERVING_RESULTS, ...RESULT_GROUP_NAMES]).optional(),
 	match: pattern.optional(),
+	since: timeInQuery.optional(),
+	until: timeInQuery.optional(),
+	after: listCursor.optional(),
 	limit: z.coerce.number().pipe(wholeNumber(1, MAX_LISTED_REQUESTS)).default(100),
 });
 
 export type CrawlerLogFilter = z.output<typeof crawlerLogQuery>;
-export type CrawlerLogQuery = Partial<CrawlerLogFilter>;
+export type CrawlerLogQuery = Partial<Omit<CrawlerLogFilter, 'after'>> & { after?: string | null };
 
 export interface CrawlerRequest {
 	/** When it was answered. */
@@ -87,7 +128,9 @@ export interface CrawlerRequest {
 export interface CrawlerLog {
 	/** The latest first. */
 	requests: CrawlerRequest[];
-	/** The nodes of a cluster whose requests are missing, because they did not answer. */
+	/** The `after` of the next part, or null at the end. */
+	next: string | null;
+	/** The nodes of a cluster that did not answer, so the last seconds of their requests may be missing. */
 	unreachable: string[];
 }
 

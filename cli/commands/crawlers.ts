@@ -2,7 +2,7 @@ import { Option } from 'commander';
 import ms from 'ms';
 import type { CrawlerLogQuery, CrawlerRequest } from '../../client/index.ts';
 import { CRAWLERS } from '../../protocol/crawlers.ts';
-import { MAX_LISTED_REQUESTS, SERVING_RESULTS } from '../../protocol/serving.ts';
+import { MAX_LISTED_REQUESTS, RESULT_GROUP_NAMES, SERVING_RESULTS } from '../../protocol/serving.ts';
 import { wholeNumber } from '../arguments.ts';
 import { printAnswer } from '../print.ts';
 import { connect, remoteCommand, type RemoteFlags } from '../remote.ts';
@@ -10,7 +10,7 @@ import { connect, remoteCommand, type RemoteFlags } from '../remote.ts';
 export const command = remoteCommand('crawlers')
 	.description('show what crawlers asked for lately, and what they got')
 	.addOption(new Option('--crawler <name>', 'only this crawler').choices(CRAWLERS))
-	.addOption(new Option('--result <result>', 'only these answers').choices(SERVING_RESULTS))
+	.addOption(new Option('--result <result>', 'only these answers').choices([...SERVING_RESULTS, ...RESULT_GROUP_NAMES]))
 	.option('--match <pattern>', 'only these URLs')
 	.option('--limit <count>', 'most requests (default: 100)', wholeNumber(1, MAX_LISTED_REQUESTS))
 	.action(async (flags: RemoteFlags & CrawlerLogQuery): Promise<void> => {

@@ -12,6 +12,7 @@ import type { Options } from '../../protocol/options.ts';
 import { addRoleIfMissing, harper, isOwnComponent, PACKAGE_DIRECTORY } from '../harper/host.ts';
 import { Invalidations } from '../invalidation/in-force.ts';
 import { ServingMemory, ThreadRegistry } from '../memory/index.ts';
+import { HistoryKeeper } from '../serving/history-keeper.ts';
 import { PageServer } from '../serving/page-server.ts';
 import type { Context } from '../sync/context.ts';
 import { Loop } from './loop.ts';
@@ -113,6 +114,8 @@ function createRuntime(hostBlock?: OptionsSource): Runtime {
 	const saveHits = (): Promise<number> => pageServer.hits.save(supervisor.scheduler?.context);
 	const stopping = new AbortController();
 	const hitsLoop = new Loop('saving hits', saveHits, log, stopping.signal);
+	const keeper = harper.server.workerIndex === 0 ? new HistoryKeeper(servingContext, node) : undefined;
+	const historyLoop = keeper && new Loop('saving crawler history', () => keeper.pass(), log, stopping.signal);
 	const passes = { 'reading invalidations': () => invalidations.poll(), ...startTrimming() };
 	const loops = Object.entries(passes).map(([name, pass]) => new Loop(name, pass, log, stopping.signal));
 	if (harper.server.workerIndex === 0 && options().rendererRoles.includes('renderer')) {
@@ -126,6 +129,7 @@ function createRuntime(hostBlock?: OptionsSource): Runtime {
 		stopping.abort();
 		stopped ??= Promise.allSettled([
 			hitsLoop.stopped.then(saveHits),
+			historyLoop?.stopped.then(() => keeper!.save()),
 			supervisor.stop(),
 			...loops.map((loop) => loop.stopped),
 		]).then(() => undefined);

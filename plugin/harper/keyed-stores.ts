@@ -1,4 +1,5 @@
 /** The tables that keep one value for each key, and are read by key or in order of key. */
+import { gunzipSync, gzipSync } from 'node:zlib';
 import { batchesOf } from '../../protocol/batches.ts';
 import type { Invalidation } from '../../protocol/invalidation.ts';
 import type { InvalidationStore } from '../ports/invalidation-store.ts';
@@ -8,7 +9,16 @@ import { VersionedTable } from './versioned-table.ts';
 
 const DROPS_PER_TRANSACTION = 250;
 
-type Keyed = 'hits' | 'verdicts' | 'holds' | 'inquiries' | 'sitemapOutcomes' | 'sitemapFiles' | 'sharedInputs';
+type Keyed =
+	| 'hits'
+	| 'verdicts'
+	| 'holds'
+	| 'inquiries'
+	| 'sitemapOutcomes'
+	| 'sitemapFiles'
+	| 'sharedInputs'
+	| 'history'
+	| 'keptResults';
 
 interface Codec<Value> {
 	toRecord(value: Value): object;
@@ -41,6 +51,17 @@ export function openKeyedStores(): Pick<Store, Keyed> {
 		holds: keyedStore(harperTable('render_sweep', 'HostHold'), {
 			toRecord: (hold) => hold,
 			fromRecord: ({ until, remainingMs }) => ({ until: Number(until), remainingMs: Number(remainingMs) }),
+		}),
+		history: keyedStore(harperTable('render_hits', 'History'), {
+			toRecord: (value) => ({ body: gzipSync(JSON.stringify(value), { level: 1 }) }),
+			fromRecord: ({ body }) => JSON.parse(String(gunzipSync(body as Uint8Array))) as object,
+		}),
+		keptResults: keyedStore(harperTable('render_pages', 'KeptResult'), {
+			toRecord: ({ content, ...fields }) => ({ json: JSON.stringify(fields), body: content }),
+			fromRecord: ({ json, body }) => ({
+				...JSON.parse(String(json)),
+				content: body ? Buffer.from(body as Uint8Array) : undefined,
+			}),
 		}),
 		inquiries: jsonStore('Inquiry'),
 		sitemapOutcomes: jsonStore('SitemapOutcome'),

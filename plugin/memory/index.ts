@@ -7,7 +7,7 @@ export { MemoryLink, type LinkMessage } from './link.ts';
 export { allocateMemory, type Memory } from './memory.ts';
 export type { LeaseEnds } from './ready/admission.ts';
 export type { SpillWatermark } from './ready/spill.ts';
-export type { LoggedRequest } from './serving/crawler-log.ts';
+export type { LoggedRequest, NumberedRequest } from './serving/crawler-log.ts';
 export type { CrawlerReading } from './serving/crawler-meters.ts';
 export { ServingMemory } from './serving/serving-memory.ts';
 export { MemoryAbandoned } from './shm/lock.ts';

@@ -99,6 +99,22 @@ export async function readAll<Value>(store: KeyedStore<Value>, afterKey?: string
 	return all;
 }
 
+/** A result that left no trace in a stored page or a row. */
+export interface KeptResult {
+	key: string;
+	at: number;
+	/** When its job was granted, at the latest. */
+	grantedAt: number;
+	outcome: string;
+	error?: string;
+	statusCode?: number;
+	redirectedTo?: string;
+	/** These describe the content that was refused. That is missing if it was too large to keep. */
+	type?: string;
+	encoding?: string;
+	content?: Buffer;
+}
+
 export interface Store {
 	schedule: ScheduleStore;
 	journal: {
@@ -129,4 +145,8 @@ export interface Store {
 	verdicts: KeyedStore<StoredVerdict>;
 	/** By `idOf`, and shared by the cluster. */
 	inquiries: KeyedStore<Inquiry>;
+	/** Shared by the cluster. A record is forgotten 31 days after it was last written. */
+	history: KeyedStore<object>;
+	/** By slot. */
+	keptResults: KeyedStore<KeptResult>;
 }

@@ -1,9 +1,15 @@
 import type { Explanation } from '../../protocol/explain.ts';
 import { SECOND_MS } from '../../protocol/limits.ts';
 import { maskPasswords } from '../../protocol/secrets.ts';
-import { SERVING_RESULTS, type Distribution, type ServingCounts, type ServingStatus } from '../../protocol/serving.ts';
+import {
+	SERVING_RESULTS,
+	type Distribution,
+	type ServingCounts,
+	type ServingStatus,
+	type ServingTotals,
+} from '../../protocol/serving.ts';
 import type { Row } from '../domain/row.ts';
-import type { HistogramReading } from '../memory/index.ts';
+import type { CrawlerReading, HistogramReading } from '../memory/index.ts';
 import { endOfVerdict } from '../domain/verdict.ts';
 import type { Context } from '../sync/context.ts';
 
@@ -11,11 +17,22 @@ import type { Context } from '../sync/context.ts';
 export function readServingStatus({ memory, servingMemory, options }: Context): ServingStatus | null {
 	if (!servingMemory || !options().serving) return null;
 	const { since, discovered, countedAt } = servingMemory.totals;
-	const readings = servingMemory.meters.read();
-	const totals = SERVING_RESULTS.map((result) => [result, sum(readings.map(({ counts }) => counts[result]))]);
 	return {
 		since,
-		requests: Object.fromEntries(totals) as ServingCounts,
+		...sumUp(servingMemory.meters.read()),
+		waitingMisses: memory.misses.count,
+		discovered: countedAt > 0 ? discovered : null,
+	};
+}
+
+export function totalCounts(readings: readonly CrawlerReading[]): ServingCounts {
+	const totals = SERVING_RESULTS.map((result) => [result, sum(readings.map(({ counts }) => counts[result]))]);
+	return Object.fromEntries(totals) as ServingCounts;
+}
+
+export function sumUp(readings: readonly CrawlerReading[]): Omit<ServingTotals, 'since'> {
+	return {
+		requests: totalCounts(readings),
 		missWait: distributionOf(readings.map(({ missWaitSeconds }) => missWaitSeconds)),
 		age: distributionOf(readings.map(({ ageSeconds }) => ageSeconds)),
 		crawlers: readings
@@ -27,8 +44,6 @@ export function readServingStatus({ memory, servingMemory, options }: Context): 
 				missWait: distributionOf([missWaitSeconds]),
 				age: distributionOf([ageSeconds]),
 			})),
-		waitingMisses: memory.misses.count,
-		discovered: countedAt > 0 ? discovered : null,
 	};
 }
 

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { z } from 'zod';
 import { MAX_HISTORY_MS } from '../../protocol/limits.ts';
 import { historyQuery } from '../../protocol/history.ts';
-import { crawlerLogQuery } from '../../protocol/serving.ts';
+import { crawlerHistoryQuery, crawlerLogQuery } from '../../protocol/serving.ts';
 import { api, METRICS_TYPE, PACKAGE_DIRECTORY } from '../../plugin/api.ts';
 import { describeRoutes } from '../openapi.ts';
 import { jsonRoute, typedResponse, type Route } from '../route.ts';
@@ -20,9 +20,17 @@ const explain = jsonRoute({
 const crawlerLog = jsonRoute({
 	method: 'GET',
 	access: 'operator',
-	summary: 'What crawlers asked for lately, and what they got',
+	summary: 'What crawlers asked for lately, and what they got; call again with `after` until `next` is null',
 	input: crawlerLogQuery,
 	handle: (filter) => api.crawlerLog(filter),
+});
+
+const crawlerHistory = jsonRoute({
+	method: 'GET',
+	access: 'operator',
+	summary: 'What crawlers got on all nodes, counted by hour and by crawler',
+	input: crawlerHistoryQuery,
+	handle: (filter) => api.crawlerHistory(filter),
 });
 
 const history = jsonRoute({
@@ -54,4 +62,11 @@ const openapi = jsonRoute({
 	},
 });
 
-export const INSIGHT_ROUTES: Record<string, Route> = { explain, crawler_log: crawlerLog, history, metrics, openapi };
+export const INSIGHT_ROUTES: Record<string, Route> = {
+	explain,
+	crawler_log: crawlerLog,
+	crawler_history: crawlerHistory,
+	history,
+	metrics,
+	openapi,
+};

@@ -44,6 +44,8 @@ export class FakeStore {
 	hitsByKey = new Map();
 	verdictsByKey = new Map();
 	inquiriesById = new Map();
+	historyById = new Map();
+	keptResultsBySlot = new Map();
 	sharedInputsById = new Map();
 	journals = new Map();
 	pausesById = new Map();
@@ -267,6 +269,8 @@ export class FakeStore {
 			hits,
 			verdicts,
 			inquiries,
+			history: jsonStore(this.historyById),
+			keptResults: keyedStore(this.keptResultsBySlot),
 			sharedInputs: keyedStore(this.sharedInputsById),
 			fleet,
 		};

@@ -103,10 +103,10 @@ test("the log keeps each crawler's latest requests, whatever another sends", () 
 	const request = { at: 1, result: 'hit', status: 200, ageMs: null, waitMs: 0, deviceType: 'desktop', userAgent: 'é' };
 	log.add({ ...request, crawler: 'google', url: urlOf('kept') });
 	for (const at of range(1000)) log.add({ ...request, at, crawler: 'other', url: urlOf('x'.repeat(5000)) });
-	assert.deepEqual(log.read('google'), [{ ...request, crawler: 'google', url: urlOf('kept') }]);
+	assert.deepEqual(log.read('google'), [{ ...request, sequence: 0, crawler: 'google', url: urlOf('kept') }]);
 	assert.deepEqual(
 		log.read('other').map(({ at }) => at),
-		range(LOGGED_PER_CRAWLER).map((back) => 999 - back),
+		range(LOGGED_PER_CRAWLER).map((index) => 1000 - LOGGED_PER_CRAWLER + index),
 	);
 });
 

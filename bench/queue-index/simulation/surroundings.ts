@@ -55,6 +55,8 @@ export function storeAround(schedule: SweptSchedule): Store {
 		hits: NOTHING_KEPT,
 		verdicts: NOTHING_KEPT,
 		inquiries: NOTHING_KEPT,
+		history: NOTHING_KEPT,
+		keptResults: NOTHING_KEPT,
 		holds: NOTHING_KEPT,
 		sitemapOutcomes: NOTHING_KEPT,
 		sitemapFiles: NOTHING_KEPT,

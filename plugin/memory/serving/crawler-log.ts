@@ -3,6 +3,8 @@ import { LOGGED_PER_CRAWLER, SERVING_RESULTS, type CrawlerRequest } from '../../
 import { Structure } from '../shm/layout.ts';
 
 export type LoggedRequest = Omit<CrawlerRequest, 'node'>;
+/** `sequence` counts its crawler's requests since the process started. */
+export type NumberedRequest = LoggedRequest & { sequence: number };
 
 const [AT, RESULT, STATUS, AGE, WAIT, TEXT_LENGTH] = [0, 1, 2, 3, 4, 5];
 const NUMBERS = 6;
@@ -11,6 +13,8 @@ const SLOTS = CRAWLERS.length * LOGGED_PER_CRAWLER;
 const TEXT_BYTES = 768;
 const MAX_USER_AGENT_LENGTH = 256;
 const BEING_WRITTEN = 0;
+/** A slot further back than this that cannot be read has been written over, or its writer has died. */
+const MAX_WRITERS = 16;
 
 /**
  * The latest requests, in a ring for each crawler, so that a flood from one hides no other. Any thread writes it, with no
@@ -38,23 +42,30 @@ export class CrawlerLog extends Structure {
 		Atomics.store(this.#stamps, slot, sequence + 1);
 	}
 
-	/** The latest first. */
-	read(crawler: Crawler): LoggedRequest[] {
+	/** Those from this sequence number on, the earliest first. It stops before one that is still being written. */
+	read(crawler: Crawler, from = 0): NumberedRequest[] {
 		const family = CRAWLERS.indexOf(crawler);
-		const cursor = Atomics.load(this.#cursors, family);
-		return Array.from({ length: LOGGED_PER_CRAWLER }, (_, back) => (cursor - 1 - back) >>> 0)
-			.map((sequence) => this.#readSlot(crawler, family * LOGGED_PER_CRAWLER + (sequence % LOGGED_PER_CRAWLER)))
-			.filter((request) => request !== undefined);
+		const end = Atomics.load(this.#cursors, family) >>> 0;
+		const requests: NumberedRequest[] = [];
+		// The count wraps around, so the distance is what matters.
+		for (let back = Math.min((end - from) >>> 0, LOGGED_PER_CRAWLER); back > 0; back--) {
+			const sequence = (end - back) >>> 0;
+			const request = this.#readSlot(crawler, family * LOGGED_PER_CRAWLER + (sequence % LOGGED_PER_CRAWLER), sequence);
+			if (request) requests.push(request);
+			else if (back <= MAX_WRITERS) break;
+		}
+		return requests;
 	}
 
-	#readSlot(crawler: Crawler, slot: number): LoggedRequest | undefined {
+	#readSlot(crawler: Crawler, slot: number, sequence: number): NumberedRequest | undefined {
 		const stamp = Atomics.load(this.#stamps, slot);
-		if (stamp === BEING_WRITTEN) return undefined;
+		if (stamp !== ((sequence + 1) | 0)) return undefined;
 		const numbers = this.#numbers.slice(slot * NUMBERS, (slot + 1) * NUMBERS);
 		const text = this.#texts.toString('utf8', slot * TEXT_BYTES, slot * TEXT_BYTES + numbers[TEXT_LENGTH]);
 		if (Atomics.load(this.#stamps, slot) !== stamp) return undefined;
 		const [deviceType, userAgent, url = ''] = text.split('\n');
 		return {
+			sequence,
 			at: numbers[AT],
 			crawler,
 			userAgent,
