@@ -9,10 +9,12 @@ import { join } from 'node:path';
  */
 export function testFiles(targets) {
 	return targets
-		.flatMap((target) =>
-			statSync(target).isDirectory()
-				? readdirSync(target, { recursive: true, encoding: 'utf8' }).map((path) => join(target, path))
-				: target,
-		)
+		.flatMap((target) => (statSync(target).isDirectory() ? testFiles(entriesOf(target)) : target))
 		.filter((path) => path.endsWith('.test.ts'));
+}
+
+/** @param {string} folder */
+function entriesOf(folder) {
+	const names = readdirSync(folder).filter((name) => name !== 'node_modules' && !name.startsWith('.'));
+	return names.map((name) => join(folder, name));
 }

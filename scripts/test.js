@@ -4,6 +4,7 @@ import { run } from 'node:test';
 import { spec } from 'node:test/reporters';
 import { parseArgs } from 'node:util';
 import { testFiles } from './test-files.js';
+import { sharesHarper, writeLanes } from './test-lanes.js';
 
 /** Each of these loads, in one process, tests that need no Harper, browser or other server. */
 const [PROOFS, UNIT] = ['test/fast/proofs.ts', 'test/fast/unit.ts'];
@@ -45,9 +46,12 @@ if (values.fast) process.env.QUICK_PROOF = '1';
 const files = positionals.length > 0 ? filesOf(positionals) : values.fast ? [PROOFS, UNIT] : filesOf(['test']);
 if (files.length === 0) throw new Error(`There is no test file in ${positionals.join(', ')}`);
 
+const ordered = files.toSorted((one, other) => placeOf(one) - placeOf(other));
+const [lanes, loners] = [writeLanes(ordered.filter(sharesHarper)), ordered.filter((path) => !sharesHarper(path))];
+
 // `node --test` would sort the files by name. Each file's process gets the flags of this one.
 process.execArgv.push('--import=tsx');
-run({ files: files.toSorted((one, other) => placeOf(one) - placeOf(other)), concurrency: CONCURRENCY })
+run({ files: [...loners.slice(0, 2), ...lanes, ...loners.slice(2)], concurrency: CONCURRENCY })
 	.on('test:fail', ({ todo }) => todo || (process.exitCode = 1))
 	.compose(new spec())
 	.pipe(process.stdout);

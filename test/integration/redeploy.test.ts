@@ -13,7 +13,7 @@ const run = (cwd, command, ...args) => execFileSync(command, args, { cwd, encodi
 
 describe('deploy_component', () => {
 	const hostLimits = { 'five.test': { concurrency: 5 } };
-	const harper = useHarper({ options: { hostLimits } });
+	const harper = useHarper({ options: { hostLimits }, isShared: false });
 	const unpacked = join(harper.root, 'package');
 	const tarball = join(harper.root, 'release.tgz');
 	// The tarball is given its dependencies, so that Harper has nothing to download.

@@ -9,8 +9,6 @@ import { runCommand, urlset, useSite } from '../support/sitemaps.ts';
 import { until } from '../support/wait.ts';
 
 describe('unusual origins, sitemaps and callers on a real Harper', () => {
-	// Harper inherits the zone, so a date that it reads as local time is hours off.
-	process.env.TZ = 'America/New_York';
 	const harper = useHarper();
 	const site = useSite();
 	beforeEach(() => harper.reset());

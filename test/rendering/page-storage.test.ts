@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
 import { readdirSync, readFileSync, truncateSync } from 'node:fs';
+import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { describe, test } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -20,7 +21,10 @@ describe('the storage of pages on a real Harper', () => {
 	const client = () => new QueueClient({ url: harper.url, ...ADMIN });
 	const page = (name, init) => harper.request(`page?url=${urlOf(name)}`, undefined, init);
 	const contentOf = async (name) => Buffer.from(await (await page(name)).arrayBuffer());
-	const blobFolder = () => join(harper.root, 'blobs/render_pages/0/0');
+	const blobFiles = () =>
+		readdirSync(join(harper.root, 'blobs/render_pages'), { recursive: true, withFileTypes: true })
+			.filter((entry) => entry.isFile())
+			.map(({ parentPath, name }) => join(parentPath, name));
 	let dueAt = 0;
 
 	async function render(name, content, result = {}) {
@@ -32,21 +36,20 @@ describe('the storage of pages on a real Harper', () => {
 	test('re-renders leave one blob, and an unchanged one writes none', ONLY_HARPER_5, async () => {
 		const contents = range(5).map(() => randomBytes(20_000));
 		for (const content of contents) await render('flat', content);
-		await until('the old blobs to go', () => readdirSync(blobFolder()).length === 1);
-		const files = readdirSync(blobFolder());
+		await until('the old blobs to go', () => blobFiles().length === 1);
+		const files = blobFiles();
 		await render('flat', contents.at(-1));
 		await sleep(UNLINK_DELAY_MS);
-		assert.deepEqual([readdirSync(blobFolder()), await contentOf('flat')], [files, contents.at(-1)]);
+		assert.deepEqual([blobFiles(), await contentOf('flat')], [files, contents.at(-1)]);
 	});
 
 	test('a page whose file is damaged is mended by a render of the same content', async () => {
 		const content = randomBytes(20_000);
 		await render('mended', content);
-		const files = readdirSync(blobFolder()).map((name) => join(blobFolder(), name));
-		truncateSync(
-			files.find((path) => readFileSync(path).includes(content)),
-			100,
-		);
+		const files = blobFiles();
+		// Those of earlier pages may be unlinked at any moment.
+		const contents = await Promise.all(files.map((path) => readFile(path).catch(() => Buffer.alloc(0))));
+		truncateSync(files[contents.findIndex((bytes) => bytes.includes(content))], 100);
 		await render('mended', content);
 		assert.deepEqual(await contentOf('mended'), content);
 	});

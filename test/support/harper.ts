@@ -62,8 +62,12 @@ export class TestHarper {
 	async start() {
 		await this.spawn();
 		await this.process.whenServing();
-		await this.untilStatus('the first sweep', (status) => status.lastSweep !== null && status.status !== 'unready');
+		await this.untilSwept();
 		return this;
+	}
+
+	untilSwept() {
+		return this.untilStatus('the first sweep', (status) => status.lastSweep !== null && status.status !== 'unready');
 	}
 
 	async restart(signal = 'SIGTERM') {
@@ -203,10 +207,63 @@ export class TestHarper {
 	}
 }
 
-/** One Harper for the enclosing suite. */
-export function useHarper(setup) {
-	const harper = new TestHarper(setup);
-	before(() => harper.start());
-	after(() => harper.destroy());
-	return harper;
+/** The Harper that the suites of this process take turns on, since a start costs six seconds of processor time. */
+class SharedHarper extends TestHarper {
+	#isTaken = false;
+	#closing;
+	#closed;
+
+	constructor() {
+		super({ stage: () => {} });
+	}
+
+	async take(options) {
+		assert.ok(!this.#isTaken, 'another suite has the shared Harper; give this one `isShared: false`');
+		this.#isTaken = true;
+		clearTimeout(this.#closing);
+		await this.#closed;
+		Object.assign(this, { options, optionsInForce: options });
+		if (this.process && (await Promise.race([this.process.exited, 'running'])) === 'running') return this.#renew();
+		await this.destroy();
+		stagePluginWith(join(import.meta.dirname, 'renewal-component.js'), this.root, options);
+		await this.start();
+	}
+
+	/** It is stopped unless another suite follows at once. */
+	giveBack() {
+		this.#isTaken = false;
+		this.#closing = setTimeout(() => (this.#closed = this.destroy()), 300);
+	}
+
+	async #renew() {
+		for (const { username } of await this.operation({ operation: 'list_users' })) {
+			if (username !== ADMIN.username) await this.operation({ operation: 'drop_user', username });
+		}
+		stageOptions(componentDirectory(this.root), this.options);
+		const init = { headers: { connection: 'close' }, signal: AbortSignal.timeout(ANSWER_TIMEOUT_MS) };
+		assert.equal(await (await fetch(`${this.url}/renewal/${this.threads}`, init)).text(), 'renewed');
+		this.process.output = '';
+		await this.untilSwept();
+	}
+}
+
+let shared;
+
+/**
+ * A Harper for the enclosing suite, on which the plugin has just started with these options, empty tables and no users.
+ * A suite that sets anything but `options` gets a process of its own.
+ */
+export function useHarper({ options = {}, ...setup } = {}) {
+	// Harper inherits the zone, so a date that it reads as local time is hours off.
+	process.env.TZ = 'America/New_York';
+	if (Object.keys(setup).length > 0) {
+		const harper = new TestHarper({ options, ...setup });
+		before(() => harper.start());
+		after(() => harper.destroy());
+		return harper;
+	}
+	shared ??= new SharedHarper();
+	before(() => shared.take(options));
+	after(() => shared.giveBack());
+	return shared;
 }
