@@ -5,6 +5,7 @@ import { isInSeconds, toDueTime } from '../../protocol/time.ts';
 import { phaseOf } from './phase.ts';
 import { intervalFieldsOf, toInterval, toWhole, type StoredRow } from './row.ts';
 import { intervalUnder, ruleForKey, type IntervalOptions } from './rules.ts';
+import { MAX_HEAD_START } from './score.ts';
 import { trackRecordOf, type TrackRecord } from './track-record.ts';
 
 /** What ranking and granting need to know of a row. */
@@ -20,6 +21,7 @@ export interface Occurrence {
 	/** The request came from a crawler. */
 	isMiss?: boolean;
 	trackRecord: TrackRecord;
+	headStart?: number;
 }
 
 /** What one read of the table showed for one key. */
@@ -77,5 +79,6 @@ function occurrenceOf(
 		requestedAt: isCurrent ? toWhole(row.requestedAt) : undefined,
 		isMiss,
 		trackRecord: trackRecordOf(row, isMiss),
+		headStart: isCurrent ? Math.min(MAX_HEAD_START, Math.max(0, toWhole(row.headStart) ?? 0)) : 0,
 	};
 }

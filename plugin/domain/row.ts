@@ -69,6 +69,8 @@ export const ROW_FIELDS = {
 	awaitsHit: toFlag,
 	/** When a verdict took the place of its good page. It is unset once the page has rendered again. */
 	displacedAt: toWhole,
+	/** What is added to the row's score, in hundredths, because crawlers want a page that is out of date. */
+	headStart: toWhole,
 };
 
 type Fields = typeof ROW_FIELDS;
@@ -90,6 +92,7 @@ const PROGRESS_FIELDS = [
 	'parkedUntil',
 	'isMiss',
 	'awaitsHit',
+	'headStart',
 ] as const;
 
 const FIELD_READERS = Object.entries(ROW_FIELDS) as [keyof Fields, (stored: unknown) => unknown][];

@@ -12,6 +12,10 @@ export type Weighting = Pick<Options, 'defaultInterval' | 'sitemapBoost'>;
 /** The weight of render-now rows and misses, which come before any score. */
 export const URGENT = Infinity;
 
+const HEAD_START_UNITS = 100;
+/** It takes two bytes in shared memory. */
+export const MAX_HEAD_START = 0xffff;
+
 export function cadenceOf({ intervalMs, trackRecord, isMiss, requestedAt, fromSitemap }: Occurrence): Cadence {
 	const rank = requestedAt === undefined ? (intervalMs ?? 0) * 32 : 2 + (isMiss ? 4 : 0);
 	return rank + trackRecord * 8 + (fromSitemap ? 1 : 0);
@@ -36,8 +40,8 @@ export function weightOf(cadence: Cadence, { defaultInterval, sitemapBoost }: We
 	return (isFromSitemap(cadence) ? sitemapBoost : 1) / intervalMs;
 }
 
-export function scoreOf(weight: number, dueAt: number, now: number): number {
-	return weight === URGENT ? Infinity : (now - dueAt) * weight;
+export function scoreOf(weight: number, dueAt: number, now: number, headStart = 0): number {
+	return weight === URGENT ? Infinity : (now - dueAt) * weight + headStart / HEAD_START_UNITS;
 }
 
 /** Above 0 if the first row comes before the other. A render-now row counts from its request. */
@@ -45,4 +49,17 @@ export function leadOf(weight: number, since: number, otherWeight: number, other
 	if (weight === otherWeight) return otherSince - since;
 	if (weight === URGENT || otherWeight === URGENT) return weight - otherWeight;
 	return (now - since) * weight - (now - otherSince) * otherWeight;
+}
+
+/**
+ * For a page that has changed, and is among the most-hit `share` of all. It equals a whole interval of lateness at a
+ * twentieth, so a page that is about to go stale waits for no more than that.
+ */
+export function headStartFor(share: number): number {
+	return Math.min(MAX_HEAD_START, Math.round(HEAD_START_UNITS / (20 * share)));
+}
+
+/** The time from which a scheduled row's score counts. */
+export function scoredSince(dueAt: number, headStart: number, weight: number): number {
+	return dueAt - headStart / HEAD_START_UNITS / weight;
 }

@@ -31,6 +31,12 @@ export function bringForward(row: Row, dueAt: number, isLeased: boolean): Row {
 	return early;
 }
 
+/** A row that is due keeps its phase, and goes before rows that crawlers want less. */
+export function giveHeadStart(row: Row, headStart: number, isLeased: boolean): Row {
+	const lastGrant = lastGrantOf(row, isLeased);
+	return { ...dueFrom(row, row.nextRenderTime), lastGrant, headStart };
+}
+
 /** Any phase, or no row, to `requested`. It remembers its time. `liveGrant` is the token of its lease, if one is out. */
 export function requestRender(
 	cacheKey: string,
@@ -100,7 +106,8 @@ export function close(row: SlottedRow, { dueAt, isParked, isOwedRender }: Closin
 	assert.ok(row.occurrence === row.nextRenderTime, 'an occurrence is closed that had no grant');
 	const closed = clearProgress({ ...row });
 	if (isParked) closed.parkedUntil = dueAt;
-	if (isOwedRender) return { ...closed, occurrence: row.occurrence, requestedAt: row.requestedAt, resumeAt: dueAt };
+	const { occurrence, requestedAt, headStart } = row;
+	if (isOwedRender) return { ...closed, occurrence, requestedAt, headStart, resumeAt: dueAt };
 	if (row.crawledAt !== undefined && row.failingSince === undefined) closed.awaitsHit = true;
 	closed.nextRenderTime = closed.occurrence = dueAt;
 	return closed;

@@ -73,7 +73,7 @@ function gather(context: Context, key: string, stored: StoredRow, now: number): 
 	facts.state = stateOf(context, key, stored);
 	if (!row || !occurrence) return facts;
 
-	const { dueAt, requestedAt } = occurrence;
+	const { dueAt, requestedAt, headStart } = occurrence;
 	const { lease, blockedBy } = context.memory.stats.leaseAndBlockOf(key, occurrence.host);
 	facts.nextSlot = nextSlotOf(row, facts.interval, now);
 	facts.intervalReason = explainInterval(context, row);
@@ -81,7 +81,7 @@ function gather(context: Context, key: string, stored: StoredRow, now: number): 
 	if (!lease && isAtRest(phaseOf(row, now))) return { ...facts, blockedBy, estimatedWaitMs: dueAt - now };
 	facts.cadencesLate = rounded(cadencesLate(dueAt, facts.interval, now));
 	if (requestedAt === undefined) {
-		facts.score = rounded(scoreOf(weightOf(cadenceOf(occurrence), context.options()), dueAt, now));
+		facts.score = rounded(scoreOf(weightOf(cadenceOf(occurrence), context.options()), dueAt, now, headStart));
 	}
 	if (lease) return { ...facts, state: 'leased', lease };
 	if (facts.state === 'retrying')

@@ -27,6 +27,7 @@ export interface HarperSubscription {
 export interface RangeOptions {
 	start?: unknown;
 	exclusiveStart?: boolean;
+	reverse?: boolean;
 	limit?: number;
 	versions?: boolean;
 }
@@ -51,6 +52,9 @@ export interface RawPrimaryStore {
 	getRange(options: RangeOptions): Iterable<Entry & { key: unknown }>;
 	/** Recent RocksDB only. Each row comes wrapped with its version, as `getEntry` gives it. */
 	getManySync?(keys: readonly string[]): (Entry | undefined)[];
+	/** RocksDB has the first, and LMDB the second. */
+	getEstimatedKeyCount?(): number;
+	getStats?(): { entryCount?: number };
 	getUserSharedBuffer?(name: string, initial: ArrayBuffer): ArrayBuffer;
 	/** LMDB only. */
 	resetReadTxn?(): void;

@@ -2,9 +2,11 @@
 import { gunzipSync, gzipSync } from 'node:zlib';
 import { batchesOf } from '../../protocol/batches.ts';
 import type { Invalidation } from '../../protocol/invalidation.ts';
+import type { PageHits } from '../../protocol/serving.ts';
 import type { InvalidationStore } from '../ports/invalidation-store.ts';
-import { readAll, type KeyedStore, type Store } from '../ports/store.ts';
+import { readAll, type HitStore, type KeyedStore, type Store } from '../ports/store.ts';
 import { harperTable, writeRecords, type HarperRecord, type HarperTable } from './api.ts';
+import { scanRawIndexBack } from './raw-index.ts';
 import { VersionedTable } from './versioned-table.ts';
 
 const DROPS_PER_TRANSACTION = 250;
@@ -27,14 +29,7 @@ interface Codec<Value> {
 
 export function openKeyedStores(): Pick<Store, Keyed> {
 	return {
-		hits: keyedStore(harperTable('render_hits', 'PageHits'), {
-			toRecord: (hits) => hits,
-			fromRecord: ({ hits, firstHitAt, lastHitAt }) => ({
-				hits: Number(hits),
-				firstHitAt: Number(firstHitAt),
-				lastHitAt: Number(lastHitAt),
-			}),
-		}),
+		hits: openHits(),
 		verdicts: keyedStore(harperTable('render_pages', 'PageVerdict'), {
 			toRecord: ({ headers, content, ...fields }) => ({ ...fields, headers: JSON.stringify(headers), body: content }),
 			fromRecord: (record) => ({
@@ -70,6 +65,26 @@ export function openKeyedStores(): Pick<Store, Keyed> {
 			toRecord: ({ input, storedAt }) => ({ input: JSON.stringify(input), storedAt }),
 			fromRecord: ({ input, storedAt }, id) => ({ id, input: JSON.parse(String(input)), storedAt: Number(storedAt) }),
 		}),
+	};
+}
+
+function openHits(): HitStore {
+	const table = harperTable('render_hits', 'PageHits');
+	const records = new VersionedTable(table);
+	return {
+		...keyedStore<PageHits>(table, {
+			toRecord: (hits) => hits,
+			fromRecord: ({ hits, firstHitAt, lastHitAt }) => ({
+				hits: Number(hits),
+				firstHitAt: Number(firstHitAt),
+				lastHitAt: Number(lastHitAt),
+			}),
+		}),
+		scanMostHit(pageSize, after) {
+			const [index, { rawStore }] = [table.indices?.hits, records];
+			if (!rawStore || typeof index?.getRange !== 'function' || index.isIndexing) return undefined;
+			return scanRawIndexBack(index, pageSize, after, () => rawStore.resetReadTxn?.());
+		},
 	};
 }
 

@@ -49,3 +49,35 @@ function readPage(index: RawIndex, after: IndexPosition, horizon: number, limit:
 	}
 	return page;
 }
+
+/** The entries of an index of positive whole numbers, from the highest down, or from the one below `after`. */
+export async function* scanRawIndexBack(
+	index: RawIndex,
+	pageSize: number,
+	after: IndexEntry | undefined,
+	beforePage: () => void,
+): AsyncIterable<IndexEntry[]> {
+	for (let last = after; ;) {
+		beforePage();
+		const page: IndexEntry[] = [];
+		for (const entry of entriesBelow(index, last)) if (page.push(entry) === pageSize) break;
+		if (page.length > 0) yield page;
+		if (page.length < pageSize) return;
+		last = page[pageSize - 1];
+	}
+}
+
+function* entriesBelow(index: RawIndex, last: IndexEntry | undefined): Iterable<IndexEntry> {
+	let start: unknown = last ? [last.time, last.key] : Number.MAX_SAFE_INTEGER;
+	if (last && index.dupSort === true && index.getValues) {
+		for (const key of index.getValues(last.time, { start: last.key, reverse: true })) {
+			if (typeof key === 'string' && key !== last.key) yield { time: last.time, key };
+		}
+		start = last.time - 0.5;
+	}
+	for (const { key: indexed, value: key } of index.getRange({ start, reverse: true })) {
+		const time = toNumber(indexed) ?? 0;
+		if (time <= 0) return;
+		if (typeof key === 'string' && (time !== last?.time || key !== last.key)) yield { time, key };
+	}
+}

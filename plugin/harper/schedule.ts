@@ -1,7 +1,7 @@
 import { Unavailable } from '../../protocol/errors.ts';
 import type { Row, StoredRow } from '../domain/row.ts';
 import { isUndone } from './conflicts.ts';
-import { follow, plain, searchAll, type Entry, type HarperEvent, type HarperTable } from './api.ts';
+import { follow, plain, searchAll, type Entry, type HarperEvent, type HarperRecord, type HarperTable } from './api.ts';
 import { scanRawIndex } from './raw-index.ts';
 import { toRecord } from './schedule-record.ts';
 import { scanIndexBySearch } from './search-index.ts';
@@ -63,8 +63,18 @@ export class HarperSchedule implements ScheduleStore {
 		return records.map(({ cacheKey }) => String(cacheKey));
 	}
 
-	async *scanRows(pageSize: number, afterKey = ''): AsyncIterable<[string, StoredRow][]> {
-		for await (const page of this.#rows.scan(pageSize, afterKey)) yield page.map(([key, row]) => [key, plain(row)!]);
+	scanRows(pageSize: number, afterKey = ''): AsyncIterable<[string, StoredRow][]> {
+		return asRows(this.#rows.scan(pageSize, afterKey));
+	}
+
+	scanRowsBack(pageSize: number, beforeKey?: string): AsyncIterable<[string, StoredRow][]> | undefined {
+		const { rawStore } = this.#rows;
+		return rawStore && asRows(this.#rows.scanBack(rawStore, pageSize, beforeKey));
+	}
+
+	estimateRows(): number | undefined {
+		const { rawStore } = this.#rows;
+		return rawStore?.getEstimatedKeyCount?.() ?? rawStore?.getStats?.().entryCount;
 	}
 
 	async read(keys: readonly string[]): Promise<(StoredRow | undefined)[]> {
@@ -119,6 +129,10 @@ export class HarperSchedule implements ScheduleStore {
 		const pairs = writes.map((write, index): [RowWrite, Entry] => [write, entries[index]]);
 		return pairs.filter(([, { value, version }], index) => value && version !== dated[index].version);
 	}
+}
+
+async function* asRows(pages: AsyncIterable<[string, HarperRecord][]>): AsyncIterable<[string, StoredRow][]> {
+	for await (const page of pages) yield page.map(([key, row]) => [key, plain(row)!]);
 }
 
 function planWrite(key: string, index: number, { value, version = 0 }: Entry, change: RowChange): RowWrite | undefined {

@@ -12,6 +12,7 @@ import {
 	type HarperContext,
 	type HarperRecord,
 	type HarperTable,
+	type RangeOptions,
 	type RawPrimaryStore,
 } from './api.ts';
 import { replicationPeers } from './host.ts';
@@ -88,6 +89,20 @@ export class VersionedTable {
 		}
 	}
 
+	/** The same in falling order, which takes the raw store. */
+	async *scanBack(
+		store: RawPrimaryStore,
+		pageSize: number,
+		beforeKey?: string,
+	): AsyncIterable<[string, HarperRecord][]> {
+		for (let start = beforeKey; ;) {
+			const page = rangeOf(store, { start, reverse: true }, pageSize);
+			if (page.length === 0) return;
+			yield page;
+			start = page[page.length - 1][0];
+		}
+	}
+
 	/**
 	 * Harper has no compare-and-set: of two writes to a record, the one with the later time wins, whichever commits first.
 	 * So ours is dated in the past, and any write that we did not see replaces it or is merged into it.
@@ -128,13 +143,18 @@ export class VersionedTable {
 			const records = await searchAll(this.table, { conditions, limit });
 			return records.map((record) => [String(record[attribute]), record]);
 		}
-		const page: [string, HarperRecord][] = [];
-		store.resetReadTxn?.();
-		for (const { key, value } of store.getRange({ start })) {
-			if (value && typeof key === 'string' && key !== start && page.push([key, value]) === limit) break;
-		}
-		return page;
+		return rangeOf(store, { start }, limit);
 	}
+}
+
+/** The live records of a range, without the one that it starts from. */
+function rangeOf(store: RawPrimaryStore, range: RangeOptions, limit: number): [string, HarperRecord][] {
+	const page: [string, HarperRecord][] = [];
+	store.resetReadTxn?.();
+	for (const { key, value } of store.getRange(range)) {
+		if (value && typeof key === 'string' && key !== range.start && page.push([key, value]) === limit) break;
+	}
+	return page;
 }
 
 async function stageAll(writes: readonly DatedWrite[], context: HarperContext): Promise<void> {

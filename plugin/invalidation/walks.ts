@@ -10,7 +10,8 @@ import { markStalePages } from './retire.ts';
 import type { Context } from '../sync/context.ts';
 import { checkpointName, readProgress, stagesOf, type Progress, type Stage } from './progress.ts';
 import { ownersOf } from '../sync/owners.ts';
-import { walkRows, type RowEdit } from '../sync/walk-rows.ts';
+import { walkMostHitFirst } from '../sync/most-hit.ts';
+import type { RowEdit } from '../sync/walk-rows.ts';
 
 const IDLE_MS = 100;
 /** Walks take turns, so a short one does not wait for a long one. Any more wait, and then share one walk. */
@@ -73,7 +74,7 @@ export class InvalidationWalks {
 		const patterns = group.map(({ match }) => match);
 		const { after } = progress.get(group[0].id)!;
 		const edit: RowEdit = (key, stored) => this.#invalidate(pending, key, stored);
-		const { next, changedKeys } = await walkRows(this.#context, patterns, after, edit);
+		const { next, changedKeys } = await walkMostHitFirst(this.#context, patterns, after, edit);
 		for (const key of changedKeys) progress.get(pending.latest(splitCacheKey(key).url)!.id)!.queued++;
 		await this.#save(group, next === null ? 'applied' : 'rows', next ?? '');
 	}

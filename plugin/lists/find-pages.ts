@@ -1,5 +1,4 @@
 /** Finds the rows of this node that a filter of `pages` selects. */
-import { batchesOf } from '../../protocol/batches.ts';
 import { splitCacheKey } from '../../protocol/cache-key.ts';
 import type { ListPosition, PageFilter } from '../../protocol/page-list.ts';
 import { compilePattern } from '../../protocol/patterns.ts';
@@ -8,7 +7,7 @@ import type { StoredRow } from '../domain/row.ts';
 import { paced } from '../ports/clock.ts';
 import { INDEX_BOTTOM, type IndexEntry } from '../ports/store.ts';
 import type { Context } from '../sync/context.ts';
-import { ROWS_PER_READ, scanMatching, type KeyedRow } from '../sync/scan-matching.ts';
+import { readRows, ROWS_PER_READ, scanMatching, type KeyedRow } from '../sync/scan-matching.ts';
 import { selectRows } from './page-facts.ts';
 
 /** The keys after `after`, up to and including `until`. */
@@ -41,7 +40,7 @@ export async function findPages(
 	const deadline = clock.monotonic() + READ_BUDGET_MS;
 	const selectOwn = selectorOf(context, match);
 	const indexed = await indexedKeys(context, state, after);
-	const pages = indexed ? readRows(context, indexed) : scanMatching(store.schedule, [match], after);
+	const pages = indexed ? readRows(store.schedule, indexed) : scanMatching(store.schedule, [match], after);
 	for await (const page of paced(clock, pages)) {
 		const [last] = page[page.length - 1];
 		const isLast = until !== undefined && inTableOrder(last, until) >= 0;
@@ -80,6 +79,47 @@ export async function soonestPages(
 	return found;
 }
 
+/**
+ * The first `limit` rows after `position` in falling order of hits. Undefined if they are not among the first few that
+ * the index lists, as with a narrow filter, for which a scan is quicker.
+ */
+export async function mostHitPages(
+	context: Context,
+	{ match = '*', state }: PageFilter,
+	position: ListPosition | undefined,
+	limit: number,
+): Promise<PlacedRow[] | undefined> {
+	const { schedule, hits } = context.store;
+	const isAmongHit = position === undefined || position.value > 0;
+	const hit = hits.scanMostHit?.(ROWS_PER_READ, position && { time: position.value, key: position.key });
+	const all = schedule.scanRowsBack?.(ROWS_PER_READ, isAmongHit ? undefined : position.key);
+	if (!hit || !all) return undefined;
+	const selectOwn = selectorOf(context, match);
+	const found: PlacedRow[] = [];
+	let left = MAX_INDEXED_KEYS;
+	const add = async (rows: KeyedRow[], hitsOf: (key: string) => number): Promise<void> => {
+		const selected = state ? await selectRows(context, rows, state) : rows;
+		found.push(...selected.map(([key, row]) => ({ key, value: hitsOf(key), row })));
+	};
+	for await (const page of paced(context.clock, hit)) {
+		const totals = new Map(selectOwn(page, ({ key }) => key).map(({ key, time }) => [key, time]));
+		for await (const rows of readRows(schedule, [...totals.keys()])) await add(rows, (key) => totals.get(key)!);
+		if (found.length >= limit) return found.slice(0, limit);
+		if ((left -= page.length) <= 0) return undefined;
+	}
+	for await (const page of paced(context.clock, all)) {
+		const rows = selectOwn(page, ([key]) => key);
+		const totals = await hits.read(rows.map(([key]) => key));
+		await add(
+			rows.filter((_, index) => !totals[index]?.hits),
+			() => 0,
+		);
+		if (found.length >= limit) break;
+		if ((left -= page.length) <= 0) return undefined;
+	}
+	return found.slice(0, limit);
+}
+
 /** Keeps the items that match, and that this node owns. */
 function selectorOf({ memory }: Context, match: string): typeof memory.cluster.onlyOwned {
 	const matches = compilePattern(match);
@@ -109,12 +149,4 @@ async function readIndex(
 	const pages = schedule.scanIndex({ after: INDEX_BOTTOM, horizon: clock.now(), limit, pageSize: 2000 });
 	for await (const page of paced(clock, pages)) entries.push(...page);
 	return entries;
-}
-
-async function* readRows({ store }: Context, keys: readonly string[]): AsyncIterable<KeyedRow[]> {
-	for (const batch of batchesOf(keys, ROWS_PER_READ)) {
-		const rows = await store.schedule.read(batch);
-		const page = batch.flatMap((key, index): KeyedRow[] => (rows[index] ? [[key, rows[index]]] : []));
-		if (page.length > 0) yield page;
-	}
 }

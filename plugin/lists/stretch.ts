@@ -6,7 +6,7 @@ import { toWhole } from '../domain/row.ts';
 import { intervalInForce } from '../domain/standing.ts';
 import type { Context } from '../sync/context.ts';
 import type { KeyedRow } from '../sync/scan-matching.ts';
-import { findPages, soonestPages, type KeyRange, type PlacedRow } from './find-pages.ts';
+import { findPages, mostHitPages, soonestPages, type KeyRange, type PlacedRow } from './find-pages.ts';
 import { describePage } from './page-facts.ts';
 
 export interface ListOrder {
@@ -43,18 +43,23 @@ export function comparerOf({ order }: ListOrder): (one: ListPosition, other: Lis
 }
 
 export async function listStretch(context: Context, query: StretchQuery): Promise<Stretch> {
-	const { filter, sort, order, position, limit } = query;
 	if (context.invalidations.isBehind) await context.invalidations.refresh();
-	const { rows, next } =
-		sort === 'nextRenderTime' && order === 'asc' && filter.state === undefined
-			? { rows: await soonestPages(context, filter, position, limit), next: null }
-			: await scanForFirst(context, query);
+	const indexed = await firstByIndex(context, query);
+	const { rows, next } = indexed ? { rows: indexed, next: null } : await scanForFirst(context, query);
 	const entries = rows.map(async ({ key, value, row }) => ({
 		key,
 		value,
 		page: await describePage(context, key, row),
 	}));
 	return { entries: await Promise.all(entries), next };
+}
+
+/** Undefined if no index gives them. */
+async function firstByIndex(context: Context, query: StretchQuery): Promise<PlacedRow[] | undefined> {
+	const { filter, sort, order, range, position, limit } = query;
+	if (sort === 'hits' && order === 'desc' && range.after === '') return mostHitPages(context, filter, position, limit);
+	const isSoonest = sort === 'nextRenderTime' && order === 'asc' && filter.state === undefined;
+	return isSoonest ? soonestPages(context, filter, position, limit) : undefined;
 }
 
 async function scanForFirst(

@@ -57,6 +57,10 @@ export interface ScheduleStore {
 	keysWithNormalHash(normalHash: number): Promise<string[]>;
 	/** Pages of the table in order of key, for background work only. */
 	scanRows(pageSize: number, afterKey?: string): AsyncIterable<[key: string, row: StoredRow][]>;
+	/** Costs no scan, and may be off by a factor of two or three. */
+	estimateRows?(): number | undefined;
+	/** As `scanRows` in falling order, from the end or from below a key. Undefined if this store cannot read backwards. */
+	scanRowsBack?(pageSize: number, beforeKey?: string): AsyncIterable<[key: string, row: StoredRow][]> | undefined;
 	/** Sees every commit that finished before the call. */
 	read(keys: readonly string[]): Promise<(StoredRow | undefined)[]>;
 	/**
@@ -90,6 +94,11 @@ export interface KeyedStore<Value> {
 	drop(keys: readonly string[]): Promise<void>;
 	/** In order of key, for background work only. */
 	scan(pageSize: number, afterKey?: string): AsyncIterable<[key: string, value: Value][]>;
+}
+
+export interface HitStore extends KeyedStore<PageHits> {
+	/** In falling order of hits, which are each entry's `time`, and then of key. Undefined while there is no index to read. */
+	scanMostHit?(pageSize: number, after?: IndexEntry): AsyncIterable<IndexEntry[]> | undefined;
 }
 
 /** For a table that stays small. */
@@ -141,7 +150,7 @@ export interface Store {
 	/** An input is forgotten 30 days after it was last written. */
 	sharedInputs: KeyedStore<SharedInput>;
 	/** Totals of all threads and nodes, a few seconds behind. The owner of a row writes them. */
-	hits: KeyedStore<PageHits>;
+	hits: HitStore;
 	verdicts: KeyedStore<StoredVerdict>;
 	/** By `idOf`, and shared by the cluster. */
 	inquiries: KeyedStore<Inquiry>;

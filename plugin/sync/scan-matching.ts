@@ -1,3 +1,4 @@
+import { batchesOf } from '../../protocol/batches.ts';
 import { keySkipper } from '../domain/key-ranges.ts';
 import type { StoredRow } from '../domain/row.ts';
 import type { ScheduleStore } from '../ports/store.ts';
@@ -25,5 +26,14 @@ export async function* scanMatching(
 			after = next;
 			break;
 		}
+	}
+}
+
+/** Pages of the rows that these keys have, in their order. */
+export async function* readRows(schedule: ScheduleStore, keys: readonly string[]): AsyncIterable<KeyedRow[]> {
+	for (const batch of batchesOf(keys, ROWS_PER_READ)) {
+		const rows = await schedule.read(batch);
+		const page = batch.flatMap((key, index): KeyedRow[] => (rows[index] ? [[key, rows[index]]] : []));
+		if (page.length > 0) yield page;
 	}
 }

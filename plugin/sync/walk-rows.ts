@@ -3,7 +3,7 @@ import { hostOfKey } from '../../protocol/cache-key.ts';
 import type { Row, StoredRow } from '../domain/row.ts';
 import { pacer } from '../ports/clock.ts';
 import type { Context } from './context.ts';
-import { scanMatching } from './scan-matching.ts';
+import { scanMatching, type KeyedRow } from './scan-matching.ts';
 import type { Write } from './writer.ts';
 
 /** Gives the row to store, or undefined to leave it. It is asked once during the scan, and again under the key's lock. */
@@ -21,10 +21,19 @@ export const STEP_MS = 500;
 const WRITES_AT_ONCE = 500;
 
 /** Edits the rows of this node that follow `after`. The patterns only narrow the scan: `edit` also gets other rows. */
-export async function walkRows(
-	{ memory, store, clock, writer }: Context,
+export function walkRows(
+	context: Context,
 	patterns: readonly string[],
 	after: string,
+	edit: RowEdit,
+): Promise<WalkStep> {
+	return editRows(context, scanMatching(context.store.schedule, patterns, after), edit);
+}
+
+/** One step through any pages of rows. */
+export async function editRows(
+	{ memory, clock, writer }: Context,
+	pages: AsyncIterable<KeyedRow[]>,
 	edit: RowEdit,
 ): Promise<WalkStep> {
 	const deadline = clock.monotonic() + STEP_MS;
@@ -40,7 +49,7 @@ export async function walkRows(
 	});
 	let writes: Write[] = [];
 	let next: string | null = null;
-	for await (const page of scanMatching(store.schedule, patterns, after)) {
+	for await (const page of pages) {
 		for (const [key, stored] of memory.cluster.onlyOwned(page, ([key]) => key)) {
 			if (edit(key, stored) && hostOfKey(key) !== undefined) writes.push(toWrite(key));
 		}

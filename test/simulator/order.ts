@@ -19,7 +19,8 @@ function rankOf(row, now, { defaultInterval, sitemapBoost }) {
 	const lateness = (now - row.nextRenderTime) / (row.adaptedInterval ?? row.effectiveInterval ?? defaultInterval);
 	const isMiss = progressOf(row, 'isMiss') === true && requestedAt !== undefined;
 	const isKnown = !row.oneOff && typeof (row.lastRenderedAt ?? row.failingSince) === 'number';
-	return { key: row.cacheKey, isMiss, isKnown, requestedAt, score: lateness * (row.fromSitemap ? sitemapBoost : 1) };
+	const score = lateness * (row.fromSitemap ? sitemapBoost : 1) + (progressOf(row, 'headStart') ?? 0) / 100;
+	return { key: row.cacheKey, isMiss, isKnown, requestedAt, score };
 }
 
 /** Misses have a share of the grants, and so compete only with each other. Those of known pages have a head start. */

@@ -18,6 +18,10 @@ function copyOf(value) {
 	return copy;
 }
 
+async function* pagesOf(items, pageSize) {
+	while (items.length > 0) yield items.splice(0, pageSize);
+}
+
 const keyedStore = (values) => ({
 	read: async (keys) => keys.map((key) => values.get(key)),
 	write: async (entries) => entries.forEach(([key, value]) => values.set(key, value)),
@@ -125,6 +129,14 @@ export class FakeStore {
 		const schedule = {
 			scanIndex: (scan) => this.#scanIndex(scan, pause),
 			scanRows: (pageSize, afterKey) => this.#scanRows(pageSize, afterKey),
+			scanRowsBack: (pageSize, beforeKey) => {
+				const rows = [...this.rows].filter(([key]) => beforeKey === undefined || key < beforeKey);
+				return pagesOf(
+					rows.toSorted(([one], [other]) => (one < other ? 1 : -1)),
+					pageSize,
+				);
+			},
+			estimateRows: () => this.rows.size,
 			readSparseIndex: async (index, after, limit) => entriesAfter(this.#indexOn(index), after).slice(0, limit),
 			keysWithNormalHash: async (hash) =>
 				[...this.rows].filter(([, row]) => row.normalHash === hash).map(([key]) => key),
@@ -252,7 +264,14 @@ export class FakeStore {
 			},
 		};
 
-		const hits = keyedStore(this.hitsByKey);
+		const hits = {
+			...keyedStore(this.hitsByKey),
+			scanMostHit: (pageSize, after) => {
+				const entries = [...this.hitsByKey].map(([key, total]) => ({ time: total.hits, key }));
+				const below = entries.filter((entry) => !after || byIndexOrder(entry, after) < 0);
+				return pagesOf(below.toSorted(byIndexOrder).toReversed(), pageSize);
+			},
+		};
 		const verdicts = keyedStore(this.verdictsByKey);
 		const inquiries = keyedStore(this.inquiriesById);
 		const fleet = { publish: async (message) => void this.published.push(message) };

@@ -204,6 +204,30 @@ const CASES = {
 		assert.deepEqual([await journal.read('n'), await journal.read('n2')], [[], [record(1)]]);
 	},
 
+	async 'hits and rows are read in falling order, across pages and ties, by a store that can'(store) {
+		const totals = { a: 2, b: 300, c: 2, d: 2, e: 1, f: 2, gone: 7 };
+		const write = (name, hits) => store.hits.write([[keyOf(name), { hits, firstHitAt: 1, lastHitAt: 1 }]]);
+		await write('e', 500);
+		for (const [name, hits] of Object.entries(totals)) await write(name, hits);
+		await put(store, totals);
+		await put(store, { gone: null });
+		await store.hits.drop([keyOf('gone')]);
+		const [mostHit, rows] = [store.hits.scanMostHit?.(2), store.schedule.scanRowsBack?.(2)];
+		assert.equal(mostHit === undefined, rows === undefined);
+		if (mostHit) {
+			const entries = (await collect(mostHit)).flat().map(({ key, time }) => nameOf(key) + time);
+			assert.deepEqual(entries, ['b300', 'f2', 'd2', 'c2', 'a2', 'e1']);
+			const [[next]] = await collect(store.hits.scanMostHit(2, { time: 2, key: keyOf('e') }));
+			assert.equal(nameOf(next.key), 'd');
+			assert.deepEqual(
+				(await collect(rows)).flat().map(([key]) => nameOf(key)),
+				[...'fedcba'],
+			);
+			assert.equal(typeof store.schedule.estimateRows(), 'number');
+		}
+		await store.hits.drop(Object.keys(totals).map(keyOf));
+	},
+
 	async 'a pause is stored once, and lifted only by its own host and node'({ pauses }) {
 		const stored = async () => (await pauses.read()).map(({ host, node }) => `${host} ${node}`).toSorted();
 		for (const pause of [{ host: 'h' }, { host: 'h' }, { host: 'h', node: 'n' }]) await pauses.set(pause, true);

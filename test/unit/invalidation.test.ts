@@ -176,3 +176,45 @@ test('a result whose lease had lapsed is stale if its page was purged since the 
 	await rig.advance(HOUR);
 	assert.deepEqual(await rig.drain(), ['a']);
 });
+
+for (const readyCapacity of [5000, 1000]) {
+	test(`the most-hit pages are granted first, whatever their cadence and the backlog, in a memory of ${readyCapacity}`, async () => {
+		const rig = await Rig.start({ readyCapacity });
+		const names = range(2000).map((index) => `page-${index}`);
+		const hitsOf = (index) => (index * 7919) % names.length;
+		for (const [index, name] of names.entries()) {
+			const fields = { lastRenderedAt: MIDNIGHT - 2 * DAY, effectiveInterval: [1, 7, 90][index % 3] * DAY };
+			rig.put(name, index % 4 === 0 ? DAY : -DAY, fields);
+		}
+		await rig.store.hits.write(names.map((name, index) => [keyOf(name), { hits: hitsOf(index) }]));
+		await rig.settle();
+		await send(rig, '/page-*');
+		// Every look at the clock ends a step, so the walk goes on from each of its places.
+		const { monotonic } = rig.clock;
+		rig.clock.monotonic = () => (rig.clock.elapsed += 200);
+		await rig.passes.invalidations();
+		const firstMarked = names.filter((name) => rig.store.rows.get(keyOf(name)).invalidatedAt);
+		assert.ok(firstMarked.length < names.length);
+		await walk(rig);
+		rig.clock.monotonic = monotonic;
+
+		const best = names.filter((_, index) => hitsOf(index) >= names.length - 20).toSorted();
+		assert.ok(best.every((name) => firstMarked.includes(name)));
+		const jobs = rig.claim(20);
+		assert.deepEqual(jobs.map(nameOf).toSorted(), best);
+		await rig.report(jobs, PAGE);
+		assert.ok(best.every((name) => !rig.store.rows.get(keyOf(name)).headStart));
+		assert.equal((await listInvalidations(rig.context)).invalidations[0].queued, names.length);
+	});
+}
+
+test('a page that is an interval late waits for no more than a twentieth of the invalidated ones', async () => {
+	const rig = await Rig.start();
+	const names = range(400).map((index) => `page-${index}`);
+	for (const name of names) rig.put(name, -DAY, { lastRenderedAt: MIDNIGHT - DAY });
+	rig.put('late', DAY);
+	await rig.store.hits.write(names.map((name, index) => [keyOf(name), { hits: 1e6 + index }]));
+	await send(rig, '/page-*');
+	await walk(rig);
+	assert.ok(rig.claim(21).map(nameOf).includes('late'));
+});

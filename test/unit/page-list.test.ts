@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { before, describe, test } from 'node:test';
+import { before, describe, mock, test } from 'node:test';
 import { countPages, listPages } from '../../plugin/lists/list-pages.ts';
 import { listCursor, SORT_FIELDS } from '../../protocol/page-list.ts';
 import { Dice } from '../support/random.ts';
@@ -43,6 +43,18 @@ describe('a list of more pages than one call can read', () => {
 			assert.deepEqual(await listAll(rig, { match: '/1/*', sort, order: 'desc' }), pages.toReversed());
 		});
 	}
+
+	test('reads only the first few rows for the most-hit pages, and for those with no hit', async () => {
+		const all = await listAll(rig, { sort: 'hits', order: 'desc' });
+		const scanRows = mock.method(rig.store.schedule, 'scanRows');
+		for (const start of [0, all.findIndex(({ hits }) => hits === 0) - 2, all.length - 3]) {
+			const after = start === 0 ? undefined : { key: all[start - 1].cacheKey, value: all[start - 1].hits };
+			const { pages } = await listPages(rig.context, { sort: 'hits', order: 'desc', limit: 5, after });
+			assert.deepEqual(pages, all.slice(start, start + 5));
+		}
+		assert.equal(scanRows.mock.callCount(), 0);
+		scanRows.mock.restore();
+	});
 
 	test('is counted in parts that add up', async () => {
 		const first = await countPages(rig.context, { match: '*/1/*' });

@@ -125,8 +125,10 @@ export class SweepsApi extends MemoryApi {
 	}
 
 	/** Whether every row behind this watermark would only be left out again. */
-	isFullOfBetterRows({ maxWeight, floor }: SpillWatermark): boolean {
-		return this.shm.locked((moment) => isFullOfBetterRows(this.shm, scoreOf(maxWeight, floor, moment.now), moment));
+	isFullOfBetterRows({ maxWeight, maxHeadStart, floor }: SpillWatermark): boolean {
+		return this.shm.locked((moment) =>
+			isFullOfBetterRows(this.shm, scoreOf(maxWeight, floor, moment.now, maxHeadStart), moment),
+		);
 	}
 
 	endRefill(unread: SpillWatermark | undefined): void {

@@ -86,6 +86,7 @@ export function addEntry(
 	entries.group[entry] = group;
 	entries.dueAt[entry] = occurrence.dueAt;
 	entries.attempts[entry] = occurrence.attempts;
+	entries.headStart[entry] = occurrence.headStart ?? 0;
 	if (occurrence.requestedAt !== undefined) entries.requestedAt[entry] = occurrence.requestedAt;
 	return entry;
 }
@@ -127,6 +128,7 @@ function agrees(shm: SharedMemory, entry: number, snapshot: RowSnapshot, dueBy: 
 	return (
 		entries.dueAt[entry] === occurrence.dueAt &&
 		entries.attempts[entry] === occurrence.attempts &&
+		entries.headStart[entry] === (occurrence.headStart ?? 0) &&
 		set.groups.cadence[entries.group[entry]] === cadenceOf(occurrence) &&
 		(occurrence.requestedAt === undefined || entries.requestedAt[entry] === occurrence.requestedAt) &&
 		Math.max(waitsUntil, now) === Math.max(occurrence.retryAt ?? now, now)
@@ -137,7 +139,8 @@ function admit(shm: SharedMemory, key: string, hash: number, row: Occurrence, po
 	const retryAt = row.retryAt !== undefined && row.retryAt > moment.now ? row.retryAt : Infinity;
 	const entry = addEntry(shm, key, hash, row, policy, moment.monotonic);
 	if (entry === NONE) {
-		shm.spill.note({ floor: row.dueAt, maxWeight: weightOf(cadenceOf(row), policy), retryAt }, shm.set.size);
+		const maxWeight = weightOf(cadenceOf(row), policy);
+		shm.spill.note({ floor: row.dueAt, maxWeight, maxHeadStart: row.headStart ?? 0, retryAt }, shm.set.size);
 	} else if (retryAt === Infinity) {
 		shm.set.makeReady(entry);
 	} else {

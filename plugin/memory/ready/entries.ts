@@ -17,6 +17,7 @@ export class Entries extends Structure {
 	readonly state = this.layout.bytes(this.length);
 	readonly attempts = this.layout.bytes(this.length);
 	readonly dueAt = this.layout.f64(this.length);
+	readonly headStart = this.layout.u16(this.length);
 	readonly group = this.layout.i32(this.length);
 	readonly hash = this.layout.i32(this.length);
 	/** Meaningful only in a render-now group. */

@@ -98,6 +98,7 @@ function evict({ set, spill }: SharedMemory, entry: number): void {
 	const watermark = {
 		floor: entries.dueAt[entry],
 		maxWeight: set.groups.weight[entries.group[entry]],
+		maxHeadStart: entries.headStart[entry],
 		retryAt: entries.state[entry] === RETRYING ? set.queues.timeOf(entry) : Infinity,
 	};
 	set.remove(entry);

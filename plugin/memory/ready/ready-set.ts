@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { URGENT } from '../../domain/score.ts';
+import { scoredSince, URGENT } from '../../domain/score.ts';
 import { Entries, LEASED, READY, RETRYING, UNUSED } from './entries.ts';
 import { Groups } from './groups.ts';
 import { Hosts } from '../hosts/hosts.ts';
@@ -14,7 +14,7 @@ import { Tree } from './tree.ts';
 /**
  * The due rows in memory, and the moves between their states. An entry is always in the one queue of its state:
  *
- *     READY     its group's queue, by due time (render-now: by the time of the request)
+ *     READY     its group's queue, by due time less any head start (render-now: by the time of the request)
  *     RETRYING  the retry queue, by the wall time at which its wait ends
  *     LEASED    the lease queue, by the monotonic time at which its lease expires
  *
@@ -75,7 +75,12 @@ export class ReadySet {
 	makeReady(entry: number): void {
 		const { entries } = this;
 		const group = entries.group[entry];
-		this.#enter(entry, READY, group, this.isUrgent(entry) ? entries.requestedAt[entry] : entries.dueAt[entry]);
+		const weight = this.groups.weight[group];
+		const since =
+			weight === URGENT
+				? entries.requestedAt[entry]
+				: scoredSince(entries.dueAt[entry], entries.headStart[entry], weight);
+		this.#enter(entry, READY, group, since);
 		this.#countReady(group, 1);
 		if (this.queues.first[group] === entry) this.tree.markStale(group);
 	}

@@ -4,7 +4,7 @@ import { SECOND_MS } from '../../../protocol/limits.ts';
 import type { Block } from '../../../protocol/hosts.ts';
 import type { Explanation } from '../../../protocol/explain.ts';
 import type { Occurrence } from '../../domain/row-snapshot.ts';
-import { cadenceOf, leadOf, weightOf, type Weighting } from '../../domain/score.ts';
+import { cadenceOf, leadOf, scoredSince, weightOf, type Weighting } from '../../domain/score.ts';
 import { RESERVATION } from '../leases/leases.ts';
 import { NONE } from '../shm/layout.ts';
 import type { Moment, SharedMemory } from '../shm/shared-memory.ts';
@@ -65,7 +65,7 @@ export function placeOf(shm: SharedMemory, key: string, occurrence: Occurrence, 
 		...moment,
 	}));
 	const weight = weightOf(cadenceOf(occurrence), weighting);
-	const since = occurrence.requestedAt ?? occurrence.dueAt;
+	const since = occurrence.requestedAt ?? scoredSince(occurrence.dueAt, occurrence.headStart ?? 0, weight);
 	let ahead = 0;
 	let aheadInHost = 0;
 	let isTied = false;
