@@ -26,10 +26,13 @@ import { toPrometheusText } from './status/metrics.ts';
 import { readSeries } from './status/metrics-sampler.ts';
 import { readOverview } from './status/overview.ts';
 import { askForSweep } from './sweep/requests.ts';
-import { accept } from './accidents/inquiries.ts';
+import { accept, listAccidents } from './accidents/inquiries.ts';
+import { countRemaining } from './invalidation/remaining.ts';
+import { holdPresence } from './jobs/presence.ts';
+import { readClusterRisks } from './status/cluster-risks.ts';
 
 export { errorLog, mount, PACKAGE_DIRECTORY, queueStatusTable, servingOptions } from './app/runtime.ts';
-export { failuresToCsv, PAGES_CSV_HEADER, pagesToCsv } from './lists/csv.ts';
+export { failuresToCsv, PAGE_FORMATS } from './lists/csv.ts';
 export { isUnmodified, weakTag } from './pages/validators.ts';
 export type { Servable } from './serving/look-up.ts';
 export type { Served } from './serving/page-server.ts';
@@ -69,12 +72,16 @@ export const api = {
 	exportRows: whenReady(exportRows),
 	listPages: whenReady(listPages),
 	countPages: whenReady(countPages),
+	countRemaining: whenReady(countRemaining),
+	risks: whenReady(readClusterRisks),
 	drain: whenReady(drain),
 	recache: whenReady(recache),
 	crawlerLog: whenReady(readCrawlerLog),
 
 	// This node answers these by itself.
 	claim: whenReady(claim),
+	presence: whenReady(holdPresence),
+	accidents: whenReady(listAccidents),
 	find: whenReady(find),
 	failures: whenReady(failures),
 	failingHosts: whenReady(failingHosts),

@@ -14,3 +14,8 @@ export const acceptRequest = closedObject({ host: hostName });
 export interface Accepted {
 	accepted: Accident[];
 }
+
+export interface TimedAccident extends Accident {
+	/** Null while it lasts. One that nobody has accepted or mended after a day has `lapsed`, and takes effect. */
+	end: { at: number; how: 'recovered' | 'accepted' | 'lapsed' } | null;
+}

@@ -10,6 +10,8 @@ export interface AdaptiveStatus {
 	surveyedAt: number;
 	/** This node's part of the budget. */
 	budgetPerHour: number;
+	/** So much was spent beyond the budget that due pages have to wait. */
+	isBudgetSpent?: boolean;
 	/** What the intervals in force cost. */
 	plannedPerHour: number;
 	/** The estimated share of hits, from 0 to 1, that get a current page. Null until a page has been rendered. */

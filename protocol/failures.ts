@@ -48,8 +48,9 @@ export const failingHostsQuery = closedObject({ after: optional(cursor) });
 export interface FailingHost {
 	host: string;
 	failing: number;
-	/** Of the page that began to fail last. */
+	/** Of the attempt that failed last, and when that was. */
 	lastError: string | null;
+	lastFailedAt: number;
 	/** What a retry would have to wait for. */
 	blockedBy: Block | null;
 }

@@ -1,5 +1,6 @@
 /** The routes that make many stored pages stale at once: invalidate and invalidations. */
 import { z } from 'zod';
+import type { PageKey } from './cache-key.ts';
 import { closedObject, optional } from './fields.ts';
 import { pattern } from './patterns.ts';
 
@@ -31,4 +32,16 @@ export interface InvalidationProgress extends Invalidation {
 export interface InvalidationList {
 	/** Latest first. */
 	invalidations: InvalidationProgress[];
+}
+
+export const remainingQuery = closedObject({ id: z.string() });
+
+/** The pages that an invalidation matches, by how far they have come. It has done all that it can once none is `waiting`. */
+export interface Remaining {
+	done: number;
+	waiting: number;
+	failing: number;
+	excluded: number;
+	/** Some of the last two kinds. */
+	examples: (PageKey & { fate: 'failing' | 'excluded' })[];
 }

@@ -1,4 +1,4 @@
-/** The routes that lease jobs: claim, extend and release. */
+/** The routes that lease jobs: claim, extend, release and presence. */
 import { z } from 'zod';
 import { batchOf, closedObject, duration, optional } from './fields.ts';
 import type { JobCheck } from './inputs.ts';
@@ -48,6 +48,9 @@ export interface Job {
 	history?: PageHistory;
 	render?: RenderSettings;
 }
+
+/** How long the node holds a `presence` request open. It is under the idle timeout of common proxies. */
+export const PRESENCE_MS = 20_000;
 
 export const leasesRequest = closedObject({ ids: batchOf(z.string()) });
 

@@ -69,7 +69,7 @@ export const pagesQuery = closedObject({
 	limit: optional(z.string().transform(Number).pipe(wholeNumber(1, MAX_LISTED_PAGES))),
 	sort: optional(z.enum(SORT_FIELDS)),
 	order: optional(z.enum(['asc', 'desc'])),
-	format: optional(z.enum(['json', 'csv'])),
+	format: optional(z.enum(['json', 'csv', 'spreadsheet'])),
 });
 
 /** What a caller may ask of `pages`. */

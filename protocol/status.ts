@@ -9,6 +9,7 @@ import type { DiskStatus } from './disk.ts';
 import type { HostLoad } from './hosts.ts';
 import type { Options } from './options.ts';
 import type { PageCount } from './pages.ts';
+import type { Risk } from './risks.ts';
 import type { SitemapStatus } from './sitemaps.ts';
 import type { SweepReport } from './sweep.ts';
 
@@ -60,6 +61,8 @@ export interface Lateness {
 
 export interface Renderer {
 	id: string;
+	/** False once it has hung up, or has long been silent. */
+	isActive: boolean;
 	leased: number;
 	lastSeenAt: number;
 	completed: number;
@@ -80,6 +83,8 @@ export interface Upcoming {
 /** The part of `status` that is derived from samples and counts. */
 export interface Insight {
 	now: number;
+	/** Of this node, the most urgent first. */
+	risks: Risk[];
 	parked: number;
 	failing: number;
 	lateness: Lateness;

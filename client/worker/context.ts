@@ -4,6 +4,7 @@ import { rootCauseOf } from '../connection.ts';
 import { QueueClient } from '../queue-client.ts';
 import type { WorkerEvent, WorkerSettings, WorkerSummary } from './options.ts';
 import { Prefetch } from './prefetch.ts';
+import { newWorkerId } from './presence.ts';
 import { Semaphore } from './semaphore.ts';
 
 /** What the parts of one worker share, from its start to its stop. */
@@ -17,6 +18,7 @@ export class WorkerContext {
 	readonly claiming = new AbortController();
 	readonly rendering = new AbortController();
 	readonly reporting = new AbortController();
+	readonly #id = newWorkerId();
 	nodeCount = 0;
 	/** Why the worker stopped by itself. */
 	fatalError: Error | undefined;
@@ -32,7 +34,8 @@ export class WorkerContext {
 	}
 
 	clientOf(url: string): QueueClient {
-		const { username, password, headers } = this.settings;
+		const { username, password } = this.settings;
+		const headers = { 'x-worker-id': this.#id, ...Object.fromEntries(new Headers(this.settings.headers)) };
 		return new QueueClient({ url, username, password, headers });
 	}
 

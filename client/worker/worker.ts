@@ -3,6 +3,7 @@ import { Claimer } from './claimer.ts';
 import { subscribeToNodes } from './discovery.ts';
 import { settingsOf, type WorkerOptions, type WorkerSummary } from './options.ts';
 import { WorkerContext } from './context.ts';
+import { showPresence } from './presence.ts';
 import { whenAborted } from './waiting.ts';
 
 /** How long the last reports and releases may take, after `graceMs`. */
@@ -28,6 +29,7 @@ export async function runWorker(options: WorkerOptions): Promise<WorkerSummary> 
 		});
 		context.nodeCount = Math.max(listed.length, claimers.set(client.url, claimer).size);
 		runs.push(claimer.run());
+		void showPresence(client, context.reporting.signal);
 		return claimer;
 	}
 

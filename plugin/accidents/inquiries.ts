@@ -1,5 +1,5 @@
 /** The records of inquiries, which the cluster shares, and what follows when an accident ends. */
-import type { Accepted, Accident } from '../../protocol/accidents.ts';
+import type { Accepted, Accident, TimedAccident } from '../../protocol/accidents.ts';
 import { HttpError, quote } from '../../protocol/errors.ts';
 import { DAY_MS, MINUTE_MS } from '../../protocol/limits.ts';
 import { causeOfContent, idOf, isOpen, type Inquiry } from '../domain/accident.ts';
@@ -9,6 +9,7 @@ import { bringForward, retry } from '../domain/transitions.ts';
 import { readAll, type Store } from '../ports/store.ts';
 import type { Context } from '../sync/context.ts';
 import type { Write } from '../sync/writer.ts';
+import { readEndedAccidents, recordEnd } from './past.ts';
 import { rowsOfHost } from './sample.ts';
 
 export async function readInquiries({ inquiries }: Store): Promise<Inquiry[]> {
@@ -17,6 +18,12 @@ export async function readInquiries({ inquiries }: Store): Promise<Inquiry[]> {
 
 export async function readAccidents(store: Store): Promise<Accident[]> {
 	return (await readInquiries(store)).filter(({ state }) => state === 'confirmed').map(toAccident);
+}
+
+/** Those of the last month, the ones that last first. */
+export async function listAccidents({ store }: Context): Promise<{ accidents: TimedAccident[] }> {
+	const lasting = (await readAccidents(store)).map((accident) => ({ ...accident, end: null }));
+	return { accidents: [...lasting, ...(await readEndedAccidents(store))] };
 }
 
 /** Lets what the host's pages give take effect. */
@@ -34,6 +41,12 @@ export async function setState({ store, clock, log }: Context, read: Inquiry, st
 	const at = clock.now();
 	const clearedAt = state === 'cleared' ? at : undefined;
 	await store.inquiries.write([[idOf(inquiry), { ...inquiry, state, at, clearedAt }]]);
+	if (inquiry.state === 'confirmed' && (state === 'recovered' || state === 'accepted')) {
+		await recordEnd(store, inquiry, {
+			at,
+			how: state === 'accepted' && at - inquiry.since >= DAY_MS ? 'lapsed' : state,
+		});
+	}
 	if (state !== 'cleared') log.warn(`an accident is ${state}`, `most pages of ${inquiry.host} gave ${inquiry.cause}`);
 }
 

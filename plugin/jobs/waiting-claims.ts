@@ -25,6 +25,8 @@ const MAX_SLEEP_MS = 250;
 
 /** One thread's claims. Those that wait are served first come, first served. */
 export class Claims {
+	/** How often the waiting claims have been sent away, as they are before a stop. */
+	dismissals = 0;
 	readonly #context: Context;
 	#waiters: Waiter[] = [];
 	#timer: NodeJS.Timeout | undefined;
@@ -50,6 +52,7 @@ export class Claims {
 
 	/** Answers every waiting claim with no jobs. */
 	dismissWaiters(): void {
+		this.dismissals++;
 		clearTimeout(this.#timer);
 		for (const { resolve } of this.#waiters.splice(0)) resolve([]);
 	}
@@ -88,6 +91,7 @@ export class Claims {
 		let sleepMs = MAX_SLEEP_MS;
 		this.#waiters = this.#waiters.filter(({ claim, deadline, resolve }) => {
 			const isGone = claim.isGone?.() ?? false;
+			if (isGone && claim.worker !== undefined) memory.stats.expectRenderer(claim.worker, 0);
 			const grants = isDry || isGone ? [] : this.#grant(claim);
 			if (!isGone && grants.length === 0) {
 				isDry = true;

@@ -1,11 +1,14 @@
 import { stringify } from 'csv-stringify/sync';
 import type { Failure } from '../../protocol/failures.ts';
 import type { ListedPage } from '../../protocol/page-list.ts';
+import { CADENCE_SOURCES, OUTCOMES, STATE_NAMES } from '../../protocol/page-words.ts';
 import { maskPasswords } from '../../protocol/secrets.ts';
 
 const FAILURE_COLUMNS = ['url', 'deviceType', 'failingSince', 'attempts', 'nextAttemptAt', 'lastError'] as const;
 
-const PAGE_COLUMNS: Record<string, (page: ListedPage) => string | number | null> = {
+type Columns = Record<string, (page: ListedPage) => string | number | null>;
+
+const PAGE_COLUMNS: Columns = {
 	url: (page) => page.url,
 	deviceType: (page) => page.deviceType,
 	state: (page) => page.state,
@@ -19,17 +22,38 @@ const PAGE_COLUMNS: Record<string, (page: ListedPage) => string | number | null>
 	lastError: (page) => page.lastError,
 };
 
-export const PAGES_CSV_HEADER = toHeader(Object.keys(PAGE_COLUMNS));
+/** In the dashboard's words. */
+const SPREADSHEET_COLUMNS: Columns = {
+	Page: (page) => page.url,
+	Device: (page) => page.deviceType,
+	State: ({ state, flags }) => [state, ...flags].map((name) => STATE_NAMES[name]).join(', '),
+	'Last result': ({ lastOutcome }) => lastOutcome && OUTCOMES[lastOutcome],
+	'Last answer': (page) => toIsoTime(page.renderedAt),
+	Due: (page) => toIsoTime(page.nextRenderTime),
+	'Cadence in seconds': (page) => page.interval / 1000,
+	'Cadence is': (page) => CADENCE_SOURCES[page.intervalSource],
+	Hits: (page) => page.hits,
+	Error: (page) => page.lastError,
+};
+
+interface PageFormat {
+	header: string;
+	linesOf(pages: readonly ListedPage[]): string;
+}
+
+/** A spreadsheet takes a file for UTF-8 only after a byte-order mark, which a program may not expect. */
+export const PAGE_FORMATS = { csv: formatOf(PAGE_COLUMNS, ''), spreadsheet: formatOf(SPREADSHEET_COLUMNS, '\uFEFF') };
 
 export function failuresToCsv(failures: readonly Failure[]): string {
 	const rows = failures.map((failure) => FAILURE_COLUMNS.map((column) => failure[column]));
 	return toHeader(FAILURE_COLUMNS) + toLines(rows);
 }
 
-/** Without the header. */
-export function pagesToCsv(pages: readonly ListedPage[]): string {
-	const columns = Object.values(PAGE_COLUMNS);
-	return toLines(pages.map((page) => columns.map((read) => read(page))));
+function formatOf(columns: Columns, mark: string): PageFormat {
+	return {
+		header: mark + toHeader(Object.keys(columns)),
+		linesOf: (pages) => toLines(pages.map((page) => Object.values(columns).map((read) => read(page)))),
+	};
 }
 
 function toHeader(columns: readonly string[]): string {

@@ -57,21 +57,22 @@ export async function failures(context: Context, scope: Scope, limit: number): P
 	return { failures, next };
 }
 
-/** It reads one row for each host. */
 export async function failingHosts(context: Context, after?: IndexPosition): Promise<FailingHosts> {
-	const { store, memory } = context;
-	const { keys, next } = await findFailing(context, { after }, MAX_FAILURES_PER_PAGE);
-	const groups = [...groupBy(keys, hostOfKey)].flatMap(([host, failed]) =>
-		host === undefined ? [] : { host, failing: failed.length, lastKey: failed.at(-1)! },
+	const { failures: found, next } = await failures(context, { after }, MAX_FAILURES_PER_PAGE);
+	const hosts = [...groupBy(found, ({ cacheKey }) => hostOfKey(cacheKey))].flatMap(
+		([host, failed]): FailingHost | [] => {
+			if (host === undefined) return [];
+			const last = failed.reduce((one, other) => (failedAt(other) < failedAt(one) ? one : other));
+			const { blockedBy } = context.memory.stats.leaseAndBlockOf(last.cacheKey, host);
+			return { host, failing: failed.length, lastError: last.lastError, lastFailedAt: failedAt(last), blockedBy };
+		},
 	);
-	const rows = await store.schedule.read(groups.map(({ lastKey }) => lastKey));
-	const hosts = groups.map(({ host, failing, lastKey }, index): FailingHost => {
-		const error = rows[index]?.lastError;
-		const { blockedBy } = memory.stats.leaseAndBlockOf(lastKey, host);
-		return { host, failing, lastError: typeof error === 'string' ? maskPasswords(error) : null, blockedBy };
-	});
 	hosts.sort((one, other) => other.failing - one.failing || one.host.localeCompare(other.host));
 	return { hosts, next };
+}
+
+function failedAt({ lastEndedAt, failingSince }: Failure): number {
+	return lastEndedAt ?? failingSince;
 }
 
 /** Renders failing pages now: those of `cacheKeys`, or else a batch of those in the scope. */

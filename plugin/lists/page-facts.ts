@@ -14,7 +14,8 @@ import type { Context } from '../sync/context.ts';
 import type { KeyedRow } from '../sync/scan-matching.ts';
 
 const ROW_FLAGS = {
-	failing: (row: StoredRow): boolean => toWhole(row.failingSince) !== undefined,
+	failing: (row: StoredRow, key: string, { options }: Context): boolean =>
+		toWhole(row.failingSince) !== undefined && !ruleForKey(options(), key)?.exclude,
 	'never-rendered': (row: StoredRow): boolean => toWhole(row.lastRenderedAt) === undefined,
 	discovered: (row: StoredRow): boolean => toWhole(row.crawledAt) !== undefined,
 	suspect: (row: StoredRow): boolean => isSuspectError(row.lastError),
@@ -39,7 +40,7 @@ export async function selectRows(
 	rows: KeyedRow[],
 	wanted: PageState | PageFlag,
 ): Promise<KeyedRow[]> {
-	if (isKeyOf(ROW_FLAGS, wanted)) return rows.filter(([, row]) => ROW_FLAGS[wanted](row));
+	if (isKeyOf(ROW_FLAGS, wanted)) return rows.filter(([key, row]) => ROW_FLAGS[wanted](row, key, context));
 	if (!isKeyOf(PAGE_FLAG_TESTS, wanted)) return rows.filter(([key, row]) => stateOf(context, key, row) === wanted);
 	const holdings = await Promise.all(rows.map(([key, row]) => readHoldings(context.store, key, row)));
 	return rows.filter((_, index) => PAGE_FLAG_TESTS[wanted](context, holdings[index]));
@@ -56,7 +57,7 @@ export async function describePage(context: Context, cacheKey: string, stored: S
 		displayUrl: maskPasswords(page.url),
 		state: stateOf(context, cacheKey, stored),
 		flags: PAGE_FLAGS.filter((flag) =>
-			isKeyOf(ROW_FLAGS, flag) ? ROW_FLAGS[flag](stored) : PAGE_FLAG_TESTS[flag](context, holdings),
+			isKeyOf(ROW_FLAGS, flag) ? ROW_FLAGS[flag](stored, cacheKey, context) : PAGE_FLAG_TESTS[flag](context, holdings),
 		),
 		nextRenderTime: row?.nextRenderTime ?? null,
 		interval: intervalInForce(context.options(), cacheKey, stored),

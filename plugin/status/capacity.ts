@@ -73,6 +73,8 @@ export function assessCapacity(context: Context): Capacity {
 	if (isSwept && due <= Math.ceil(tolerated)) verdict = 'keeping-up';
 	else if (demand === null || !isSwept || (rate === null && !isStopped)) verdict = 'unknown';
 	let outage = feed === 'down' ? 'The change feed is down, so no new due pages are found.' : null;
+	if (memory.cadence.isBudgetSpent && due > 0)
+		outage ??= `Held up: ${sayCount(backlog, 'page')} due, and the render budget is spent.`;
 	if (disk && stopsRendering(disk)) outage = disk.problem;
 	if (outage) verdict = 'falling-behind';
 

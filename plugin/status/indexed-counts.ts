@@ -3,6 +3,7 @@ import { paced } from '../ports/clock.ts';
 import { messageOf } from '../../protocol/errors.ts';
 import { SECOND_MS } from '../../protocol/limits.ts';
 import { sayDuration } from '../../protocol/words.ts';
+import { ruleForKey } from '../domain/rules.ts';
 import { INDEX_BOTTOM, type IndexEntry, type IndexPosition, type SparseIndex } from '../ports/store.ts';
 import type { Context } from '../sync/context.ts';
 
@@ -55,7 +56,7 @@ export async function* scanOwnEntries(
 
 /** In a cluster each node answers for the rows that it owns. */
 export async function readOwnEntries(
-	{ memory, store }: Context,
+	{ memory, store, options }: Context,
 	index: SparseIndex,
 	from: IndexPosition,
 	limit: number,
@@ -63,7 +64,9 @@ export async function readOwnEntries(
 	const ours: IndexEntry[] = [];
 	for (let after = memory.cluster.isOwner ? from : undefined; after && ours.length < limit;) {
 		const page = await store.schedule.readSparseIndex(index, after, limit);
-		ours.push(...memory.cluster.onlyOwned(page, ({ key }) => key));
+		// An excluded page is never tried again, so it would be failing for good.
+		const current = index === 'failingSince' ? page.filter(({ key }) => !ruleForKey(options(), key)?.exclude) : page;
+		ours.push(...memory.cluster.onlyOwned(current, ({ key }) => key));
 		after = page[limit - 1];
 	}
 	return ours.slice(0, limit);

@@ -2,6 +2,7 @@
 import client from 'prom-client';
 import { stopsRendering } from '../../protocol/disk.ts';
 import { SECOND_MS } from '../../protocol/limits.ts';
+import { RISK_KINDS } from '../../protocol/risks.ts';
 import type { Context } from '../sync/context.ts';
 import type { CrawlerReading, HistogramReading, Memory, MeterReadings } from '../memory/index.ts';
 import type { Overview } from '../../protocol/status.ts';
@@ -47,7 +48,9 @@ function ofStatus(status: Overview): Family[] {
 	const seconds = (durationMs: number | null | undefined): number | null =>
 		typeof durationMs === 'number' ? durationMs / SECOND_MS : null;
 	const { known: _known, ...troubledHosts } = status.hostCounts;
+	const risks = RISK_KINDS.map((kind) => [kind, Number(status.risks.some((risk) => risk.kind === kind))]);
 	return [
+		gauge('risk', '1 for each risk to crawlers that the dashboard shows.', byLabel('kind', Object.fromEntries(risks))),
 		gauge('rows', 'Rows in each state.', byLabel('state', { due, leased, retrying, parked, invalid })),
 		gauge('scheduled_rows', 'Rows in the schedule, at the last census.', upcoming?.rows),
 		gauge('failing_rows', 'Rows whose last attempt failed.', status.failing),
@@ -64,7 +67,7 @@ function ofStatus(status: Overview): Family[] {
 		gauge('drain_seconds', 'Forecast time to clear the backlog. Absent if it grows.', seconds(capacity.drainMs)),
 		gauge('falling_behind', '1 while the backlog outgrows the renderers.', capacity.verdict === 'falling-behind'),
 		gauge('hosts', 'Hosts that are paused, held, down or suspect.', byLabel('state', troubledHosts)),
-		gauge('active_renderers', 'Renderers seen in two minutes, or holding a lease.', status.rendererCounts.active),
+		gauge('active_renderers', 'Renderers that are connected, or were heard from lately.', status.rendererCounts.active),
 		gauge('last_sweep_timestamp_seconds', 'When the last sweep finished.', seconds(lastSweep?.finishedAt)),
 		gauge('census_timestamp_seconds', 'When the last finished census began.', seconds(upcoming?.countedAt)),
 		counter('rows_scanned_total', 'Index rows that sweeps have read.', status.rowsScanned),

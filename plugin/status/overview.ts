@@ -2,6 +2,7 @@ import { readStatus } from './status.ts';
 import type { Context } from '../sync/context.ts';
 import { assessCapacity, withFailures } from './capacity.ts';
 import { SAMPLE_SIZE, surveyBacklog } from './lateness.ts';
+import { risksOf } from './risks.ts';
 import { countIndexed } from './indexed-counts.ts';
 import { readServingStatus } from '../serving/status.ts';
 import type { Insight, Overview, Upcoming } from '../../protocol/status.ts';
@@ -44,7 +45,7 @@ export async function readOverview(context: Context): Promise<Overview> {
 		renderers: noteOnList(renderers.renderers, renderers.rendererCounts.known),
 	};
 	const troubledHosts = hosts.hostCounts.down + hosts.hostCounts.suspect;
-	return {
+	const figures = {
 		...status,
 		now: clock.now(),
 		parked: parked.count,
@@ -58,6 +59,7 @@ export async function readOverview(context: Context): Promise<Overview> {
 		...renderers,
 		approximate: Object.fromEntries(Object.entries(notes).filter((note): note is [string, string] => Boolean(note[1]))),
 	};
+	return { ...figures, risks: risksOf(figures) };
 }
 
 /** A suspect host comes first, even if this node has not had a row of it in memory. */

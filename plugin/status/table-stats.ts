@@ -37,11 +37,11 @@ class Tally {
 		const dueAt = toDueTime(row.nextRenderTime);
 		if (dueAt === undefined) return;
 		this.rows++;
-		const isFailing = toWhole(row.failingSince) !== undefined;
+		const rule = ruleForKey(this.#options, key);
+		const isFailing = toWhole(row.failingSince) !== undefined && !rule?.exclude;
 		if (isFailing) this.failing++;
 		if (row.oneOff === true) return;
 		this.#addToOrigin(key, isFailing);
-		const rule = ruleForKey(this.#options, key);
 		const phase = phaseOf(row, this.#from);
 		const isParked = phase === 'parked';
 		if (isParked) this.parked++;

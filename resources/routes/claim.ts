@@ -1,6 +1,7 @@
+import { z } from 'zod';
 import { claimRequest, leasesRequest } from '../../protocol/jobs.ts';
 import { api } from '../../plugin/api.ts';
-import { hasHungUp, whenHangUpsAreRead } from '../http.ts';
+import { hasHungUp, whenHangUpsAreRead, type HarperRequest } from '../http.ts';
 import { jsonRoute, type Route } from '../route.ts';
 
 const DEFAULT_LIMIT = 20;
@@ -13,7 +14,7 @@ const claim = jsonRoute({
 	async handle({ limit = DEFAULT_LIMIT, waitMs, checks, history }, { request }) {
 		await whenHangUpsAreRead();
 		const isGone = (): boolean => hasHungUp(request);
-		const worker = request.headers.get('x-worker-id') || request.user?.username;
+		const worker = workerOf(request);
 		const callbackOrigin = api.options().callbackOrigin ?? `${request.protocol}://${request.host}`;
 		return api.claim({ limit, waitMs, isGone, worker, checks, history }, callbackOrigin);
 	},
@@ -35,4 +36,16 @@ const release = jsonRoute({
 	handle: async ({ ids }) => ({ results: await api.release(ids) }),
 });
 
-export const CLAIM_ROUTES: Record<string, Route> = { claim, extend, release };
+const presence = jsonRoute({
+	method: 'POST',
+	access: 'renderer',
+	summary: 'Wait 20 seconds. A renderer that always has this open is missed as soon as it hangs up.',
+	input: z.object({}),
+	handle: (_body, { request }) => api.presence(workerOf(request), () => hasHungUp(request)).then(() => ({})),
+});
+
+function workerOf({ headers, user }: HarperRequest): string {
+	return headers.get('x-worker-id') || (user?.username ?? '');
+}
+
+export const CLAIM_ROUTES: Record<string, Route> = { claim, extend, release, presence };

@@ -33,6 +33,22 @@ const crawlerHistory = jsonRoute({
 	handle: (filter) => api.crawlerHistory(filter),
 });
 
+const risks = jsonRoute({
+	method: 'GET',
+	access: 'operator',
+	summary: 'What puts crawlers at risk on any node, and what to do about it',
+	input: z.object({}),
+	handle: () => api.risks(),
+});
+
+const accidents = jsonRoute({
+	method: 'GET',
+	access: 'operator',
+	summary: 'The accidents of the last month, and how each ended',
+	input: z.object({}),
+	handle: () => api.accidents(),
+});
+
 const history = jsonRoute({
 	method: 'GET',
 	access: 'operator',
@@ -66,6 +82,8 @@ export const INSIGHT_ROUTES: Record<string, Route> = {
 	explain,
 	crawler_log: crawlerLog,
 	crawler_history: crawlerHistory,
+	risks,
+	accidents,
 	history,
 	metrics,
 	openapi,

@@ -1,10 +1,10 @@
 import { Readable } from 'node:stream';
 import { HttpError } from '../../protocol/errors.ts';
-import { invalidateRequest } from '../../protocol/invalidation.ts';
+import { invalidateRequest, remainingQuery } from '../../protocol/invalidation.ts';
 import { closedObject } from '../../protocol/fields.ts';
 import { MAX_LISTED_PAGES } from '../../protocol/limits.ts';
 import { listCursor, pageCountQuery, pagesQuery, type PageList } from '../../protocol/page-list.ts';
-import { api, PAGES_CSV_HEADER, pagesToCsv } from '../../plugin/api.ts';
+import { api, PAGE_FORMATS } from '../../plugin/api.ts';
 import { json, readQuery } from '../http.ts';
 import { CSV_TYPE, jsonRoute, typedResponse, validate, type Route } from '../route.ts';
 
@@ -20,24 +20,26 @@ const pages: Route = {
 	input: pagesQuery,
 	answerTypes: ['application/json', CSV_TYPE],
 	async answer({ request }) {
-		const { format, limit, sort = 'url', order = 'asc', ...filter } = validate(pagesQuery, readQuery(request));
-		const isWhole = format === 'csv' && limit === undefined;
+		const { format = 'json', limit, sort = 'url', order = 'asc', ...filter } = validate(pagesQuery, readQuery(request));
+		const isWhole = format !== 'json' && limit === undefined;
 		if (isWhole && (sort !== 'url' || order !== 'asc')) {
 			throw new HttpError(400, 'sort: the whole list comes in order of url; give a limit to sort a part of it');
 		}
 		const query = { ...filter, sort, order, limit: limit ?? (isWhole ? MAX_LISTED_PAGES : DEFAULT_PAGE_SIZE) };
 		const list = await api.listPages(query);
-		if (format !== 'csv') return json(list);
-		if (isWhole) return typedResponse(CSV_TYPE, Readable.from(wholeCsv(query, list), { objectMode: false }));
-		return typedResponse(CSV_TYPE, PAGES_CSV_HEADER + pagesToCsv(list.pages), list.next ? { 'x-next': list.next } : {});
+		if (format === 'json') return json(list);
+		const { header, linesOf } = PAGE_FORMATS[format];
+		if (isWhole) return typedResponse(CSV_TYPE, Readable.from(wholeCsv(query, list, format), { objectMode: false }));
+		return typedResponse(CSV_TYPE, header + linesOf(list.pages), list.next ? { 'x-next': list.next } : {});
 	},
 };
 
-async function* wholeCsv(query: ListQuery, first: PageList): AsyncIterable<string> {
-	yield PAGES_CSV_HEADER + pagesToCsv(first.pages);
+async function* wholeCsv(query: ListQuery, first: PageList, format: keyof typeof PAGE_FORMATS): AsyncIterable<string> {
+	const { header, linesOf } = PAGE_FORMATS[format];
+	yield header + linesOf(first.pages);
 	for (let list = first; list.next !== null;) {
 		list = await api.listPages({ ...query, after: listCursor.parse(list.next) });
-		if (list.pages.length > 0) yield pagesToCsv(list.pages);
+		if (list.pages.length > 0) yield linesOf(list.pages);
 	}
 }
 
@@ -65,4 +67,18 @@ const invalidations = jsonRoute({
 	handle: () => api.invalidations(),
 });
 
-export const PATTERN_ROUTES: Record<string, Route> = { pages, page_count: pageCount, invalidate, invalidations };
+const remaining = jsonRoute({
+	method: 'GET',
+	access: 'operator',
+	summary: 'Count the pages that an invalidation has had rendered again, and those that are left',
+	input: remainingQuery,
+	handle: ({ id }) => api.countRemaining(id),
+});
+
+export const PATTERN_ROUTES: Record<string, Route> = {
+	pages,
+	page_count: pageCount,
+	invalidate,
+	invalidations,
+	remaining,
+};

@@ -54,7 +54,7 @@ describe('the client, the worker and the commands on a real Harper', () => {
 		const nodeUrl = (hostname) => (hostnames.add(hostname), proxy.origin);
 		const { mqttUrl } = harper.process;
 		const worker = startWorker(context, { ...renderer, mqttUrl, nodeUrl, render: ({ url }) => `<p>${url}` });
-		await until('a first claim', () => proxy.routes.length > 0);
+		await until('a first claim', () => proxy.routes.includes('claim'));
 		await client.schedule(range(20).map((index) => ({ url: urlOf(index), nextRenderTime: Date.now() + index * 20 })));
 		await until('the reports', () => worker.eventsOf('reported').length === 20);
 		assert.equal(await textOf(urlOf(19)), `<p>${urlOf(19)}`);

@@ -47,8 +47,13 @@ export class CadenceApi extends MemoryApi {
 		});
 	}
 
+	get isBudgetSpent(): boolean {
+		return this.shm.state.budget.isOverdrawn === 1;
+	}
+
 	outlook(): AdaptiveStatus | null {
-		return this.shm.locked(() => this.shm.outlook.read() ?? null);
+		const outlook = this.shm.locked(() => this.shm.outlook.read());
+		return outlook ? { ...outlook, isBudgetSpent: this.isBudgetSpent } : null;
 	}
 
 	publishOutlook(outlook: AdaptiveStatus): void {

@@ -1,5 +1,4 @@
 import type { Explanation } from '../../../protocol/explain.ts';
-import { MINUTE_MS } from '../../../protocol/limits.ts';
 import type { Insight, QueueStatus } from '../../../protocol/status.ts';
 import type { PageCount } from '../../../protocol/pages.ts';
 import type { Occurrence } from '../../domain/row-snapshot.ts';
@@ -26,8 +25,6 @@ export interface CountedResult {
 }
 
 const LISTED_RENDERERS = 100;
-/** Longer than a claim may wait. */
-const ACTIVE_WITHIN_MS = 2 * MINUTE_MS;
 
 type IndexedKind = 'parked' | 'failing';
 
@@ -115,15 +112,20 @@ export class StatsApi extends MemoryApi {
 		return countBlockedRows(this.shm, this.shm.clock.monotonic());
 	}
 
-	/** The renderers that were seen last, by name. An active one holds a lease, or was seen lately. */
+	/** The renderer counts as active for this long, and then as gone unless it is heard from again. */
+	expectRenderer(name: string, forMs: number): void {
+		this.shm.locked(({ monotonic }) => this.shm.meters.renderers.expect(name, forMs, monotonic));
+	}
+
+	/** The renderers that were seen last, by name. */
 	renderers(): Pick<Insight, 'renderers' | 'rendererCounts'> {
 		const { renderers } = this.shm.meters;
-		const activeFrom = this.shm.clock.monotonic() - ACTIVE_WITHIN_MS;
+		const askedAt = this.shm.clock.monotonic();
 		const known = Array.from({ length: renderers.count }, (_, index) => ({
 			id: index + 1,
 			seenAt: renderers.seenAt(index + 1),
 		}));
-		const active = known.filter(({ id, seenAt }) => seenAt > activeFrom || renderers.leased[id] > 0);
+		const active = known.filter(({ id }) => renderers.isActive(id, askedAt));
 		const listed = known.toSorted((one, other) => other.seenAt - one.seenAt).slice(0, LISTED_RENDERERS);
 		const latest = this.shm.locked(({ now, monotonic }) => listed.map(({ id }) => renderers.read(id, now, monotonic)));
 		return {

@@ -9,6 +9,8 @@ export const MAX_RENDERER_NAME_BYTES = 128;
 
 /** Recent figures cover the present period and the one before. */
 const PERIOD_MS = MINUTE_MS / 2;
+/** Longer than a claim may wait. */
+const SILENCE_MS = 2 * MINUTE_MS;
 
 /**
  * The renderers that have claimed, each under a small id that its leases carry. When it is full, a newcomer takes the
@@ -22,6 +24,8 @@ export class RendererRegistry extends Structure {
 	readonly #names = this.layout.bytes(this.length * MAX_RENDERER_NAME_BYTES);
 	readonly #joinedAt = this.layout.f64(this.length);
 	readonly #seenAt = this.layout.f64(this.length);
+	/** Set for a renderer that shows its presence, or has hung up: until when it is known to be there. */
+	readonly #expectedUntil = this.layout.f64(this.length);
 	readonly #period = this.layout.f64(this.length);
 	readonly #completed = layOutTally(this.layout, this.length);
 	readonly #failed = layOutTally(this.layout, this.length);
@@ -37,7 +41,18 @@ export class RendererRegistry extends Structure {
 		while (id !== NONE && this.#hash[id] !== hash) id--;
 		if (id === NONE) id = this.#add(name, hash, monotonic);
 		this.#seenAt[id] = monotonic;
+		if (this.#expectedUntil[id] <= monotonic) this.#expectedUntil[id] = 0;
 		return id;
+	}
+
+	expect(name: string, forMs: number, monotonic: number): void {
+		this.#expectedUntil[this.register(name, monotonic)] = monotonic + forMs;
+	}
+
+	/** Of one that only claims, we know no more than that it holds a lease or was seen lately. */
+	isActive(id: number, monotonic: number): boolean {
+		if (this.#expectedUntil[id] > 0) return this.#expectedUntil[id] > monotonic;
+		return this.leased[id] > 0 || monotonic - this.#seenAt[id] < SILENCE_MS;
 	}
 
 	countEnd(id: number, hasFailed: boolean, monotonic: number): void {
@@ -68,6 +83,7 @@ export class RendererRegistry extends Structure {
 		const spanMs = monotonic - Math.max(this.#joinedAt[id], (this.#period[id] - 1) * PERIOD_MS);
 		return {
 			id: this.nameOf(id),
+			isActive: this.isActive(id, monotonic),
 			leased: this.leased[id],
 			lastSeenAt: Math.round(now - (monotonic - this.#seenAt[id])),
 			completed: this.#completed.total[id],
@@ -89,7 +105,7 @@ export class RendererRegistry extends Structure {
 
 	#findDeparted(monotonic: number): number {
 		let departed = NONE;
-		let earliest = monotonic - 2 * MINUTE_MS;
+		let earliest = monotonic - SILENCE_MS;
 		for (let id = 1; id <= MAX_RENDERERS; id++) {
 			if (this.leased[id] > 0 || this.#seenAt[id] >= earliest) continue;
 			departed = id;
