@@ -8,6 +8,8 @@ import type { Queued } from '../protocol/schedule.ts';
 import type { ImportReport } from '../protocol/sitemaps.ts';
 import { Connection, toQueueError } from './connection.ts';
 import type {
+	Changed,
+	ChangedInput,
 	CrawlerLog,
 	CrawlerLogQuery,
 	Explanation,
@@ -147,6 +149,11 @@ export class QueueClient extends Connection {
 
 	invalidate(invalidation: InvalidateInput, signal?: AbortSignal): Promise<Invalidated> {
 		return this.call('invalidate', invalidation, signal);
+	}
+
+	/** Has every page checked that was made from one of these URLs or patterns. */
+	changed(change: ChangedInput, signal?: AbortSignal): Promise<Changed> {
+		return this.call('changed', change, signal);
 	}
 
 	accept(accident: { host: string }, signal?: AbortSignal): Promise<Accepted> {

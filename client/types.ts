@@ -4,6 +4,7 @@ import type { Options } from '../protocol/options.ts';
 import type { RowInput } from '../protocol/schedule.ts';
 import type { Status as FullStatus, StatusMessage } from '../protocol/status.ts';
 
+export type { Changed, ChangedInput } from '../protocol/changed.ts';
 export type { Duration } from '../protocol/fields.ts';
 export type { Invalidated, InvalidateInput, InvalidationProgress } from '../protocol/invalidation.ts';
 export type { Job, LeaseAnswer } from '../protocol/jobs.ts';

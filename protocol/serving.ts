@@ -1,5 +1,6 @@
 /** What crawlers were served: the counts in `status`, the crawler log, and the hits and verdict of a page. */
 import { z } from 'zod';
+import { changedInputs, type Changed } from './changed.ts';
 import { CRAWLERS, type Crawler } from './crawlers.ts';
 import { closedObject, duration, wholeNumber } from './fields.ts';
 import { DAY_MS } from './limits.ts';
@@ -163,14 +164,16 @@ export const recacheRequest = z
 			.array(z.string())
 			.max(MAX_RECACHE_URLS, { error: `holds more than the limit of ${MAX_RECACHE_URLS} URLs` })
 			.optional(),
+		inputs: changedInputs.optional(),
 		/** As the hosted service has it. Unset, every device is rendered. */
 		adaptiveType: z.enum(['desktop', 'mobile']).optional(),
 	})
-	.refine(({ url, urls }) => url !== undefined || urls !== undefined, { error: 'give url or urls' });
+	.refine(({ url, urls, inputs }) => (url ?? urls ?? inputs) !== undefined, { error: 'give url or urls, or inputs' });
 
 export type RecacheRequest = z.output<typeof recacheRequest>;
 
-export interface Recached {
+/** With `inputs`, it also has the answer of `changed`. */
+export interface Recached extends Partial<Changed> {
 	/** Rows, one for each device of a URL. */
 	queued: number;
 	skipped: { url: string; reason: 'url-invalid' | 'ignored-domain' | 'too-many-misses' }[];

@@ -1,5 +1,8 @@
 import { BudgetKeeper } from '../cadence/budget-keeper.ts';
 import { restoreConfigured } from '../cadence/move-rows.ts';
+import { ChangeApplier } from '../changes/applier.ts';
+import { Indexer } from '../changes/indexer.ts';
+import { retireChanges } from '../changes/retire.ts';
 import { StatusPublisher } from '../status/status-publisher.ts';
 import { countTable } from '../status/table-stats.ts';
 import { MetricsSampler } from '../status/metrics-sampler.ts';
@@ -47,6 +50,8 @@ export function maintenancePasses(
 	const sampler = new MetricsSampler(context);
 	const refresher = new SitemapRefresher(context, signal);
 	const invalidationWalks = new InvalidationWalks(context);
+	const indexer = new Indexer(context);
+	const changeApplier = new ChangeApplier(context, indexer);
 	const ruleEdits = new RuleEdits(context, () => sweeper.resync());
 	const budgetKeeper = new BudgetKeeper(context, signal, () => wake('tableStats'));
 	const judge = new Judge(context);
@@ -103,6 +108,9 @@ export function maintenancePasses(
 		sample: async () => sampler.take(),
 		sitemaps: () => refresher.pass(),
 		invalidations: async () => (memory.leases.isReady ? invalidationWalks.pass() : TICK_MS),
+		inputIndex: () => indexer.pass(),
+		changes: async () => (memory.leases.isReady ? changeApplier.pass() : TICK_MS),
+		changeCleanup: () => retireChanges(context),
 		rules: () => ruleEdits.pass(),
 		audit: onceSwept(auditWhenDue),
 		tableStats: onceSwept(() =>

@@ -1,6 +1,7 @@
 /** What adaptive cadence does with one batch of results. What it learns rides in the write that each result makes. */
 import type { RenderResult } from '../../protocol/results.ts';
 import { adapt, type Adaptation, type Learner } from '../domain/cadence/adapt.ts';
+import { maxRenderAgeOf } from '../domain/checks.ts';
 import type { GrantRef } from '../domain/job-id.ts';
 import type { JobOutcome } from '../domain/result.ts';
 import type { Context } from '../sync/context.ts';
@@ -18,10 +19,10 @@ export async function learnersFor(context: Context, jobs: readonly FinishedJob[]
 	if (options().adaptive === false) return [];
 	const steering = memory.cadence.steering();
 	const totals = options().serving ? await store.hits.read(jobs.map(({ grant }) => grant.key)) : [];
-	return jobs.map(({ outcome: { outcome }, report, renderMs: durationMs }, index): Learner | undefined => {
+	return jobs.map(({ grant, outcome: { outcome }, report, renderMs: durationMs }, index): Learner | undefined => {
 		const isCheck = outcome === 'unchanged';
 		if (outcome !== 'rendered' && !isCheck) return undefined;
-		const hasRecord = report.record !== undefined;
+		const hasRecord = report.record !== undefined && maxRenderAgeOf(options(), grant.key) > 0;
 		return (row, fingerprint) =>
 			adapt(
 				row,

@@ -10,6 +10,7 @@ const REASONS: Record<RenderReason, string> = {
 	'no-record': 'no record of its inputs is stored',
 	requested: 'a render was asked for',
 	invalidated: 'it was invalidated',
+	changed: 'an input is said to have changed, and its last check may have gone by an older answer',
 	troubled: 'its last job ended without a page',
 	'too-old': 'its last full render is older than maxRenderAge by then',
 	...UNCHECKABLE_BECAUSE,

@@ -1,4 +1,5 @@
 /** A page's record of inputs as it is stored: an input that several pages have is kept once, and named by its digest. */
+import { LRUCache } from 'lru-cache';
 import { digestOf } from '../../protocol/content-digest.ts';
 import type { Input, InputRecord } from '../../protocol/inputs.ts';
 import { DAY_MS } from '../../protocol/limits.ts';
@@ -15,6 +16,8 @@ const MAX_REMEMBERED_INPUTS = 20_000;
 
 /** The first page on which this thread saw each input. An input is shared from its second page on. */
 const firstPages = new Map<string, string>();
+/** By the id of a shared input. The document has no URL. */
+const sharedUrls = new LRUCache<string, string[]>({ max: MAX_REMEMBERED_INPUTS });
 
 /** Resolves to the text for the page's head, once the shared inputs that it names are committed. */
 export async function saveRecord(context: Context, key: string, record: InputRecord): Promise<string> {
@@ -51,6 +54,20 @@ export async function loadRecords(
 		const inputs = record?.inputs.map((input) => (typeof input === 'string' ? byId.get(input) : input));
 		return inputs?.every((input) => input !== undefined) ? { ...record!, inputs } : undefined;
 	});
+}
+
+/** All but the document's. Undefined stands for a shared input that is gone. It writes nothing. */
+export async function urlsOfRecord({ store }: Context, text: string): Promise<(string | undefined)[]> {
+	const { inputs } = parseRecord(text);
+	const unread = inputs.filter((input): input is string => typeof input === 'string' && !sharedUrls.get(input));
+	for (const shared of unread.length > 0 ? await store.sharedInputs.read(unread) : []) {
+		if (shared) sharedUrls.set(shared.id, urlsOf([shared.input]));
+	}
+	return inputs.flatMap((input) => (typeof input === 'string' ? sharedUrls.get(input) : urlsOf([input])));
+}
+
+export function urlsOf(inputs: readonly Input[]): string[] {
+	return inputs.flatMap(({ url }) => url ?? []);
 }
 
 export function countInputs(text: string | undefined): number {

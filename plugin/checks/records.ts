@@ -1,6 +1,7 @@
 /** What a full render leaves for the next check. */
-import type { Input } from '../../protocol/inputs.ts';
+import { MAX_INPUTS, MAX_RECORD_BYTES, type Input } from '../../protocol/inputs.ts';
 import type { RenderResult } from '../../protocol/results.ts';
+import { maxRenderAgeOf } from '../domain/checks.ts';
 import type { PageHead } from '../domain/page.ts';
 import type { Findings } from '../domain/ruling.ts';
 import { isPurged } from '../domain/standing.ts';
@@ -8,7 +9,7 @@ import { examineStored } from '../pages/examine.ts';
 import type { InspectedPage } from '../pages/upload.ts';
 import type { StoredPage } from '../ports/page-store.ts';
 import type { Context } from '../sync/context.ts';
-import { loadRecords, saveRecord } from './input-records.ts';
+import { loadRecords, saveRecord, urlsOf } from './input-records.ts';
 
 type Render = Pick<InspectedPage, 'statusCode' | 'digest' | 'stableDigest'>;
 
@@ -18,18 +19,32 @@ export async function recordAfter(
 	findings: Findings<StoredPage>,
 	result: RenderResult,
 	render: Render,
-): Promise<Pick<PageHead, 'inputs' | 'uncheckable'>> {
+): Promise<Pick<PageHead, 'inputs' | 'inputUrls' | 'uncheckable'>> {
 	const { record, uncheckable } = result;
 	const { key, page: before } = findings;
 	const hasFailedBefore = before?.uncheckable === 'failed-verification' && !isPurged(findings, findings.invalidations);
 	if (hasFailedBefore || (result.inputsUnchanged && (await failsVerification(context, result, render, before)))) {
-		return { inputs: undefined, uncheckable: 'failed-verification' };
+		return { inputs: undefined, inputUrls: urlsToKeep(result), uncheckable: 'failed-verification' };
 	}
-	if (record) return { inputs: await saveRecord(context, key, record), uncheckable: undefined };
+	if (record && maxRenderAgeOf(context.options(), key) > 0) {
+		return { inputs: await saveRecord(context, key, record), inputUrls: undefined, uncheckable: undefined };
+	}
 	// A renderer that records nothing leaves the old record true, for as long as it sends the same content.
 	const isStillTrue = before?.digest === render.digest && before.uncheckable !== 'failed-verification';
-	if (isStillTrue && !uncheckable) return { inputs: before.inputs, uncheckable: before.uncheckable };
-	return { inputs: undefined, uncheckable };
+	if (!isStillTrue || uncheckable || urlsOfResult(result))
+		return { inputs: undefined, inputUrls: urlsToKeep(result), uncheckable };
+	return { inputs: before.inputs, inputUrls: before.inputUrls, uncheckable: before.uncheckable };
+}
+
+/** What a render was made from, besides its document. Undefined if the renderer does not say. */
+export function urlsOfResult({ record, inputUrls }: RenderResult): string[] | undefined {
+	return record ? urlsOf(record.inputs) : inputUrls;
+}
+
+/** A list that is at the limit may have been cut. */
+function urlsToKeep(result: RenderResult): string[] | undefined {
+	const urls = urlsOfResult(result);
+	return urls && urls.length < MAX_INPUTS && urls.join('').length <= MAX_RECORD_BYTES ? urls : undefined;
 }
 
 async function failsVerification(

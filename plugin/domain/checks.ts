@@ -2,13 +2,19 @@
 import { splitCacheKey } from '../../protocol/cache-key.ts';
 import type { UncheckableReason } from '../../protocol/inputs.ts';
 import type { Options } from '../../protocol/options.ts';
+import { isMarkedSince } from './invalidation.ts';
 import { InvalidationSet } from './invalidation-set.ts';
 import { grantTimeOfPage, type PageHead } from './page.ts';
 import type { Row } from './row.ts';
 import { ruleForKey } from './rules.ts';
 import { standingOf } from './standing.ts';
 
-export type RenderReason = UncheckableReason | 'no-record' | 'requested' | 'invalidated' | 'troubled' | 'too-old';
+export type RenderReason =
+	UncheckableReason | 'no-record' | 'requested' | 'invalidated' | 'changed' | 'troubled' | 'too-old';
+
+export function areChecksOn({ maxRenderAge, rules }: Options): boolean {
+	return maxRenderAge > 0 || rules.some((rule) => rule.maxRenderAge);
+}
 
 /** 0 if the page is never checked. */
 export function maxRenderAgeOf(options: Options, key: string): number {
@@ -28,6 +34,7 @@ export function reasonToRender(
 	const standing = standingOf({ key: row.cacheKey, row, page }, invalidations, options, time);
 	if (standing === 'invalidated' || standing === 'purged') return 'invalidated';
 	if (standing === 'expired' || time - grantTimeOfPage(page) > maxRenderAgeOf(options, row.cacheKey)) return 'too-old';
+	if (row.owesCheck && !isMarkedSince(row.changedAt, row.renderGrantedAt ?? 0, time)) return 'changed';
 	const hasRedirected = row.lastOutcome === 'redirected' || row.lastOutcome === 'moved';
 	return row.failingSince !== undefined || hasRedirected || standing === 'missing' ? 'troubled' : undefined;
 }
@@ -42,6 +49,7 @@ export function wasFullRenderOwed(
 	const atGrant = { ...row, failingSince: undefined };
 	if (row.followUpOf === token) atGrant.requestedAt = undefined;
 	if ((row.invalidatedAt ?? 0) >= grantedAt) atGrant.invalidatedAt = atGrant.purgedAt = undefined;
+	if ((row.changedAt ?? 0) >= grantedAt) atGrant.owesCheck = undefined;
 	const isJobCurrent = invalidations.validityOf(splitCacheKey(row.cacheKey).url, grantedAt) === 'current';
 	const earlier = isJobCurrent ? invalidations : new InvalidationSet([]);
 	return reasonToRender(atGrant, page, earlier, options, grantedAt) !== undefined;

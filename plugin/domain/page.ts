@@ -40,6 +40,8 @@ export interface PageHead {
 
 	/** The record of what the page was made from. Read it with `loadRecords`. */
 	inputs?: string;
+	/** In place of a record, so that `changed` finds a page that is not checked. */
+	inputUrls?: string[];
 	uncheckable?: UncheckableReason;
 	checksSinceRender?: number;
 }

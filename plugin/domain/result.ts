@@ -18,6 +18,8 @@ export interface JobOutcome {
 	/** What the origin said in place of a page that may be indexed. */
 	statusCode?: number;
 	redirectedTo?: string;
+	/** The check went by no answer from before the row's `changedAt`. */
+	keptMaxAge?: boolean;
 }
 
 export function classifyResult(result: RenderResult, now: number): JobOutcome {
@@ -32,6 +34,7 @@ export function classifyResult(result: RenderResult, now: number): JobOutcome {
 		};
 	}
 	if (outcome !== 'redirected' && !hasLeftPage(result)) {
+		if (outcome === 'unchanged' && result.keptMaxAge) return { outcome, keptMaxAge: true };
 		return outcome === 'rendered' || outcome === 'unchanged' ? { outcome } : { outcome, statusCode };
 	}
 	const redirectedTo = result.redirectedTo && maskPasswords(result.redirectedTo).slice(0, MAX_KEY_BYTES).toWellFormed();

@@ -61,6 +61,10 @@ export const ROW_FIELDS = {
 	invalidatedAt: toWhole,
 	/** The same, for invalidations with `purge`. */
 	purgedAt: toWhole,
+	/** When an input was last said to have changed. It stays, so that one change is applied once. */
+	changedAt: toWhole,
+	/** Set until a good result has gone by no answer from before `changedAt`. */
+	owesCheck: toFlag,
 	/** The render was asked for by a crawler that found no page. */
 	isMiss: toFlag,
 	/** Set only while the page is a discovered one: when a crawler asked for it. Later hits may not show here yet. */

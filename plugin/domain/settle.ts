@@ -74,6 +74,8 @@ function withHistory(before: SlottedRow, settlement: Settlement, now: number): S
 	row.renderGrantedAt = grantedAt;
 	row.attemptGrantedAt = undefined;
 	if (!isMarkedSince(row.invalidatedAt, grantedAt, now)) row.invalidatedAt = row.purgedAt = undefined;
+	const isUpToDate = outcome !== 'unchanged' || settlement.keptMaxAge;
+	if (isUpToDate && !isMarkedSince(row.changedAt, grantedAt, now)) row.owesCheck = undefined;
 	if (outcome === 'rendered') row.redirectHops = row.displacedAt = undefined;
 	if (settlement.isDisplacing) row.displacedAt = now;
 	return row;
@@ -93,8 +95,10 @@ function closeOccurrence(row: SlottedRow, settlement: Settlement, rules: SettleR
 	if (row.oneOff && row.isMiss && outcome === 'rendered') [row.oneOff, row.crawledAt] = [undefined, now];
 	// An adapted interval goes with an adapted time. Adaptive cadence sets both anew after a good result.
 	if (dueAt !== resumeAt) row.adaptedInterval = undefined;
-	const isInvalidated = isMarkedSince(row.invalidatedAt, row.attemptGrantedAt ?? row.renderGrantedAt!, now);
-	const isOwedRender = row.followUpOf === token || isInvalidated;
+	const lastGrantedAt = row.attemptGrantedAt ?? row.renderGrantedAt!;
+	// A page whose attempts are used up owes its check at its next slot.
+	const owesCheck = row.owesCheck && (failingSince === undefined || isMarkedSince(row.changedAt, lastGrantedAt, now));
+	const isOwedRender = row.followUpOf === token || owesCheck || isMarkedSince(row.invalidatedAt, lastGrantedAt, now);
 	if (row.oneOff && !isOwedRender) return null;
 	return close(row, { dueAt, isParked: isParking || dueAt === parkedUntil, isOwedRender });
 }

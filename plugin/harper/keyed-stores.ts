@@ -19,6 +19,8 @@ type Keyed =
 	| 'sitemapOutcomes'
 	| 'sitemapFiles'
 	| 'sharedInputs'
+	| 'changes'
+	| 'inputIndex'
 	| 'history'
 	| 'keptResults';
 
@@ -59,6 +61,15 @@ export function openKeyedStores(): Pick<Store, Keyed> {
 			}),
 		}),
 		inquiries: jsonStore('Inquiry'),
+		changes: jsonStore('InputChange'),
+		inputIndex: keyedStore(harperTable('render_pages', 'PageInput'), {
+			toRecord: ({ url, cacheKey = null, writtenAt }) => ({ url, cacheKey, writtenAt }),
+			fromRecord: ({ url, cacheKey, writtenAt }) => ({
+				url: String(url),
+				cacheKey: typeof cacheKey === 'string' ? cacheKey : undefined,
+				writtenAt: Number(writtenAt),
+			}),
+		}),
 		sitemapOutcomes: jsonStore('SitemapOutcome'),
 		sitemapFiles: jsonStore('SitemapFiles'),
 		sharedInputs: keyedStore(harperTable('render_pages', 'SharedInput'), {

@@ -12,7 +12,7 @@ import { releaseLeases } from './leases.ts';
 /** Leases this node's most urgent due pages. `callbackOrigin` is where their results are to be sent. */
 export async function claim(
 	context: Context,
-	{ limit, waitMs, isGone, worker, checks }: Claim,
+	{ limit, waitMs, isGone, worker, checks, history }: Claim,
 	callbackOrigin: string,
 ): Promise<Job[]> {
 	const granted = await context.claims.claim({ limit, waitMs, isGone, worker, askedAt: context.clock.monotonic() });
@@ -20,7 +20,7 @@ export async function claim(
 	const jobs = grants.map((grant) => toJob(grant, callbackOrigin, context.options()));
 	if (!checks) return jobs;
 	const keys = grants.map(({ key }) => key);
-	for (const [index, check] of (await checksFor(context, keys)).entries()) jobs[index].check = check;
+	for (const [index, check] of (await checksFor(context, keys, history)).entries()) jobs[index].check = check;
 	return jobs;
 }
 

@@ -3,7 +3,9 @@ import { hostOfKey } from '../../protocol/cache-key.ts';
 import { DAY_MS } from '../../protocol/limits.ts';
 import type { ResultStatus } from '../../protocol/results.ts';
 import { chargeBudget, learnersFor } from '../cadence/learning.ts';
+import { indexNewInputs, lastMissedChange } from '../changes/new-inputs.ts';
 import type { Learner } from '../domain/cadence/adapt.ts';
+import { markChanged, oneOffRow } from '../domain/change.ts';
 import { decide, judgeGrant, type Completion, type Decision } from '../domain/decide.ts';
 import { drawToken, parseJobId, type GrantRef, type LeaseView } from '../domain/job-id.ts';
 import { classifyResult, type JobOutcome } from '../domain/result.ts';
@@ -101,6 +103,7 @@ export function toWrite(context: Context, job: EndedJob): CompletionWrite {
 	const { key, token } = grant;
 	let completion: Completion | undefined;
 	let isRefused = false;
+	let missedChangeAt: number | undefined;
 	// Once the change feed has seen our commit, the lease is gone. If an outside put then undoes that commit, the
 	// completion is judged again by the lease that it had.
 	let ownLease: LeaseView | undefined;
@@ -127,13 +130,19 @@ export function toWrite(context: Context, job: EndedJob): CompletionWrite {
 		// A refusal here is final, for the page is not stored even if an outside write then moves the row back.
 		isRefused = !mayCount || status !== 'accepted';
 		if (isRefused && status === 'accepted') write.decision = { status: 'stale' };
-		else if (pageAction) write.hasFailedVerification = await carryOut(context, pageAction, findings!, job.upload);
+		if (isRefused || !pageAction) return;
+		const grantedAt = pageAction.head?.grantedAt ?? 0;
+		const added = pageAction.page === 'store' ? await indexNewInputs(context, findings!, job.report!, grantedAt) : [];
+		write.hasFailedVerification = await carryOut(context, pageAction, findings!, job.upload);
+		if (added.length > 0) missedChangeAt = await lastMissedChange(context, findings!, job.report!, added, grantedAt);
 	};
 	const change = (stored: StoredRow | undefined): Row | null | undefined => {
 		if (isRefused) return undefined;
 		const lease = decideOn(stored);
 		if (write.decision.status === 'accepted' && write.leaseToEnd === token) ownLease = lease;
-		return write.decision.nextRow;
+		const { nextRow } = write.decision;
+		if (missedChangeAt === undefined || nextRow === undefined) return nextRow;
+		return markChanged(nextRow ?? oneOffRow(key, clock.now()), { at: missedChangeAt, now: clock.now() }) ?? nextRow;
 	};
 	const write: CompletionWrite = { key, decision: { status: 'stale' }, change };
 	if (concernsPage(job, options())) write.prepare = prepare;

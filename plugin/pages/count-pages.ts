@@ -1,6 +1,8 @@
 import { isSuspectError } from '../../protocol/checks.ts';
 import { MINUTE_MS, SECOND_MS } from '../../protocol/limits.ts';
 import { emptyPageCount } from '../../protocol/pages.ts';
+import { hasKnownInputs } from '../changes/page-inputs.ts';
+import { saveUnknown } from '../changes/unknown.ts';
 import { normalizeRow } from '../domain/row.ts';
 import { answerFor, standingOf } from '../domain/standing.ts';
 import { paced, SLOW_REST_MS } from '../ports/clock.ts';
@@ -16,6 +18,7 @@ const MAX_GAP_MS = 30 * MINUTE_MS;
 export async function countPages(context: Context, signal?: AbortSignal): Promise<number> {
 	const { memory, store, clock, invalidations, options } = context;
 	const count = emptyPageCount(clock.now());
+	let unknown = 0;
 	for await (const keys of paced(clock, store.pages.scanKeys(KEYS_PER_READ), SLOW_REST_MS, signal)) {
 		const owned = memory.cluster.onlyOwned(keys, (key) => key);
 		const rows = await store.schedule.read(owned);
@@ -28,10 +31,12 @@ export async function countPages(context: Context, signal?: AbortSignal): Promis
 			if (rows[index] === undefined) count.orphaned++;
 			if (isSuspectError(rows[index]?.lastError)) count.suspect++;
 			if (page.inputs !== undefined) count.checkable++;
+			if (!hasKnownInputs(page)) unknown++;
 			if (page.uncheckable) count.uncheckable[page.uncheckable]++;
 			if (answerFor(standingOf(holdings, invalidations.current, options(), clock.now())) === 'stale') count.stale++;
 		}
 	}
 	memory.stats.setPageCount(count);
+	await saveUnknown(context, count.stored, unknown);
 	return Math.min(MAX_GAP_MS, Math.max(MIN_GAP_MS, count.stored * GAP_PER_PAGE_MS));
 }

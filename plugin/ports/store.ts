@@ -5,6 +5,7 @@ import type { StatusMessage } from '../../protocol/status.ts';
 import type { SavedLease } from '../domain/job-id.ts';
 import type { StoredVerdict } from '../domain/page.ts';
 import type { Row, StoredRow } from '../domain/row.ts';
+import type { Change, InputEntry } from './change-store.ts';
 import type { PageStore, SharedInput } from './page-store.ts';
 import type { CheckpointStore, InvalidationStore } from './invalidation-store.ts';
 import type { Inquiry } from '../domain/accident.ts';
@@ -146,6 +147,10 @@ export interface Store {
 	sitemapFiles: KeyedStore<object>;
 	invalidations: InvalidationStore;
 	checkpoints: CheckpointStore;
+	/** Shared by the cluster. Ids sort by time. */
+	changes: KeyedStore<Change>;
+	/** By the input's URL, and then a digest of the page's key. Shared by the cluster. */
+	inputIndex: KeyedStore<InputEntry>;
 	pages: PageStore;
 	/** An input is forgotten 30 days after it was last written. */
 	sharedInputs: KeyedStore<SharedInput>;

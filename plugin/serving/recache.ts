@@ -1,6 +1,7 @@
 import { toCacheKey, splitCacheKey } from '../../protocol/cache-key.ts';
 import { HttpError, quote } from '../../protocol/errors.ts';
 import type { Recached, RecacheRequest } from '../../protocol/serving.ts';
+import { changed } from '../changes/changed.ts';
 import { defineCommand } from '../cluster/commands.ts';
 import { mapOnOwners } from '../cluster/routing.ts';
 import { findRowAnywhere } from '../schedule/find.ts';
@@ -23,7 +24,10 @@ const RECACHE = defineCommand({
 	},
 });
 
-export async function recache(context: Context, { url, urls = [], adaptiveType }: RecacheRequest): Promise<Recached> {
+export async function recache(
+	context: Context,
+	{ url, urls = [], inputs, adaptiveType }: RecacheRequest,
+): Promise<Recached> {
 	const options = context.options();
 	const given = [...new Set(url === undefined ? urls : [url, ...urls])];
 	const devices = options.deviceTypes.filter((device) => device === adaptiveType);
@@ -43,9 +47,10 @@ export async function recache(context: Context, { url, urls = [], adaptiveType }
 	if (given.length > 0 && skipped.filter(({ reason }) => reason === 'url-invalid').length === given.length) {
 		throw new HttpError(400, `url: ${quote(given[0])} is not an absolute http or https URL that can be rendered`);
 	}
+	const change = inputs?.length ? await changed(context, inputs) : undefined;
 	const keys = [...urlsByKey.keys()];
 	const areQueued = await mapOnOwners(context, RECACHE, keys, (key) => key);
 	const refused = new Set(keys.filter((_, index) => !areQueued[index]).map((key) => urlsByKey.get(key)!));
 	for (const url of refused) skipped.push({ url, reason: 'too-many-misses' });
-	return { queued: areQueued.filter(Boolean).length, skipped };
+	return { queued: areQueued.filter(Boolean).length, skipped, ...change };
 }

@@ -9,14 +9,14 @@ export type KeyedRow = [key: string, row: StoredRow];
 export const ROWS_PER_READ = 250;
 
 /** Pages of rows in order of key. They hold every row that matches one of the patterns, and some that do not. */
-export async function* scanMatching(
-	schedule: ScheduleStore,
+export async function* scanMatching<Value>(
+	table: { scanRows(pageSize: number, afterKey?: string): AsyncIterable<[key: string, row: Value][]> },
 	patterns: readonly string[],
 	afterKey: string,
-): AsyncIterable<KeyedRow[]> {
+): AsyncIterable<[key: string, row: Value][]> {
 	const skipFrom = keySkipper(patterns);
 	for (let after: string | undefined = afterKey; after !== undefined;) {
-		const pages: AsyncIterable<KeyedRow[]> = schedule.scanRows(ROWS_PER_READ, after);
+		const pages: AsyncIterable<[string, Value][]> = table.scanRows(ROWS_PER_READ, after);
 		after = undefined;
 		for await (const page of pages) {
 			yield page;

@@ -51,6 +51,8 @@ export class FakeStore {
 	historyById = new Map();
 	keptResultsBySlot = new Map();
 	sharedInputsById = new Map();
+	changesById = new Map();
+	inputEntriesById = new Map();
 	journals = new Map();
 	pausesById = new Map();
 	sitemapOutcomesByUrl = new Map();
@@ -290,6 +292,8 @@ export class FakeStore {
 			inquiries,
 			history: jsonStore(this.historyById),
 			keptResults: keyedStore(this.keptResultsBySlot),
+			changes: jsonStore(this.changesById),
+			inputIndex: keyedStore(this.inputEntriesById),
 			sharedInputs: keyedStore(this.sharedInputsById),
 			fleet,
 		};

@@ -52,6 +52,8 @@ export function storeAround(schedule: SweptSchedule): Store {
 		invalidations: { revision: 0, read: async () => [], add: async () => {}, remove: async () => {} },
 		checkpoints: { read: async () => new Map(), write: async () => {} },
 		sharedInputs: NOTHING_KEPT,
+		changes: NOTHING_KEPT,
+		inputIndex: NOTHING_KEPT,
 		hits: NOTHING_KEPT,
 		verdicts: NOTHING_KEPT,
 		inquiries: NOTHING_KEPT,

@@ -92,7 +92,7 @@ function keptTiming(page: RowPage, now: number): Timing | undefined {
 }
 
 function wasAskedFor(row: Row): boolean {
-	return (row.requestedAt ?? row.invalidatedAt) !== undefined || row.occurrence !== row.nextRenderTime;
+	return (row.requestedAt ?? row.invalidatedAt ?? row.owesCheck) !== undefined || row.occurrence !== row.nextRenderTime;
 }
 
 function toLook(before: Learned, observation: Observation, now: number): Look {
