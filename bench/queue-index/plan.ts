@@ -2,9 +2,29 @@ import { Command, InvalidArgumentError, Option } from 'commander';
 import { wholeNumber } from '../../cli/arguments.ts';
 
 const PRESETS = {
-	tiny: { rows: 2000, due: 600, churn: 1, rounds: 1, pages: 500, renders: 500 },
-	default: { rows: 200_000, due: 50_000, churn: 2, rounds: 3, pages: 1000, renders: 100_000 },
-	production: { rows: 1_300_000, due: 300_000, churn: 2, rounds: 3, pages: 1000, renders: 100_000 },
+	tiny: { rows: 2000, due: 600, churn: 1, rounds: 1, pages: 500, renders: 500, sitePages: 26, sample: 1, days: 7 },
+	default: {
+		rows: 200_000,
+		due: 50_000,
+		churn: 2,
+		rounds: 3,
+		pages: 1000,
+		renders: 100_000,
+		sitePages: 2000,
+		sample: 8,
+		days: 28,
+	},
+	production: {
+		rows: 1_300_000,
+		due: 300_000,
+		churn: 2,
+		rounds: 3,
+		pages: 1000,
+		renders: 100_000,
+		sitePages: 2000,
+		sample: 8,
+		days: 28,
+	},
 };
 
 interface Flags {
@@ -17,6 +37,9 @@ interface Flags {
 	root?: string;
 	chromium?: string;
 	stockRenderer?: string;
+	realPages?: string;
+	release?: string;
+	sites?: string;
 	out: string;
 	profile?: boolean;
 	json?: boolean;
@@ -56,6 +79,12 @@ export function readPlan(sectionNames: readonly string[]): Plan {
 		.option('--root <folder>', 'keep the aged corpus here, and reuse it')
 		.option('--chromium <path>', 'the browser of both renderers (default: found on PATH)')
 		.option('--stock-renderer <folder>', 'a built @harperfast/prerender-browser, to compare our renderer with')
+		.option('--real-pages <folder>', 'a folder of .html or .html.gz pages, for results, checks and serving')
+		.option('--release <folder>', 'a built checkout of an earlier release, to compare batches and the month with')
+		.option('--sites <names>', 'the real-framework sites to use, with commas between (default: all)')
+		.option('--site-pages <count>', 'their pages in the month section, in all', wholeNumber(1, 100_000))
+		.option('--days <count>', 'the days that it plays', wholeNumber(1, 366))
+		.option('--sample <count>', 'pages of each site on which a constant cost is measured', wholeNumber(1, 10_000))
 		.option('--out <folder>', 'where the chart and the profiles go', '.local/bench')
 		.option('--profile', 'write a .cpuprofile of each thread for each section')
 		.addOption(new Option('--json', 'print one JSON document').conflicts('markdown'))

@@ -2,7 +2,7 @@ import { DAY_MS } from '../../../protocol/limits.ts';
 import { slotAfter, spreadAnchor } from '../../../plugin/domain/slots.ts';
 import { BudgetController, type Steering } from '../../../plugin/domain/cadence/budget.ts';
 import type { Look } from '../../../plugin/domain/cadence/history.ts';
-import { withinBounds } from '../../../plugin/domain/cadence/ladder.ts';
+import { withinBounds, type Ladder } from '../../../plugin/domain/cadence/ladder.ts';
 import { FIRST_PRIORS } from '../../../plugin/domain/cadence/priors.ts';
 import {
 	learn,
@@ -42,6 +42,11 @@ export const nutch: PolicyFactory = (keys, start, reschedule) => {
 
 export const adaptive: PolicyFactory = (keys, start, reschedule) => new AdaptivePolicy(keys, start, reschedule);
 
+/** With other bounds, and a budget in full renders a millisecond. */
+export function adaptiveWithin(ladder: Ladder, limit: number): PolicyFactory {
+	return (keys, start, reschedule) => new AdaptivePolicy(keys, start, reschedule, ladder, limit);
+}
+
 type ReplayedPage = AdaptivePage & { index: number };
 
 /** Calls the policy as the plugin does, with an array in place of the table. */
@@ -52,11 +57,12 @@ class AdaptivePolicy implements Policy {
 	#steering: Steering | undefined;
 	#surveyAt = 0;
 
-	constructor(keys: readonly string[], start: number, reschedule: Reschedule) {
+	constructor(keys: readonly string[], start: number, reschedule: Reschedule, ladder = LADDER, limit?: number) {
+		this.#controller.limit = limit;
 		this.#reschedule = reschedule;
 		this.#pages = keys.map((key, index) => ({
 			index,
-			ladder: LADDER,
+			ladder,
 			history: undefined,
 			spreadAnchor: spreadAnchor(key),
 			intervalMs: DAY_MS,

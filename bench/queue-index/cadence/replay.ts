@@ -4,7 +4,7 @@ import { slotAfter, spreadAnchor } from '../../../plugin/domain/slots.ts';
 import type { Look } from '../../../plugin/domain/cadence/history.ts';
 import { ladderOf } from '../../../plugin/domain/cadence/ladder.ts';
 import { drawHits, type Random } from './hits.ts';
-import { REPLAYED_DAYS, SCORED_DAYS, type Trace } from './trace.ts';
+import type { Trace } from './trace.ts';
 
 /** The plugin's defaults. */
 export const LADDER = ladderOf(DAY_MS, HOUR_MS, 7 * DAY_MS);
@@ -41,7 +41,7 @@ export function replay(trace: Trace, hitsPerDay: readonly number[], random: Rand
 	const renderedAt = new Float64Array(keys.length).fill(start);
 	const changesSeen = new Int32Array(keys.length);
 	const staleMs = new Float64Array(keys.length);
-	const dailyRenders = Array.from({ length: REPLAYED_DAYS }, () => 0);
+	const dailyRenders = Array.from({ length: (end - start) / DAY_MS }, () => 0);
 
 	/** Returns whether the page had changed. */
 	const refresh = (page: number, at: number): boolean => {
@@ -65,7 +65,8 @@ export function replay(trace: Trace, hitsPerDay: readonly number[], random: Rand
 		policy.onStep?.(from + STEP_MS, renders);
 	}
 	for (const page of keys.keys()) refresh(page, end);
-	const renders = dailyRenders.slice(-SCORED_DAYS).reduce((sum, share) => sum + share) / SCORED_DAYS;
+	const scored = dailyRenders.slice((scoredFrom - start) / DAY_MS);
+	const renders = scored.reduce((sum, share) => sum + share) / scored.length;
 	return { staleMs, renders, dailyRenders };
 }
 

@@ -20,6 +20,11 @@ export function cpuMs(pids: readonly number[]): number {
 	return MS_PER_TICK * sum(pids.flatMap((pid) => statOf(pid).slice(11, 15)));
 }
 
+/** Without that of any child. */
+export function ownCpuMs(pid: number): number {
+	return MS_PER_TICK * sum(statOf(pid).slice(11, 13));
+}
+
 /** Without mapped files, which the processes share. */
 export function residentBytes(pids: readonly number[]): number {
 	return (

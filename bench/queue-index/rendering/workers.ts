@@ -3,62 +3,77 @@ import { once } from 'node:events';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { PACKAGE_DIRECTORY } from '../../../cli/package-directory.ts';
-import type { HarperEngine } from '../engines/harper.ts';
-import { cpuMs, processTree } from './process-tree.ts';
+import type { HarperProcess, HarperSetup } from '../../../cli/serve/harper-process.ts';
+import { cpuMs, ownCpuMs, processTree } from './process-tree.ts';
 import type { StockSetup } from './stock-worker.ts';
 
 const CONCURRENCY = 4;
-/** No name resolves, so neither browser reaches anything but the shop. */
+/** No name resolves, so neither browser reaches anything but loopback. */
 const OFFLINE = '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1';
+
+/** The node that a renderer works for. */
+export type Target = Pick<HarperProcess, 'url' | 'mqttUrl'> & { setup: Pick<HarperSetup, 'port' | 'credentials'> };
+
+/** A line of `work --json`. */
+export interface JobLine {
+	url: string;
+	outcome: string;
+	renderTime?: number;
+	detail?: string;
+}
 
 /** A renderer in a process of its own, whose CPU time and its browser's can be read. */
 export class WorkerProcess {
+	/** Those that have ended since the list was last emptied. The stock renderer lists none. */
+	readonly jobs: JobLine[] | undefined;
 	readonly #lines: string[] = [];
 	readonly #child: ChildProcess;
 
-	static ours(harper: HarperEngine, chromium: string): WorkerProcess {
-		const flags = ['--url', harper.process.url, '--json', '--concurrency', String(CONCURRENCY), '--no-sandbox'];
-		return new WorkerProcess(harper, 'dist/cli/main.js', [
-			'work',
-			...flags,
-			'--chromium',
-			chromium,
-			`--chromium-arg=${OFFLINE}`,
-		]);
+	/** `release` is the folder of a built release. */
+	static ours(target: Target, chromium: string, release = PACKAGE_DIRECTORY): WorkerProcess {
+		const flags = ['--url', target.url, '--json', '--concurrency', String(CONCURRENCY), '--no-sandbox'];
+		const browser = ['--chromium', chromium, `--chromium-arg=${OFFLINE}`];
+		return new WorkerProcess(target, [join(release, 'dist/cli/main.js'), 'work', ...flags, ...browser], {}, []);
 	}
 
-	static stock(harper: HarperEngine, chromium: string, folder: string, cacheFolder: string): WorkerProcess {
-		const {
-			mqttUrl,
-			setup: { port },
-		} = harper.process;
+	static stock(target: Target, chromium: string, folder: string, cacheFolder: string): WorkerProcess {
 		const setup: StockSetup = {
 			folder,
-			mqttUrl,
-			port,
+			mqttUrl: target.mqttUrl,
+			port: target.setup.port,
 			concurrency: CONCURRENCY,
 			chromiumArgs: [OFFLINE, '--no-sandbox'],
 			cacheFolder,
 		};
-		const script = 'dist/bench/queue-index/rendering/stock-worker.js';
-		return new WorkerProcess(harper, script, [JSON.stringify(setup)], { PUPPETEER_EXECUTABLE_PATH: chromium });
+		const script = join(PACKAGE_DIRECTORY, 'dist/bench/queue-index/rendering/stock-worker.js');
+		return new WorkerProcess(target, [script, JSON.stringify(setup)], { PUPPETEER_EXECUTABLE_PATH: chromium });
 	}
 
-	private constructor(harper: HarperEngine, script: string, args: string[], env: NodeJS.ProcessEnv = {}) {
-		const { username, password } = harper.process.setup.credentials;
-		const child = spawn(process.execPath, [join(PACKAGE_DIRECTORY, script), ...args], {
+	private constructor(target: Target, args: string[], env: NodeJS.ProcessEnv, jobs?: JobLine[]) {
+		const { username, password } = target.setup.credentials;
+		const child = spawn(process.execPath, args, {
 			env: { ...process.env, HDB_ADMIN_USERNAME: username, HDB_ADMIN_PASSWORD: password, ...env },
 		});
-		for (const input of [child.stdout, child.stderr])
-			createInterface({ input }).on('line', (line) => this.#lines.push(line));
+		const keep = (line: string): unknown =>
+			jobs && line.startsWith('{"type":"job"') ? jobs.push(JSON.parse(line) as JobLine) : this.#lines.push(line);
+		for (const input of [child.stdout, child.stderr]) createInterface({ input }).on('line', keep);
+		this.jobs = jobs;
 		this.#child = child;
 	}
 
+	/** With that of its browser. */
 	cpuMs(): number {
+		return cpuMs(processTree(this.#pid()));
+	}
+
+	ownCpuMs(): number {
+		return ownCpuMs(this.#pid());
+	}
+
+	#pid(): number {
 		const { pid, exitCode } = this.#child;
-		if (pid === undefined || exitCode !== null)
-			throw new Error(`the renderer stopped:\n${this.#lines.slice(-10).join('\n')}`);
-		return cpuMs(processTree(pid));
+		if (pid !== undefined && exitCode === null) return pid;
+		throw new Error(`the renderer stopped:\n${this.#lines.slice(-10).join('\n')}`);
 	}
 
 	/** Stops the process once `work` is done. */

@@ -1,12 +1,11 @@
-import { existsSync } from 'node:fs';
-import { join, resolve } from 'node:path';
-import { findChromium } from '../../../renderer/browser/find-chromium.ts';
+import { join } from 'node:path';
 import { asHarper, type Bench } from '../bench.ts';
-import { Missing } from '../engines/engine.ts';
 import type { HarperEngine } from '../engines/harper.ts';
 import { check, checkCount, repeat } from '../inside/measuring.ts';
 import { idsFrom } from '../inside/rows.ts';
 import { Passes } from '../rendering/passes.ts';
+import { findStockRenderer, requireChromium } from '../rendering/programs.ts';
+import { measureRealSites } from '../rendering/real-sites.ts';
 import { Shop } from '../rendering/shop.ts';
 import { WorkerProcess } from '../rendering/workers.ts';
 import { ratioAtLeast, ratioAtMost, type Measurement } from '../report/report.ts';
@@ -24,9 +23,18 @@ interface OurCosts {
 	pass: number;
 }
 
-/** Each round starts both renderers anew, one after the other, on pages that neither has seen. */
 export async function measureRendering(bench: Bench): Promise<Measurement[]> {
-	const { plan, progress, report, scratch } = bench;
+	const { notes } = bench.report;
+	notes.push(`The rendering section ran ${requireChromium(bench)}.`);
+	if (!findStockRenderer(bench)) {
+		notes.push('Rendering has no baseline: name a built @harperfast/prerender-browser with --stock-renderer.');
+	}
+	return [...(await measureShop(bench)), ...(await measureRealSites(bench))];
+}
+
+/** Each round starts both renderers anew, one after the other, on pages that neither has seen. */
+async function measureShop(bench: Bench): Promise<Measurement[]> {
+	const { plan, progress, scratch } = bench;
 	const chromium = requireChromium(bench);
 	const stockFolder = findStockRenderer(bench);
 	const pageCount = CHANGE_EVERY * (plan.preset === 'tiny' ? 1 : 6);
@@ -44,7 +52,7 @@ export async function measureRendering(bench: Bench): Promise<Measurement[]> {
 			let stockTexts: string[] | undefined;
 			if (stockFolder) {
 				progress.begin('the stock renderer');
-				await WorkerProcess.stock(harper, chromium, stockFolder, join(scratch, 'stock-cache')).during(
+				await WorkerProcess.stock(harper.process, chromium, stockFolder, join(scratch, 'stock-cache')).during(
 					async (worker) => {
 						await warmUp(worker);
 						stock.push(await passes.first(worker, compared));
@@ -53,7 +61,7 @@ export async function measureRendering(bench: Bench): Promise<Measurement[]> {
 				);
 			}
 			progress.begin('our renderer');
-			return WorkerProcess.ours(harper, chromium).during(async (worker): Promise<OurCosts> => {
+			return WorkerProcess.ours(harper.process, chromium).during(async (worker): Promise<OurCosts> => {
 				await warmUp(worker);
 				const render = await passes.first(worker, ids);
 				const texts = await passes.storedTexts(compared);
@@ -63,29 +71,11 @@ export async function measureRendering(bench: Bench): Promise<Measurement[]> {
 				return { render, pass, check: await measureChecks(harper, passes, worker, ids) };
 			});
 		});
-		report.notes.push(`The rendering section ran ${chromium}.`);
 		return measurementsOf(ours, stock);
 	} finally {
 		shop.close();
 		await bench.closeEngine(harper);
 	}
-}
-
-function requireChromium({ plan }: Bench): string {
-	if (plan.engine !== 'harper') throw new Missing('it goes over HTTP, so it needs --engine harper');
-	if (process.platform !== 'linux') throw new Missing('it reads CPU time from /proc, so it needs Linux');
-	const chromium = findChromium(plan.chromium);
-	if (!chromium) throw new Missing('there is no Chromium; on Debian, run `apt-get install chromium-headless-shell`');
-	return chromium;
-}
-
-function findStockRenderer({ plan: { stockRenderer }, report }: Bench): string | undefined {
-	if (stockRenderer === undefined) {
-		report.notes.push('Rendering has no baseline: name a built @harperfast/prerender-browser with --stock-renderer.');
-		return undefined;
-	}
-	if (existsSync(join(stockRenderer, 'dist/index.js'))) return resolve(stockRenderer);
-	throw new Error(`--stock-renderer: ${stockRenderer} has no dist/index.js`);
 }
 
 /** Verification is off meanwhile, since a few full renders would outweigh all of the checks. */
@@ -127,7 +117,7 @@ function measurementsOf(ours: readonly OurCosts[], stock: readonly number[]): Me
 			unit: 'pages',
 			ours: renders.map(perCpuSecond),
 			baseline: stock.length > 0 ? stock.map(perCpuSecond) : undefined,
-			bar: ratioAtLeast(3),
+			bar: ratioAtLeast(3.5),
 		},
 		{
 			measure: 'CPU of an unchanged check, against a full render',
