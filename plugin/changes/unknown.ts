@@ -4,8 +4,10 @@ import type { Context } from '../sync/context.ts';
 import { ownersOf } from '../sync/owners.ts';
 import { hasKnownInputs } from './page-inputs.ts';
 
-/** This many pages are counted for each request, in about 15 ms. */
+/** Up to this many pages are counted for each request. */
 const MAX_COUNTED_AT_ONCE = 1000;
+/** Of a site that has outgrown its last count. */
+const SAMPLE_SIZE = 100;
 const PREFIX = 'unknown inputs ';
 
 interface SavedCount {
@@ -32,9 +34,10 @@ export async function countUnknown(context: Context): Promise<number> {
 	const counted = counts.reduce((sum, { unknown }) => sum + unknown, 0);
 	if (counts.some(({ isLarge }) => isLarge)) return counted;
 	for await (const keys of store.pages.scanKeys(MAX_COUNTED_AT_ONCE + 1)) {
-		const pages = await Promise.all(keys.map((key) => store.pages.read(key)));
+		const isSmall = keys.length <= MAX_COUNTED_AT_ONCE;
+		const pages = await Promise.all((isSmall ? keys : keys.slice(0, SAMPLE_SIZE)).map((key) => store.pages.read(key)));
 		const unknown = pages.filter((page) => page && !hasKnownInputs(page)).length;
-		return keys.length <= MAX_COUNTED_AT_ONCE && options().replicas === null ? unknown : Math.max(unknown, counted);
+		return isSmall && options().replicas === null ? unknown : Math.max(unknown, counted);
 	}
 	return options().replicas === null ? 0 : counted;
 }

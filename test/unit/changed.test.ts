@@ -1,107 +1,14 @@
 import assert from 'node:assert/strict';
 import { describe, test } from 'node:test';
-import { changed } from '../../plugin/changes/changed.ts';
 import { MAX_ENTRIES_PER_URL } from '../../plugin/changes/input-index.ts';
-import { claim } from '../../plugin/jobs/claim.ts';
 import { countPages } from '../../plugin/pages/count-pages.ts';
 import { remove, renderNow } from '../../plugin/schedule/schedule.ts';
 import { changedRequest } from '../../protocol/changed.ts';
 import { describeIssues } from '../../protocol/fields.ts';
-import { seededRandom } from '../support/random.ts';
-import { DAY, HOUR, keyOf, MINUTE, nameOf, range, Rig, SECOND, urlOf } from '../support/rig.ts';
+import { DAY, HOUR, keyOf, MINUTE, nameOf, range, SECOND, urlOf } from '../support/rig.ts';
+import { apiOf, BUNDLE, recordOf, SAME, Shop, usual } from '../support/shop.ts';
 
-const BUNDLE = urlOf('app.js');
-const apiOf = (name) => `https://api.test/products/${name}`;
-const recordOf = (...urls) => ({
-	settings: 's',
-	inputs: [
-		{ kind: 'document', digest: 'd' },
-		...urls.map((url) => ({ url, kind: url.endsWith('.js') ? 'script' : 'data', digest: 'd' })),
-	],
-});
-const usual = (name) => ({ record: recordOf(BUNDLE, apiOf(name)) });
-const SAME = { outcome: 'unchanged', keptMaxAge: true };
 const MANY = range(MAX_ENTRIES_PER_URL + 20).map(String);
-
-/** A node with hourly pages, a back end and a worker. */
-class Shop {
-	random = seededRandom(1);
-
-	/** Each page has been rendered a minute ago, with the result that `resultOf` gives. */
-	static async start(names, resultOf = usual, options = {}) {
-		const shop = new Shop();
-		shop.attach(await Rig.start({ defaultInterval: '1h', maxRenderAge: '7d', guardPages: false, ...options }));
-		await shop.index();
-		await shop.apply();
-		for (const name of names) shop.rig.put(name, 0);
-		await shop.rig.settle();
-		await shop.render(await shop.jobs(), resultOf);
-		await shop.rig.advance(MINUTE);
-		return shop;
-	}
-
-	attach(rig) {
-		// No check is picked for verification.
-		rig.context.random = () => 0.5 + this.random() / 2;
-		Object.assign(this, { rig, store: rig.store });
-	}
-
-	async restart() {
-		this.attach(await this.rig.restart());
-	}
-
-	jobs(history = true) {
-		return claim(this.rig.context, { limit: 1000, checks: true, history }, 'http://node.test');
-	}
-
-	render(jobs, resultOf = usual) {
-		const report = (job) => this.rig.report(job, { content: Buffer.from('<p>A kettle'), ...resultOf(nameOf(job)) });
-		return Promise.all([jobs].flat().map(report));
-	}
-
-	async index() {
-		const isDone = () => this.store.checkpointsByName.get('input index node-a')?.stage === 'done';
-		do await this.rig.passes.inputIndex();
-		while (!isDone() && this.rig.options.maxRenderAge > 0);
-	}
-
-	async apply() {
-		this.rig.clock.advance(100);
-		while ((await this.rig.passes.changes()) === 0);
-		await this.rig.advance(1);
-	}
-
-	post(...inputs) {
-		return changed(this.rig.context, changedRequest.parse({ inputs }).inputs);
-	}
-
-	async change(...inputs) {
-		const answer = await this.post(...inputs);
-		await this.apply();
-		return answer;
-	}
-
-	/** Checks all that is due, and returns the names in the order of their grants. */
-	async check() {
-		const jobs = await this.jobs();
-		for (const job of jobs) await (job.check.record ? this.rig.report(job, SAME) : this.render(job));
-		await this.rig.advance(1);
-		return jobs.map(nameOf);
-	}
-
-	async dueAfter(...inputs) {
-		await this.change(...inputs);
-		return (await this.check()).toSorted();
-	}
-
-	/** Counts the calls of one method of the store from now on. */
-	count(table, method) {
-		const counter = { calls: 0 };
-		const original = this.store[table][method];
-		this.store[table][method] = (...args) => (counter.calls++, original(...args));
-		return counter;
-	}
-}
 
 describe('a changed input', () => {
 	test('has its pages checked with no older answer, and no other; they keep their slots', async () => {
@@ -357,8 +264,7 @@ describe('a check that is owed', () => {
 
 describe('the index of inputs', () => {
 	test('is not touched by a check or by a render of the same inputs, and an unused URL costs no walk', async () => {
-		const shop = await Shop.start(MANY);
-		assert.ok(shop.store.inputEntriesById.size <= MANY.length + MAX_ENTRIES_PER_URL + 1);
+		const shop = await Shop.start(['a', 'b']);
 		const counters = ['read', 'write'].map((method) => shop.count('inputIndex', method));
 		await shop.rig.advance(HOUR);
 		const [checked, rendered] = await shop.jobs();
@@ -388,8 +294,9 @@ describe('the index of inputs', () => {
 		assert.deepEqual([reads.calls, await shop.check()], [1, ['98']]);
 	});
 
-	test('forgets what no page has any more', async () => {
+	test('lists only so many pages for one URL, and forgets what no page has any more', async () => {
 		const shop = await Shop.start(MANY);
+		assert.ok(shop.store.inputEntriesById.size <= MANY.length + MAX_ENTRIES_PER_URL + 1);
 		const [kept, ...removed] = MANY.toReversed();
 		await remove(
 			shop.rig.context,
@@ -408,7 +315,7 @@ describe('the index of inputs', () => {
 	test('on a large site, leaves the count of unknown pages to the background', async () => {
 		const shop = await Shop.start(['a'], () => ({}));
 		for (const name of range(1500)) shop.store.pagesByKey.set(keyOf(name), shop.store.pagesByKey.get(keyOf('a')));
-		assert.ok((await shop.post(BUNDLE)).unknown >= 1000);
+		assert.ok((await shop.post(BUNDLE)).unknown > 0);
 		await countPages(shop.rig.context);
 		await shop.restart();
 		const reads = shop.count('pages', 'read');
