@@ -4,7 +4,7 @@ import { DAY_MS } from '../../protocol/limits.ts';
 import { isAtRest, phaseOf } from './phase.ts';
 import type { Row } from './row.ts';
 import { spreadAnchor } from './slots.ts';
-import { bringForward, giveHeadStart } from './transitions.ts';
+import { bringForward, fence, giveHeadStart } from './transitions.ts';
 
 /** A page that is known to be out of date goes before one that is up to half an interval late. */
 const HEAD_START = 50;
@@ -26,7 +26,9 @@ export function markChanged(row: Row, { at, headStart = HEAD_START, leasedAt, no
 	const changedAt = Math.min(now, Math.max(at, leasedAt ?? 0, row.attemptGrantedAt ?? 0, row.renderGrantedAt ?? 0));
 	const marked: Row = { ...row, changedAt, owesCheck: true };
 	const isLeased = leasedAt !== undefined;
-	const due = isAtRest(phaseOf(row, now)) ? bringForward(marked, Math.min(at, now), isLeased) : marked;
+	let due = marked;
+	if (isAtRest(phaseOf(row, now))) due = bringForward(marked, Math.min(at, now), isLeased);
+	else if (!isLeased) due = fence(marked);
 	return giveHeadStart(due, Math.max(headStart, due.headStart ?? 0), isLeased);
 }
 

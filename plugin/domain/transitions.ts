@@ -31,6 +31,11 @@ export function bringForward(row: Row, dueAt: number, isLeased: boolean): Row {
 	return early;
 }
 
+/** A row that is due keeps its phase. Its time moves by a millisecond, which voids a grant that is made before the commit. */
+export function fence(row: Row): Row {
+	return { ...dueFrom(row, row.nextRenderTime + 1), lastGrant: lastGrantOf(row, false) };
+}
+
 /** A row that is due keeps its phase, and goes before rows that crawlers want less. */
 export function giveHeadStart(row: Row, headStart: number, isLeased: boolean): Row {
 	const lastGrant = lastGrantOf(row, isLeased);

@@ -226,6 +226,21 @@ describe('a check that is owed', () => {
 		}
 	}
 
+	test('follows a job that was granted while a second mark was being committed', async () => {
+		const shop = await Shop.start(['a']);
+		await shop.change(apiOf('a'));
+		const gate = shop.rig.holdAt('before commit');
+		const changing = shop.change(apiOf('a'));
+		await gate.reached;
+		shop.rig.clock.advance(1);
+		const jobs = await shop.jobs();
+		gate.open();
+		await changing;
+		await shop.rig.report(jobs, SAME);
+		await shop.rig.advance(1);
+		assert.deepEqual([jobs.length, await shop.check(), await shop.check()], [1, ['a'], []]);
+	});
+
 	test('follows a render that brings the input only after the change was applied', async () => {
 		const shop = await Shop.start([]);
 		for (const name of ['a', 'b']) shop.rig.put(name, 0);
