@@ -4,6 +4,7 @@ import type { Context } from './sync/context.ts';
 import { claim } from './jobs/claim.ts';
 import { drain } from './cluster/drain.ts';
 import { explain } from './explain/explain.ts';
+import { refusedPage, reportOnPage } from './explain/page-report.ts';
 import { exportRows } from './schedule/export.ts';
 import { failingHosts, failures, retry } from './lists/failures.ts';
 import { find } from './schedule/find.ts';
@@ -69,6 +70,8 @@ export const api = {
 	release: whenReady(release),
 	page: whenReady(page),
 	explain: whenReady(explain),
+	reportOnPage: whenReady(reportOnPage),
+	refusedPage: whenReady(refusedPage),
 	exportRows: whenReady(exportRows),
 	listPages: whenReady(listPages),
 	countPages: whenReady(countPages),

@@ -9,6 +9,8 @@ const whole = z.int().optional();
 export const rowState = closedObject({
 	listedBy: z.string().regex(LISTED_BY, { error: 'must be as an export wrote it' }).optional(),
 	intervalSource: z.enum(['row', 'sitemap']).optional(),
+	sitemapInterval: whole,
+	redirectedFrom: z.string().max(MAX_KEY_BYTES).optional(),
 	redirectHops: z.int32().optional(),
 	oneOff: z.literal(true).optional(),
 	attempts: z.int32().optional(),

@@ -13,6 +13,8 @@ import { configuredInterval, normalHashOf, type IntervalOptions } from './rules.
 import { offsetOf, slotAfter } from './slots.ts';
 import { adopt, followUp, reschedule, restore, resumeAt } from './transitions.ts';
 
+type Cadence = IntervalFields & Pick<Row, 'sitemapInterval'>;
+
 /** What a caller asks of one row. A field left out stays as it is. */
 export interface Plan {
 	interval?: number;
@@ -118,18 +120,22 @@ function newRow(cacheKey: string, plan: Plan, options: IntervalOptions, now: num
 	};
 }
 
-/** A sitemap's cadence does not replace a row's own. */
-function planInterval(existing: IntervalFields, plan: Plan): IntervalFields {
+/** A sitemap's cadence does not replace a row's own. It is kept behind that, and holds again once that is cleared. */
+function planInterval(existing: Cadence, plan: Plan): Cadence {
 	const fromSitemap = plan.fromSitemap ?? existing.fromSitemap ?? false;
-	const kept: IntervalFields = plan.clearInterval ? {} : existing;
+	const cleared: Cadence = { effectiveInterval: existing.sitemapInterval, intervalSource: 'sitemap' };
+	const kept = plan.clearInterval ? cleared : existing;
 	const oldSource = intervalSourceOf(kept);
 	const newSource = plan.intervalSource ?? impliedIntervalSource(plan.fromSitemap);
 	const isReplaced = plan.interval !== undefined && (newSource === 'row' || oldSource !== 'row');
 	const source = isReplaced ? newSource : oldSource;
+	const oldOfSitemap = oldSource === 'sitemap' ? kept.effectiveInterval : kept.sitemapInterval;
+	const ofSitemap = (newSource === 'sitemap' ? plan.interval : undefined) ?? oldOfSitemap;
 	return {
 		fromSitemap,
 		effectiveInterval: isReplaced ? plan.interval : kept.effectiveInterval,
 		intervalSource: source === impliedIntervalSource(fromSitemap) ? undefined : source,
+		sitemapInterval: source === 'row' ? ofSitemap : undefined,
 	};
 }
 

@@ -43,6 +43,10 @@ export const ROW_FIELDS = {
 	listedBy: toText<string>,
 	/** Stored only where `fromSitemap` would suggest the other. Read it with `intervalSourceOf`. */
 	intervalSource: toIntervalSource,
+	/** Its sitemap's cadence, while it has one of its own. */
+	sitemapInterval: toInterval,
+	/** The URL whose permanent redirect added the row. */
+	redirectedFrom: toText<string>,
 	/** How many permanent redirects led to this row. It is unset once the page has rendered. */
 	redirectHops: toWhole,
 	/** When the job of `lastRenderedAt` was granted. The render may have missed any change after that. */

@@ -6,7 +6,7 @@ import { runOnOwner } from '../cluster/routing.ts';
 import { readAnySpelling } from '../schedule/find.ts';
 import { rankNodes } from '../domain/ownership.ts';
 import { intervalFieldsOf, normalizeRow, type Row, type SlottedRow, type StoredRow } from '../domain/row.ts';
-import { configuredInterval, ruleFor } from '../domain/rules.ts';
+import { configuredInterval, refuseIfExcluded, ruleFor } from '../domain/rules.ts';
 import { cadenceOf, scoreOf, weightOf } from '../domain/score.ts';
 import { maskPasswords } from '../../protocol/secrets.ts';
 import { snapshotOf, type Occurrence } from '../domain/row-snapshot.ts';
@@ -37,6 +37,7 @@ export function explain(context: Context, asked: PageRequest): Promise<Explanati
 			const explanation = await runOnOwner(context, EXPLAIN, key, () => key);
 			if (explanation) return explanation;
 		}
+		refuseIfExcluded(context.options(), page.url, 404);
 		throw new HttpError(404, `${quote(keys[0])} is not scheduled`);
 	});
 }
@@ -56,7 +57,7 @@ export async function explainRow(context: Context, key: string): Promise<Explana
 	return {
 		cacheKey,
 		state,
-		reason: reasonFor({ cacheKey, state, ...facts }, context, now) + trace,
+		reason: reasonFor({ cacheKey, state, ...facts }, context, now) + trace + noteOnOrigin(row),
 		standing: standingNow(context, holdings),
 		...facts,
 		...(await explainServing(context, cacheKey, row)),
@@ -178,6 +179,11 @@ function reasonFor(facts: Facts, { options }: Context, now: number): string {
 			return `${due}, and it is ${place}. It should start in about ${wait}.`;
 		}
 	}
+}
+
+function noteOnOrigin(row: Row | undefined): string {
+	if (row?.redirectedFrom === undefined) return '';
+	return ` It was added because ${quote(row.redirectedFrom)} redirects to it for good, and while that is scheduled it comes back if it is removed.`;
 }
 
 function noteOnCadence({ interval, configuredInterval }: Facts): string {

@@ -11,6 +11,7 @@ import { drawToken, parseJobId, type GrantRef, type LeaseView } from '../domain/
 import { classifyResult, type JobOutcome } from '../domain/result.ts';
 import { normalizeRow, type Row, type SlottedRow, type StoredRow } from '../domain/row.ts';
 import type { CountedResult, HeldLease } from '../memory/index.ts';
+import { keepResults } from '../pages/kept-results.ts';
 import { carryOut } from '../pages/store-page.ts';
 import { PageUpload } from '../pages/upload.ts';
 import type { Context } from '../sync/context.ts';
@@ -77,6 +78,7 @@ export async function completeJobs(context: Context, reports: readonly JobReport
 		accepted.map(({ decision }) => decision),
 	);
 	await followUp(context, jobs, writes);
+	await keepResults(context, jobs, writes);
 
 	let next = 0;
 	return classified.map((job) => (job ? writes[next++].decision.status : 'stale'));

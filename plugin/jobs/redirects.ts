@@ -32,7 +32,12 @@ export async function followRedirect(
 	};
 	const newRow = (existing?: SlottedRow): Row | undefined => {
 		const { change, row } = planRow(key, existing, plan, options(), clock.now());
-		return change === 'created' ? { ...row, listedBy: asInherited(from.listedBy), redirectHops } : undefined;
+		const origin = {
+			listedBy: asInherited(from.listedBy),
+			redirectHops,
+			redirectedFrom: splitCacheKey(from.cacheKey).url,
+		};
+		return change === 'created' ? { ...row, ...origin } : undefined;
 	};
 	const [owner = node] = rankNodes(key, memory.cluster.view?.owners ?? []);
 	if (peers && owner !== node) await askPeer(context, owner, { offeredRows: [newRow()!] });

@@ -113,8 +113,6 @@ export async function readAll<Value>(store: KeyedStore<Value>, afterKey?: string
 export interface KeptResult {
 	key: string;
 	at: number;
-	/** When its job was granted, at the latest. */
-	grantedAt: number;
 	outcome: string;
 	error?: string;
 	statusCode?: number;

@@ -2,7 +2,7 @@ import { dropOrphansRequest } from '../../protocol/pages.ts';
 import { api, weakTag } from '../../plugin/api.ts';
 import { readQuery, type HttpResponse } from '../http.ts';
 import { acceptsEncoding, bodyFor } from '../page-content.ts';
-import { jsonRoute, validate, type Route } from '../route.ts';
+import { jsonRoute, typedResponse, validate, type Route } from '../route.ts';
 import { pageSchema } from '../../protocol/page-request.ts';
 
 /** A page is another site's HTML, shown on the queue's origin to a signed-in operator. It may run and fetch nothing. */
@@ -33,6 +33,29 @@ export const page: Route = {
 		return content ? { status, headers, body: bodyFor(request, headers, content, encoding) } : { status: 304, headers };
 	},
 };
+
+export const refusedPage: Route = {
+	method: 'GET',
+	access: 'operator',
+	summary: "A failing page's last render, if that was turned down",
+	input: pageSchema,
+	async answer({ request }): Promise<HttpResponse> {
+		const { type, at, content, encoding } = await api.refusedPage(validate(pageSchema, readQuery(request)));
+		const response = typedResponse(type, undefined, {
+			'content-security-policy': SANDBOX,
+			'x-rendered-at': String(at),
+		});
+		return { ...response, body: bodyFor(request, response.headers, content, encoding) };
+	},
+};
+
+export const pageReport = jsonRoute({
+	method: 'GET',
+	access: 'operator',
+	summary: 'What a crawler gets for a page and why, with its explanation, its inputs and any refused render',
+	input: pageSchema,
+	handle: (asked) => api.reportOnPage(asked),
+});
 
 export const dropOrphans = jsonRoute({
 	method: 'POST',

@@ -6,7 +6,7 @@ import { parseFrame } from '../framing.ts';
 import { readBody, type HttpResponse } from '../http.ts';
 import { resultSchema, resultsRequest } from '../../protocol/results.ts';
 import { jsonRoute, type Route } from '../route.ts';
-import { dropOrphans, page } from './page.ts';
+import { dropOrphans, page, pageReport, refusedPage } from './page.ts';
 
 const results = jsonRoute({
 	method: 'POST',
@@ -47,4 +47,11 @@ function idOf(result: unknown): string | null {
 	return typeof id === 'string' ? id.slice(0, MAX_RESULT_TEXT_LENGTH) : null;
 }
 
-export const RESULT_ROUTES: Record<string, Route> = { results, job_result: jobResult, page, drop_orphans: dropOrphans };
+export const RESULT_ROUTES: Record<string, Route> = {
+	results,
+	job_result: jobResult,
+	page,
+	page_report: pageReport,
+	refused_page: refusedPage,
+	drop_orphans: dropOrphans,
+};

@@ -43,7 +43,7 @@ test("a page's own cadence comes first, then its rule's, then its sitemap's, the
 	rig.setOptions({ rules: [] });
 	assert.deepEqual(await cadences('listed', 'bare'), ['2 sitemap', '24 defaultInterval']);
 	await rig.schedule('own', { clearInterval: true });
-	assert.deepEqual(await cadences('own'), ['24 defaultInterval']);
+	assert.deepEqual(await cadences('own'), ['24 sitemap']);
 	await rig.schedule('own', { interval: 2 * HOUR, fromSitemap: true });
 	assert.deepEqual(await cadences('own'), ['2 sitemap']);
 });
