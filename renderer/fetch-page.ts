@@ -1,11 +1,12 @@
 import { isUtf8 } from 'node:buffer';
-import type { Job } from '../client/index.ts';
+import type { Job, Rendering } from '../client/index.ts';
 import type { HostHeader } from '../protocol/host-headers.ts';
-import { fingerprint, isNotModified } from './checks/fingerprint.ts';
+import type { Input } from '../protocol/inputs.ts';
+import { conditionalHeaders, confirms } from './checks/fingerprint.ts';
 import { deviceOf, userAgentOf } from './devices.ts';
-import { request, type HeaderMap } from './http.ts';
+import { request, type Answer, type HeaderMap } from './http.ts';
 import { charsetIn, readMetaTags, type MetaTags } from './meta-tags.ts';
-import { addedHeaders, assertAllowedHost, type RecordedRendering } from './renderer.ts';
+import { addedHeaders, assertAllowedHost } from './renderer.ts';
 import {
 	isHtml,
 	MAX_COOKIE_REDIRECTS,
@@ -17,27 +18,27 @@ import {
 	withVerdict,
 } from './verdict.ts';
 
-const ACCEPTED = { accept: 'text/html,*/*;q=0.8', 'accept-language': '*' };
+export const FETCH_HEADERS = { accept: 'text/html,*/*;q=0.8', 'accept-language': '*' };
 
 interface FetchOptions {
 	hostHeaders?: readonly HostHeader[];
-	/** The headers of a conditional request. */
-	conditions?: HeaderMap;
+	/** With this, the request is conditional. */
+	known?: Input;
 }
 
-/** The page as its origin sends it, with no script run. */
+/** The page as its origin sends it, with no script run. `answer` is set if that is a page to store. */
 export async function fetchPage(
 	job: Job,
 	signal: AbortSignal,
-	{ hostHeaders = [], conditions = {} }: FetchOptions = {},
-): Promise<RecordedRendering> {
+	{ hostHeaders = [], known }: FetchOptions = {},
+): Promise<Rendering & { answer?: Answer }> {
 	assertAllowedHost(job);
 	const url = new URL(job.url);
 	const asked: HeaderMap = {
 		'user-agent': userAgentOf(deviceOf(job.deviceType)),
-		...ACCEPTED,
+		...FETCH_HEADERS,
 		...addedHeaders(hostHeaders, url, url),
-		...conditions,
+		...conditionalHeaders(known ?? {}),
 	};
 	let response = await request({ url, headers: asked }, signal);
 	for (let redirects = 0; redirects < MAX_COOKIE_REDIRECTS && redirectsToItself(job.url, response); redirects++) {
@@ -47,10 +48,9 @@ export async function fetchPage(
 		response = await request({ url, headers: asked }, signal);
 	}
 	const { statusCode, headers } = response;
-	if (isNotModified(response, conditions)) {
+	if (statusCode === 304 && known) {
 		await response.read();
-		// A 304 can still bring a new `noindex`.
-		return verdictOfHead(job.url, 200, headers) ? fetchPage(job, signal, { hostHeaders }) : { outcome: 'unchanged' };
+		return confirms(response, known) ? { outcome: 'unchanged' } : fetchPage(job, signal, { hostHeaders });
 	}
 	const headVerdict = verdictOfHead(job.url, statusCode, headers);
 	if (headVerdict && !needsContent(job, headVerdict)) {
@@ -62,8 +62,7 @@ export async function fetchPage(
 	const verdict =
 		headVerdict ?? verdictOfRefresh(job.url, statusCode, tags) ?? verdictOfRobots(statusCode, tags.robots);
 	const page = { statusCode, headers: withCharset(headers, tags, content), content };
-	if (verdict || !job.check) return withVerdict(job, page, verdict);
-	return { ...page, inputs: [{ kind: 'document', ...fingerprint(response, content) }] };
+	return verdict ? withVerdict(job, page, verdict) : { ...page, answer: { statusCode, headers, body: content } };
 }
 
 /** Names the charset in the header too, since a reader of the stored page may take HTML without one for UTF-8. */

@@ -13,12 +13,20 @@ export interface OriginRequest {
 	headers: HeaderMap;
 	/** With one, the request is a POST. */
 	body?: string;
+	method?: 'HEAD';
 }
 
 export interface ResponseHead {
 	statusCode: number;
 	headers: HeaderMap;
 }
+
+export interface Answer extends ResponseHead {
+	/** Decompressed. */
+	body: Buffer;
+}
+
+export type Ask = (request: OriginRequest, signal: AbortSignal) => Promise<Answer>;
 
 export interface OriginResponse extends ResponseHead {
 	/** The body, decompressed. */
@@ -33,10 +41,21 @@ const DECOMPRESSORS: ReadonlyMap<string, () => Transform> = new Map<string, () =
 	['br', createBrotliDecompress],
 ]);
 
+/** As many as Chromium takes. */
+const MAX_HEADER_BYTES = 256 * 1024;
+
+/** Resolves to the whole answer. */
+export async function ask(asked: OriginRequest, signal: AbortSignal): Promise<Answer> {
+	const { statusCode, headers, read } = await request(asked, signal);
+	return { statusCode, headers, body: await read() };
+}
+
 /** Follows no redirect. */
-export async function request({ url, headers, body }: OriginRequest, signal: AbortSignal): Promise<OriginResponse> {
-	const method = body === undefined ? 'GET' : 'POST';
-	const options = { method, headers: { 'accept-encoding': 'gzip, br', ...headers }, signal };
+export async function request(asked: OriginRequest, signal: AbortSignal): Promise<OriginResponse> {
+	const { url, body } = asked;
+	const method = methodOf(asked);
+	const headers = { 'accept-encoding': 'gzip, br', ...asked.headers };
+	const options = { method, headers, signal, maxHeaderSize: MAX_HEADER_BYTES };
 	const response = await new Promise<IncomingMessage>((resolve, reject) => {
 		(url.protocol === 'https:' ? https : http).request(url, options, resolve).on('error', reject).end(body);
 	});
@@ -44,11 +63,15 @@ export async function request({ url, headers, body }: OriginRequest, signal: Abo
 		statusCode: response.statusCode ?? 0,
 		headers: headersOf(response),
 		read: () =>
-			response.statusCode === 204 || response.statusCode === 304
+			method === 'HEAD' || response.statusCode === 204 || response.statusCode === 304
 				? readNothing(response)
 				: readWhole(decompressed(response)),
 		discard: () => void response.destroy(),
 	};
+}
+
+export function methodOf({ method, body }: Pick<OriginRequest, 'method' | 'body'>): string {
+	return method ?? (body === undefined ? 'GET' : 'POST');
 }
 
 function headersOf({ headersDistinct }: IncomingMessage): HeaderMap {

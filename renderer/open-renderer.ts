@@ -1,5 +1,5 @@
 import type { BrowserOptions } from './browser/options.ts';
-import { fetchWithCheck } from './checks/fetch-with-check.ts';
+import { fetchWithChecks } from './checks/fetch-with-check.ts';
 import { withChecks } from './checks/with-checks.ts';
 import { loadHandler } from './handler.ts';
 import type { Renderer } from './renderer.ts';
@@ -14,9 +14,9 @@ export interface RendererOptions extends BrowserOptions {
 export async function openRenderer(options: RendererOptions): Promise<Renderer> {
 	const { handler, hostHeaders = [] } = options;
 	if (handler !== undefined) return loadHandler(handler);
-	if (!options.browser) return { render: (job, signal) => fetchWithCheck(job, signal, hostHeaders), checks: true };
-	// Only the browser needs the GraphQL parser and the list of public suffixes, which are slow to load.
+	if (!options.browser) return { render: fetchWithChecks(hostHeaders), checks: true };
+	// Only the browser needs the lists of third parties and public suffixes, which are slow to load.
 	const { openBrowser } = await import('./browser/index.ts');
-	const { render, close, chromeVersion } = await openBrowser(options);
-	return { render: withChecks(render, { hostHeaders, chromeVersion }), close, checks: true };
+	const browser = await openBrowser(options);
+	return { render: withChecks(browser), close: browser.close, checks: true };
 }

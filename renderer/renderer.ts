@@ -1,24 +1,23 @@
-import type { Job, Render, Rendering } from '../client/index.ts';
+import type { Job, Render } from '../client/index.ts';
 import { headersForHost, type HostHeader } from '../protocol/host-headers.ts';
 import { isListedUrl } from '../protocol/host-list.ts';
-import type { Input, UncheckableReason } from '../protocol/inputs.ts';
 import type { HeaderMap } from './http.ts';
 
 /** What `render-sweep work` runs. */
 export interface Renderer {
 	render: Render;
-	/** It can check a page, and record what one was made from. */
+	/** It can check a page, record what one was made from, and go by a page's history. */
 	checks?: boolean;
 	close?(): Promise<void>;
 }
 
-/** A rendering and, if its job asked for a record, what it was made from or why that cannot be said. */
-export interface RecordedRendering extends Rendering {
-	inputs?: Input[] | UncheckableReason;
+/** When a script or style that was fetched for another page may be used. */
+export interface Freshness {
+	/** Only if it was asked for after this. */
+	notBefore: number;
+	/** Otherwise it has to have come whole since then, and a 304 will not do. */
+	trustsValidators: boolean;
 }
-
-/** An answer that was fetched for another page is used only if it was asked for after `notBefore`. */
-export type RecordingRender = (job: Job, signal: AbortSignal, notBefore: number) => Promise<RecordedRendering>;
 
 /** What we add to a request for one of a page's resources. `x-prerender` keeps a site's middleware from calling us back. */
 export function addedHeaders(hostHeaders: readonly HostHeader[], pageUrl: URL, url: URL): HeaderMap {

@@ -57,6 +57,7 @@ async function work(flags: Flags): Promise<void> {
 			nodeUrl: (hostname) => Object.assign(new URL(url), { hostname }).href,
 			render: renderer.render,
 			checks: renderer.checks,
+			history: renderer.checks,
 			concurrency: flags.concurrency,
 			timeoutMs,
 			graceMs: flags.grace,

@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { stringify } from 'yaml';
 import { QueueClient, runWorker, type WorkerEvent } from '../../client/index.ts';
 import { messageOf } from '../../protocol/errors.ts';
-import { fetchWithCheck } from '../../renderer/checks/fetch-with-check.ts';
+import { fetchWithChecks } from '../../renderer/checks/fetch-with-check.ts';
 import { PACKAGE_DIRECTORY } from '../package-directory.ts';
 import type { HarperProcess } from '../serve/harper-process.ts';
 import { pickPorts } from '../serve/ports.ts';
@@ -46,7 +46,7 @@ async function run({ url, setup: { credentials } }: HarperProcess, origin: strin
 	await runWorker({
 		...credentials,
 		nodes: [url],
-		render: (job, signal) => fetchWithCheck(job, signal, []),
+		render: fetchWithChecks([]),
 		checks: true,
 		graceMs: 0,
 		onEvent: (event: WorkerEvent) => (stop.aborted ? undefined : printEvent(event)),

@@ -1,12 +1,17 @@
 /** Trials as lines for a person. */
+import type { Remedy, RequestAccount } from '../../protocol/account.ts';
 import { UNCHECKABLE_BECAUSE } from '../../protocol/inputs.ts';
 import { sayCount, sayNumber } from '../../protocol/words.ts';
-import type { RequestAccount } from '../../renderer/browser/account.ts';
 import type { PageFacts } from './page-facts.ts';
 import type { Trial } from './try-page.ts';
 
 const FACTS = ['title', 'description', 'canonical', 'robots', 'words', 'links'] as const;
 const COLUMN_WIDTH = 50;
+const WHEN_TO_USE: Record<Remedy['field'], string> = {
+	optional: 'If the page is whole without that request, say so in its rule:',
+	reads: 'If that request only reads, as a search does, say so in its rule:',
+	block: 'If the page does not need that request, block it in its rule:',
+};
 
 /** The short form leaves out the tables, and so keeps a sitemap's sample on one screen. */
 export function describeTrial(trial: Trial, isInFull: boolean): string[] {
@@ -48,15 +53,12 @@ function headlineOf({ outcome, statusCode, reason, redirectedTo, durationMs, pag
 	return `Rendered with status ${statusCode}, ${time}${page ? `: ${sayCount(page.words, 'word')}` : ''}.`;
 }
 
-function adviceOf({ outcome, checkable, uncheckable, atFault, rule }: Trial): string[] {
+function adviceOf({ checkable, uncheckable, atFault, remedy, rule }: Trial): string[] {
 	if (checkable)
 		return ['It can be checked, so it is rendered again only when something that it is made from changes.'];
 	const which = atFault ? `: ${atFault}` : '.';
 	const cause = uncheckable ? [`It cannot be checked, because ${UNCHECKABLE_BECAUSE[uncheckable]}${which}`] : [];
-	const isOfUse = rule !== undefined && (uncheckable !== undefined || outcome === 'failed');
-	return isOfUse
-		? [...cause, "If the page does not need that request, block it in the page's rule:", `  - ${rule}`]
-		: cause;
+	return remedy ? [...cause, WHEN_TO_USE[remedy.field], `  - ${rule}`] : cause;
 }
 
 function factLines(page: PageFacts, unrendered: PageFacts | null): string[] {
@@ -70,9 +72,9 @@ function factLines(page: PageFacts, unrendered: PageFacts | null): string[] {
 	return table.map(([name, ours, theirs]) => `${name.padEnd(13)}${ours.padEnd(width + 2)}${theirs}`);
 }
 
-function requestLine({ part, statusCode, error, durationMs, method, url }: RequestAccount): string {
+function requestLine({ part, statusCode, error, durationMs, method, url, operation }: RequestAccount): string {
 	const time = durationMs === undefined ? 'no end' : sayMs(durationMs);
-	const line = `${part.padEnd(8)}${String(statusCode ?? '').padEnd(3)}${time.padStart(10)}  ${method} ${url}`;
+	const line = `${part.padEnd(9)}${String(statusCode ?? '').padEnd(3)}${time.padStart(10)}  ${method} ${url}${operation ? `#${operation}` : ''}`;
 	return error ? `${line} ${error}` : line;
 }
 

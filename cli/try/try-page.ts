@@ -3,6 +3,7 @@ import { mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Job, Rendering } from '../../client/index.ts';
 import { renderSettingsOf, ruleFor } from '../../plugin/domain/rules.ts';
+import { ruleToPaste, type Account } from '../../protocol/account.ts';
 import { toCacheKey } from '../../protocol/cache-key.ts';
 import { quote } from '../../protocol/errors.ts';
 import type { HostHeader } from '../../protocol/host-headers.ts';
@@ -11,9 +12,7 @@ import type { UncheckableReason } from '../../protocol/inputs.ts';
 import type { Options } from '../../protocol/options.ts';
 import { maskPasswords } from '../../protocol/secrets.ts';
 import { isFailureCode } from '../../protocol/status-codes.ts';
-import type { Account } from '../../renderer/browser/account.ts';
 import type { Browser, Inspection } from '../../renderer/browser/index.ts';
-import { withRecord } from '../../renderer/checks/record.ts';
 import { fetchPage } from '../../renderer/fetch-page.ts';
 import type { HeaderMap } from '../../renderer/http.ts';
 import { isHtml } from '../../renderer/verdict.ts';
@@ -39,7 +38,7 @@ export interface Trial extends Account {
 	redirectedTo?: string;
 	checkable: boolean;
 	uncheckable?: UncheckableReason;
-	/** An entry for `rules` that leaves out the request which is at fault. */
+	/** An entry for `rules` that would help with the request which is at fault. */
 	rule?: string;
 	page: PageFacts | null;
 	unrendered: PageFacts | null;
@@ -57,20 +56,19 @@ export async function tryPage(url: string, setup: TrySetup, number: number): Pro
 	const inspection: Inspection = rule?.exclude
 		? { rendering: { outcome: 'error', error: `the rule ${quote(rule.match)} excludes it` }, account: NO_ACCOUNT }
 		: await browser.inspect(job, signal, out !== undefined);
-	const { account } = inspection;
-	const rendering = withRecord(inspection.rendering, 'browser', job);
+	const { account, rendering } = inspection;
 	const page = factsOf(rendering, url);
 	const { outcome, reason } = judge(rendering);
 	return {
 		url: maskPasswords(url),
 		deviceType: job.deviceType,
 		outcome,
-		statusCode: rendering.statusCode ?? null,
+		statusCode: rendering.reason === 'client-redirect' ? 302 : (rendering.statusCode ?? null),
 		reason: reason && maskPasswords(reason),
 		redirectedTo: rendering.redirectedTo && maskPasswords(rendering.redirectedTo),
 		checkable: rendering.record !== undefined,
 		uncheckable: rendering.uncheckable,
-		rule: account.atFault && ruleToBlock(account.atFault, account, rule?.match ?? new URL(url).pathname),
+		rule: account.remedy && ruleToPaste(rule?.match ?? patternOfPage(url), account.remedy),
 		page,
 		unrendered: page && (await readUnrendered(job, setup)),
 		warnings: [...(page ? warningsOf(page, url) : []), ...warningsOfNode(job, rendering, options)],
@@ -115,24 +113,22 @@ async function readUnrendered(job: Job, { hostHeaders, signal, timeoutMs }: TryS
 	);
 }
 
-function warningsOfNode({ url, render }: Job, rendering: Rendering, options: Options | undefined): string[] {
+function warningsOfNode({ url }: Job, rendering: Rendering, options: Options | undefined): string[] {
 	const headers = (rendering.headers ?? {}) as HeaderMap;
 	const isFile = rendering.content !== undefined && !isHtml(headers);
-	const isUnserved = render?.forCrawlers === true && rendering.reason === 'client-redirect';
 	const hasChecksOff = options && (ruleFor(options, url)?.maxRenderAge ?? options.maxRenderAge) === 0;
 	return [
 		isFile && `It is not HTML but ${quote(headers['content-type'])}, and is stored as the origin sent it.`,
-		isUnserved && 'A script or a refresh left the page, so crawlers get none. Have the origin redirect instead.',
 		options?.serving && !isListedUrl(url, options.serving.hosts) && 'Its host is not in serving.hosts.',
 		hasChecksOff && rendering.record && 'Checks are off for it. Set maxRenderAge to save its renders.',
 	].filter((warning) => typeof warning === 'string');
 }
 
-/** A page cannot do without its own scripts and styles, so only data is offered for blocking. */
-function ruleToBlock(atFault: string, { requests }: Account, match: string): string | undefined {
-	const request = requests.find(({ method, url }) => `${method} ${url}` === atFault);
-	if (request?.type !== 'fetch' && request?.type !== 'xhr') return undefined;
-	return `{ match: ${JSON.stringify(match)}, block: [${JSON.stringify(`${request.url}*`)}] }`;
+/** Pages in one folder tend to be made alike. */
+function patternOfPage(url: string): string {
+	const { pathname, search } = new URL(url);
+	const folder = /^\/.+\/(?=[^/]+\/?$)/.exec(pathname)?.[0];
+	return folder ? `${folder}*` : pathname + (search && '*');
 }
 
 function nameOf(url: string, number: number): string {

@@ -1,19 +1,23 @@
 import { LRUCache } from 'lru-cache';
 import type { Job } from '../../client/index.ts';
-import { fingerprint, type Fingerprint } from '../checks/fingerprint.ts';
+import { MINUTE_MS } from '../../protocol/limits.ts';
+import type { Fingerprint } from '../checks/fingerprint.ts';
 import { isRecentEnough } from '../checks/recency.ts';
-import type { HeaderMap, ResponseHead } from '../http.ts';
+import type { Answer, HeaderMap, ResponseHead } from '../http.ts';
+import type { Freshness } from '../renderer.ts';
 
-export interface Asset {
-	headers: HeaderMap;
-	/** In base64, as the browser takes it. */
-	body: string;
+export interface Asset extends Answer {
+	/** The body as the browser takes it. */
+	base64: string;
 	fingerprint: Fingerprint;
-	/** When the request went out that last showed it to be current. */
+	/** When the request went out that brought it, and the one that last showed it to be current. */
+	fetchedAt: number;
 	askedAt: number;
 }
 
 const MAX_CACHE_BYTES = 128 * 1024 * 1024;
+/** A validator can lie, so an asset comes whole at least this often. */
+const MAX_REVALIDATED_MS = 5 * MINUTE_MS;
 /** The body is kept decoded. */
 const TRANSFER_HEADERS: ReadonlySet<string> = new Set(['content-encoding', 'content-length', 'transfer-encoding']);
 /** The key of an asset stands for these request headers. */
@@ -23,7 +27,8 @@ const KEYED_VARY = /^(?:\s*(?:accept|accept-encoding|accept-language|user-agent|
 export class AssetCache {
 	readonly #assets = new LRUCache<string, Asset>({
 		maxSize: MAX_CACHE_BYTES,
-		sizeCalculation: (asset, key) => asset.body.length + key.length + JSON.stringify(asset.headers).length,
+		sizeCalculation: ({ body, base64, headers }, key) =>
+			body.length + base64.length + key.length + JSON.stringify(headers).length,
 	});
 
 	get(key: string): Asset | undefined {
@@ -31,10 +36,11 @@ export class AssetCache {
 	}
 
 	/** Keeps the answer if it may be shared, and forgets any older one. */
-	update(key: string, head: ResponseHead, body: Buffer, askedAt: number): void {
-		if (!isShareable(head)) return void this.#assets.delete(key);
-		const headers = Object.fromEntries(Object.entries(head.headers).filter(([name]) => !TRANSFER_HEADERS.has(name)));
-		this.#assets.set(key, { headers, body: body.toString('base64'), fingerprint: fingerprint(head, body), askedAt });
+	update(key: string, answer: Answer, fingerprint: Fingerprint, askedAt: number): void {
+		if (!isShareable(answer)) return void this.#assets.delete(key);
+		const headers = Object.fromEntries(Object.entries(answer.headers).filter(([name]) => !TRANSFER_HEADERS.has(name)));
+		const base64 = answer.body.toString('base64');
+		this.#assets.set(key, { ...answer, headers, base64, fingerprint, fetchedAt: askedAt, askedAt });
 	}
 }
 
@@ -43,10 +49,16 @@ export function assetKey(job: Job, url: string, requestHeaders: HeaderMap): stri
 }
 
 /** Whether the asset may be used with no request. A long `max-age` is trusted briefly, since sites do replace such files. */
-export function isFresh({ headers, askedAt }: Asset, notBefore: number): boolean {
+export function isFresh(asset: Asset, freshness: Freshness): boolean {
+	const { headers, askedAt } = asset;
 	const cacheControl = headers['cache-control'] ?? '';
 	const maxAgeSeconds = /no-cache/i.test(cacheControl) ? 0 : Number(/\bmax-age=(\d+)/i.exec(cacheControl)?.[1] ?? 0);
-	return Date.now() - askedAt < maxAgeSeconds * 1000 && isRecentEnough(askedAt, notBefore);
+	const isYoung = Date.now() - askedAt < maxAgeSeconds * 1000;
+	return isYoung && isRecentEnough(askedAt, freshness.notBefore) && mayRevalidate(asset, freshness);
+}
+
+export function mayRevalidate({ fetchedAt }: Asset, { notBefore, trustsValidators }: Freshness): boolean {
+	return Date.now() - fetchedAt < MAX_REVALIDATED_MS && (trustsValidators || fetchedAt > notBefore);
 }
 
 function isShareable({ statusCode, headers }: ResponseHead): boolean {

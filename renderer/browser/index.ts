@@ -1,32 +1,30 @@
 /** Rendering in Chromium. */
-import type { Job } from '../../client/index.ts';
-import { messageOf } from '../../protocol/errors.ts';
-import { MINUTE_MS } from '../../protocol/limits.ts';
+import type { Job, Rendering } from '../../client/index.ts';
+import type { Account } from '../../protocol/account.ts';
+import { Checker } from '../checks/checker.ts';
+import type { CheckingBrowser } from '../checks/with-checks.ts';
 import { deviceOf } from '../devices.ts';
-import type { RecordedRendering, RecordingRender } from '../renderer.ts';
-import type { Account } from './account.ts';
-import { AssetCache } from './asset-cache.ts';
-import { BrowserGone } from './devtools.ts';
+import { shortened, WaitLog } from './account.ts';
 import { findChromium } from './find-chromium.ts';
+import { ImageSizes } from './image-sizes.ts';
 import type { BrowserOptions } from './options.ts';
+import { Origins } from './origins.ts';
+import { PageRenderer } from './page-renderer.ts';
 import { screenshotOf, screenshotOfStored } from './screenshots.ts';
-import type { Tab } from './tab.ts';
 import { TabPool } from './tab-pool.ts';
-import { Visit } from './visit.ts';
+import { Visits, type Errand } from './visits.ts';
 
 export interface Inspection {
-	rendering: RecordedRendering;
+	rendering: Rendering;
 	account: Account;
 	/** Screenshots of the page as it ended, and of what is stored. */
 	live?: Buffer;
 	stored?: Buffer;
 }
 
-export interface Browser {
-	render: RecordingRender;
-	/** As `render`, but a failure is a result too. */
+export interface Browser extends CheckingBrowser {
+	/** As `render`, but with the whole account. */
 	inspect(job: Job, signal: AbortSignal, takesScreenshots: boolean): Promise<Inspection>;
-	chromeVersion: string;
 	close(): Promise<void>;
 }
 
@@ -45,64 +43,45 @@ export async function openBrowser(options: BrowserOptions): Promise<Browser> {
 		hangMs: options.hangMs,
 		maxMemoryBytes: (options.maxBrowserMemory ?? defaultMemoryMb) * 2 ** 20,
 	});
-	const shared = { hostHeaders: options.hostHeaders ?? [], load: options.load ?? [], assets: new AssetCache() };
+	const origins = new Origins(pool, options.chromiumArg ?? []);
+	const checker = new Checker({
+		hostHeaders: options.hostHeaders ?? [],
+		chromeVersion: await pool.chromeVersion(),
+		ask: (request, signal) => origins.ask(request, signal),
+	});
+	const renderer = new PageRenderer(new Visits(pool, options, checker.liars, new ImageSizes(checker.caller)), checker);
 
-	async function renderInTab(
-		job: Job,
-		signal: AbortSignal,
-		deadline: number,
-		notBefore: number,
-	): Promise<RecordedRendering> {
-		const tab = await pool.take(deviceOf(job.deviceType));
-		const visit = new Visit(tab, job, { ...shared, notBefore });
-		let mayReuse = false;
-		try {
-			const rendering = await visit.run(signal, deadline);
-			mayReuse = !options.freshContext && !visit.leftRequestsOut;
-			return rendering;
-		} finally {
-			pool.giveBack(tab, mayReuse);
-		}
+	function begin(): Pick<Errand, 'waits' | 'deadline'> {
+		return { waits: new WaitLog(), deadline: performance.now() + (options.timeoutMs ?? Infinity) - TIMEOUT_MARGIN_MS };
 	}
 
-	const deadlineFromNow = (): number => performance.now() + (options.timeoutMs ?? Infinity) - TIMEOUT_MARGIN_MS;
-
-	async function inNewTab<Result>(job: Job, work: (tab: Tab) => Promise<Result>): Promise<Result> {
+	async function showStored(job: Job, html: string): Promise<Buffer | undefined> {
 		const tab = await pool.take(deviceOf(job.deviceType));
-		return work(tab).finally(() => pool.giveBack(tab, false));
+		return screenshotOfStored(tab, job.url, html, options.load ?? []).finally(() => pool.giveBack(tab, false));
 	}
 
 	return {
+		checker,
+		reachByBrowser: (origin) => origins.reachByBrowser(origin),
+		async render(job, signal, freshness): Promise<Rendering> {
+			const { rendering, account } = await renderer.render({ job, signal, freshness, ...begin() });
+			const isTroubled = rendering.outcome === 'error' || rendering.partial || rendering.uncheckable;
+			return isTroubled ? { ...rendering, account: shortened(account()) } : rendering;
+		},
 		async inspect(job, signal, takesScreenshots): Promise<Inspection> {
-			const inspection = await inNewTab(job, async (tab): Promise<Inspection> => {
-				const visit = new Visit(tab, job, { ...shared, notBefore: job.dueAt });
-				const inTime = AbortSignal.any([signal, AbortSignal.timeout(2 * (options.timeoutMs ?? MINUTE_MS))]);
-				const rendering = await visit
-					.run(inTime, deadlineFromNow())
-					.catch((error: unknown): RecordedRendering => ({ outcome: 'error', error: messageOf(error) }));
-				const { account } = visit;
-				return {
-					rendering,
-					account,
-					live: takesScreenshots && visit.hasDocument ? await screenshotOf(tab) : undefined,
+			let live: Buffer | undefined;
+			const errand: Errand = { job, signal, freshness: { notBefore: job.dueAt, trustsValidators: false }, ...begin() };
+			if (takesScreenshots) {
+				errand.beforeLeaving = async (tab, { document }): Promise<void> => {
+					errand.waits.turnTo('its screenshot');
+					live = document && (await screenshotOf(tab));
 				};
-			});
-			const { content } = inspection.rendering;
-			if (!takesScreenshots || typeof content !== 'string') return inspection;
-			return {
-				...inspection,
-				stored: await inNewTab(job, (tab) => screenshotOfStored(tab, job.url, content, shared.load)),
-			};
+			}
+			const { rendering, account } = await renderer.render(errand);
+			const inspection = { rendering, account: account(), live };
+			if (!takesScreenshots || typeof rendering.content !== 'string') return inspection;
+			return { ...inspection, stored: await showStored(job, rendering.content) };
 		},
-		async render(job, signal, notBefore): Promise<RecordedRendering> {
-			const deadline = deadlineFromNow();
-			// The death of a browser costs the pages that were in it no attempt, unless it happens to them twice.
-			return renderInTab(job, signal, deadline, notBefore).catch((error: unknown) => {
-				if (!(error instanceof BrowserGone) || signal.aborted) throw error;
-				return renderInTab(job, signal, deadline, notBefore);
-			});
-		},
-		chromeVersion: await pool.chromeVersion(),
 		close: () => pool.close(),
 	};
 }

@@ -4,11 +4,13 @@ import type { Job, Rendering } from '../../client/index.ts';
 import { headersForHost, type HostHeader } from '../../protocol/host-headers.ts';
 import type { Input } from '../../protocol/inputs.ts';
 import { MAX_DECODED_BYTES } from '../../protocol/limits.ts';
-import { compilePattern } from '../../protocol/patterns.ts';
-import { conditionalHeaders, fingerprint } from '../checks/fingerprint.ts';
-import type { Exchange } from '../checks/record-inputs.ts';
-import type { HeaderMap, ResponseHead } from '../http.ts';
-import { addedHeaders, isAllowedHost } from '../renderer.ts';
+import { isMarkup } from '../checks/checker.ts';
+import type { Exchange } from '../checks/exchange.ts';
+import { conditionalHeaders, fingerprint, wasCaughtOut } from '../checks/fingerprint.ts';
+import type { Liars } from '../checks/liars.ts';
+import { graphqlFault, graphqlOf } from '../graphql.ts';
+import type { Answer, HeaderMap } from '../http.ts';
+import { addedHeaders, type Freshness } from '../renderer.ts';
 import { FetchedSheets } from '../styles/fetched-sheets.ts';
 import {
 	clientRedirect,
@@ -19,65 +21,55 @@ import {
 	verdictOfHead,
 	withVerdict,
 } from '../verdict.ts';
-import { assetKey, isFresh, type Asset, type AssetCache } from './asset-cache.ts';
-import type { OptionalResource } from './options.ts';
+import { assetKey, isFresh, mayRevalidate, type Asset, type AssetCache } from './asset-cache.ts';
+import type { Gate } from './gate.ts';
+import { isStreamType } from './patience.ts';
 import { bodyOf, headOf, lowerCased, toEntries, type PausedRequest } from './paused-request.ts';
 import type { Tab } from './tab.ts';
-import { isAnalyticsHost } from './trackers.ts';
+import type { Traffic } from './traffic.ts';
 
 export interface InterceptorOptions {
 	hostHeaders: readonly HostHeader[];
-	load: readonly OptionalResource[];
 	assets: AssetCache;
-	/** An asset that was last asked for before this is revalidated. */
-	notBefore: number;
+	liars: Liars;
+	freshness: Freshness;
+	gate: Gate;
+	traffic: Traffic;
+	/** Whether this request hung in an earlier visit, and so fails at once. */
+	hasHung(method: string, url: URL, body: string | undefined): boolean;
+	/** Whether this endpoint holds its answers open. Reading one would keep it from the page. */
+	isHeldOpen(exchange: Exchange): boolean;
+	/** Called if the requests alone settle the result. */
+	finish(rendering: Rendering): void;
 }
 
-type ResourceType = Protocol.Network.ResourceType;
-
-const OPTIONAL_TYPES: Partial<Record<ResourceType, OptionalResource>> = {
-	Image: 'images',
-	Media: 'media',
-	TextTrack: 'media',
-	Font: 'fonts',
-};
-/** A page can read nothing of these. */
-const UNUSED_TYPES: ReadonlySet<ResourceType> = new Set(['Ping', 'Prefetch', 'Manifest', 'CSPViolationReport']);
-const INPUT_KINDS: Partial<Record<ResourceType, Input['kind']>> = {
+const ASSET_KINDS: Partial<Record<Protocol.Network.ResourceType, Input['kind']>> = {
 	Script: 'script',
 	Stylesheet: 'style',
-	XHR: 'data',
-	Fetch: 'data',
-	Document: 'data',
 };
-const STARTS_AS_MARKUP = /^\s*<(?:!doctype|[a-z])/i;
-const STREAM_TYPE = /event-stream|ndjson|stream\+json|^multipart\//i;
+const DATA_TYPES: ReadonlySet<string> = new Set(['XHR', 'Fetch', 'EventSource', 'Document', 'Other']);
+const NO_BODY = Buffer.alloc(0);
 
 export class Interceptor {
-	/** The head of the page's own document, once it has come. */
-	document: ResponseHead | undefined;
+	/** The page's own document, once it has come. */
+	document: Answer | undefined;
 	/** A page may reload itself, as some do after setting a cookie. */
 	documentCount = 0;
-	readonly exchanges: Exchange[] = [];
 	readonly styleSheets = new FetchedSheets();
+	/** Those whose bodies are being read, and so are kept from the page. */
+	readonly beingRead = new Set<Exchange>();
 	readonly #tab: Tab;
 	readonly #job: Job;
 	readonly #pageUrl: URL;
 	readonly #options: InterceptorOptions;
-	readonly #blocks: ((url: string) => boolean)[];
-	readonly #finish: (rendering: Rendering) => void;
 	/** By request id: what to do with an answer that we asked to see. */
 	readonly #onAnswer = new Map<string, (paused: PausedRequest) => Promise<void>>();
-	readonly #hostsByRequest = new Map<string, string>();
 
-	/** `finish` is called if the requests alone settle the result. */
-	constructor(tab: Tab, job: Job, options: InterceptorOptions, finish: (rendering: Rendering) => void) {
+	constructor(tab: Tab, job: Job, options: InterceptorOptions) {
 		this.#tab = tab;
 		this.#job = job;
 		this.#pageUrl = new URL(job.url);
 		this.#options = options;
-		this.#blocks = (job.render?.block ?? []).map(compilePattern);
-		this.#finish = finish;
 	}
 
 	handle(paused: PausedRequest): void {
@@ -90,106 +82,107 @@ export class Interceptor {
 	}
 
 	#onRequest(paused: PausedRequest): void {
+		const { gate, hasHung } = this.#options;
 		const { resourceType, request, frameId } = paused;
 		const url = new URL(request.url);
 		if (resourceType === 'Document' && frameId === this.#tab.targetId) return this.#onNavigation(paused);
-		if (this.#isRefused(resourceType, url)) return this.#refuse(paused);
+		if (gate.isRefused(paused, url)) return this.#refuse(paused);
 		// Unlike a refusal that we were asked for, this one may leave the page unfinished, so it counts as a failure.
-		if (!this.#mayFollow(paused, url)) return this.#refuse(paused, 'AccessDenied');
+		if (!gate.mayFollow(paused, url)) return this.#refuse(paused, 'AccessDenied');
 		if (request.method === 'OPTIONS') return this.#sendPreflight(paused);
-		const kind = INPUT_KINDS[resourceType];
-		if (kind === 'script' || kind === 'style') return this.#sendAsset(paused, kind);
 		// What another site's frame shows is no part of the page.
 		const isOwn = frameId === this.#tab.targetId || url.origin === this.#pageUrl.origin;
-		if (kind && isOwn && this.#job.check) return this.#sendData(paused);
-		this.#send(paused);
-	}
-
-	#isRefused(type: ResourceType, url: URL): boolean {
-		if (UNUSED_TYPES.has(type) || this.#blocks.some((matches) => matches(url.href))) return true;
-		const optional = OPTIONAL_TYPES[type];
-		if (optional && !this.#options.load.includes(optional)) return true;
-		if (type === 'Other' && url.pathname === '/favicon.ico') return true;
-		if (type === 'Document' && !isAllowedHost(this.#job, url)) return true;
-		const { forCrawlers, keepScripts } = this.#job.render ?? {};
-		return forCrawlers === true && !keepScripts && isAnalyticsHost(url, this.#pageUrl);
-	}
-
-	/** A crawler's URL could steer a redirect, so one must stay on its host or lead to an allowed one. */
-	#mayFollow({ requestId, redirectedRequestId }: PausedRequest, url: URL): boolean {
-		this.#hostsByRequest.set(requestId, url.host);
-		if (redirectedRequestId === undefined) return true;
-		return this.#hostsByRequest.get(redirectedRequestId) === url.host || isAllowedHost(this.#job, url);
+		// A JSON module is asked for as a script is.
+		const isData = DATA_TYPES.has(resourceType) || lowerCased(request.headers).accept?.startsWith('application/json');
+		const kind = isData ? 'data' : ASSET_KINDS[resourceType];
+		if (!kind || !isOwn) return this.#send(paused);
+		const exchange = this.#record(paused, kind);
+		if (hasHung(request.method, url, request.postData)) this.#refuse(paused, 'TimedOut');
+		else if (kind === 'data') this.#sendData(paused, exchange);
+		else this.#sendAsset(paused, exchange);
 	}
 
 	#onNavigation(paused: PausedRequest): void {
+		const { traffic } = this.#options;
 		const { url, urlFragment = '' } = paused.request;
-		const isReload = this.exchanges[0]?.url === url;
+		const isReload = traffic.exchanges[0]?.url === url;
 		if (this.document && !isReload)
 			return this.#finishAt(paused, clientRedirect(this.document.statusCode, url + urlFragment));
 		const exchange = this.#record(paused, 'document');
 		this.#send(paused, {}, async (answered) => {
 			const head = headOf(answered);
 			const verdict = verdictOfHead(this.#job.url, head.statusCode, head.headers);
-			if (redirectsToItself(url, head) && this.exchanges.length <= MAX_COOKIE_REDIRECTS) {
-				exchange.answer = fingerprint(head, Buffer.alloc(0));
-				return this.#pass(answered);
-			}
+			exchange.answer = { ...head, body: NO_BODY, arrivedAt: performance.now() };
+			if (redirectsToItself(url, head) && traffic.exchanges.length <= MAX_COOKIE_REDIRECTS) return this.#pass(answered);
 			if (verdict && !needsContent(this.#job, verdict)) return this.#finishAt(answered, verdict);
 			if (Number(head.headers['content-length']) > MAX_DECODED_BYTES) {
 				const error = `larger than the limit of ${MAX_DECODED_BYTES} bytes`;
 				return this.#finishAt(answered, { outcome: 'error', error });
 			}
-			const content = await bodyOf(this.#tab.session, answered);
-			exchange.answer = fingerprint(head, content);
+			const content = (exchange.answer.body = await bodyOf(this.#tab.session, answered));
 			// The browser would show its own viewer or error page for these, or download them.
 			const isFile = !isHtml(head.headers) || /^\s*attachment/i.test(head.headers['content-disposition'] ?? '');
 			if (isFile || content.length === 0)
 				return this.#finishAt(answered, withVerdict(this.#job, { ...head, content }, verdict));
-			this.document = head;
+			this.document = { ...head, body: content };
 			this.documentCount++;
+			traffic.beginDocument(answered.networkId);
 			this.#pass(answered);
 		});
 	}
 
-	#sendAsset(paused: PausedRequest, kind: Input['kind']): void {
-		const { assets } = this.#options;
-		const exchange = this.#record(paused, kind);
-		const key = assetKey(this.#job, exchange.url, exchange.headers);
+	#sendAsset(paused: PausedRequest, exchange: Exchange): void {
+		const { assets, liars, freshness } = this.#options;
+		const { kind, url, sentAt } = exchange;
+		const key = assetKey(this.#job, url, exchange.headers);
 		const cached = assets.get(key);
-		const useCached = (request: PausedRequest, asset: Asset): void => {
-			exchange.answer = asset.fingerprint;
-			const head = { statusCode: 200, headers: asset.headers };
-			if (kind === 'style') this.styleSheets.add(exchange.url, head, Buffer.from(asset.body, 'base64'));
-			this.#fulfill(request, asset);
+		const take = (answer: Answer): void => {
+			exchange.answer = { ...answer, arrivedAt: performance.now() };
+			if (kind === 'style') this.styleSheets.add(url, answer, answer.body);
 		};
-		if (cached && isFresh(cached, this.#options.notBefore)) return useCached(paused, cached);
-		this.#send(paused, conditionalHeaders(cached?.fingerprint ?? {}), async (answered) => {
-			const head = headOf(answered);
-			if (cached && head.statusCode === 304) {
-				cached.askedAt = exchange.sentAt;
-				return useCached(answered, cached);
-			}
-			const body = await bodyOf(this.#tab.session, answered);
-			exchange.answer = fingerprint(head, body);
-			// A server's fallback for unknown paths answers with its page.
-			if (kind === 'script' && head.statusCode === 200 && STARTS_AS_MARKUP.test(body.toString('utf8', 0, 1024))) {
-				return this.#refuse(answered, 'BlockedByResponse');
-			}
-			assets.update(key, head, body, exchange.sentAt);
-			if (kind === 'style') this.styleSheets.add(exchange.url, head, body);
-			this.#pass(answered);
-		});
+		const useCached = (request: PausedRequest, asset: Asset): void => {
+			take(asset);
+			exchange.fingerprint = asset.fingerprint;
+			this.#fulfill(request, asset.headers, asset.base64);
+		};
+		if (cached && isFresh(cached, freshness)) return useCached(paused, cached);
+		// Only a tag is asked about, since a date would also confirm an older file.
+		const isTrusted = cached && mayRevalidate(cached, freshness) && !liars.has(exchange, this.#job.url);
+		this.#send(
+			paused,
+			conditionalHeaders({ etag: isTrusted ? cached.fingerprint.etag : undefined }),
+			async (answered) => {
+				const head = headOf(answered);
+				if (isTrusted && head.statusCode === 304) {
+					cached.askedAt = sentAt;
+					return useCached(answered, cached);
+				}
+				const answer = { ...head, body: await bodyOf(this.#tab.session, answered) };
+				take(answer);
+				if (kind === 'script' && head.statusCode === 200 && isMarkup(answer.body)) {
+					exchange.fault = 'was answered with something other than a script';
+					return this.#refuse(answered, 'BlockedByResponse');
+				}
+				exchange.fingerprint = fingerprint(answer, { kind });
+				if (cached && wasCaughtOut(cached.fingerprint, exchange.fingerprint)) liars.add(exchange, this.#job.url);
+				assets.update(key, answer, exchange.fingerprint, sentAt);
+				this.#pass(answered);
+			},
+		);
 	}
 
-	#sendData(paused: PausedRequest): void {
-		const exchange = this.#record(paused, 'data');
+	#sendData(paused: PausedRequest, exchange: Exchange): void {
 		this.#send(paused, {}, async (answered) => {
 			const head = headOf(answered);
-			const isStream = STREAM_TYPE.test(head.headers['content-type'] ?? '');
-			const body = isStream ? undefined : await bodyOf(this.#tab.session, answered);
-			exchange.answer = body ? fingerprint(head, body) : 'stream';
-			exchange.isEmpty = body?.length === 0 && head.statusCode < 300;
+			exchange.answer = { ...head, arrivedAt: performance.now() };
+			const isGraphql = graphqlOf(new URL(exchange.url), exchange.body) !== undefined;
+			const mayNotEnd = isStreamType(head.headers['content-type']) || this.#options.isHeldOpen(exchange);
+			if ((isGraphql || this.#job.check) && !mayNotEnd) {
+				this.beingRead.add(exchange);
+				const body = await bodyOf(this.#tab.session, answered).finally(() => this.beingRead.delete(exchange));
+				exchange.answer.body = body;
+				if (isGraphql && head.statusCode < 300) exchange.fault = graphqlFault(body);
+			}
 			this.#pass(answered);
 		});
 	}
@@ -209,13 +202,13 @@ export class Interceptor {
 			'access-control-allow-methods': method,
 			'access-control-allow-headers': asked,
 		};
-		this.#fulfill(paused, { headers, body: '' });
+		this.#fulfill(paused, headers, '');
 	}
 
-	#record({ request }: PausedRequest, kind: Input['kind']): Exchange {
+	#record({ request, networkId }: PausedRequest, kind: Input['kind']): Exchange {
 		const { url, method, postData: body } = request;
 		const exchange = { kind, url, method, body, headers: lowerCased(request.headers), sentAt: Date.now() };
-		this.exchanges.push(exchange);
+		this.#options.traffic.addExchange(networkId, exchange);
 		return exchange;
 	}
 
@@ -237,7 +230,7 @@ export class Interceptor {
 		this.#tab.session.post('Fetch.continueRequest', { requestId });
 	}
 
-	#fulfill({ requestId }: PausedRequest, { headers, body }: Pick<Asset, 'headers' | 'body'>): void {
+	#fulfill({ requestId }: PausedRequest, headers: HeaderMap, body: string): void {
 		this.#tab.session.post('Fetch.fulfillRequest', {
 			requestId,
 			responseCode: 200,
@@ -252,7 +245,7 @@ export class Interceptor {
 
 	/** An aborted navigation shows no error page. */
 	#finishAt(paused: PausedRequest, rendering: Rendering): void {
-		this.#finish(rendering);
+		this.#options.finish(rendering);
 		this.#refuse(paused, 'Aborted');
 	}
 }

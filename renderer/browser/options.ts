@@ -18,4 +18,6 @@ export interface BrowserOptions {
 	concurrency?: number;
 	timeoutMs?: number;
 	hangMs?: number;
+	/** For showing that a slow machine gives the same page. */
+	cpuSlowdown?: number;
 }

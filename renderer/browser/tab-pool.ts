@@ -66,11 +66,11 @@ export class TabPool {
 	}
 
 	/** Takes back a tab after a page. It is cleared while the page is being reported. */
-	giveBack(tab: Tab, mayReuse: boolean): void {
+	giveBack(tab: Tab, mayReuse: false | Promise<boolean>): void {
 		const member = this.#members.get(tab.chromium);
 		if (member) this.#countPage(member);
 		if (!mayReuse || ++tab.pageCount >= MAX_PAGES_PER_TAB || !this.#isUsable(member)) return this.discard(tab);
-		this.#idle.push({ device: tab.device, tab: this.#clear(tab) });
+		this.#idle.push({ device: tab.device, tab: this.#clear(tab, mayReuse) });
 	}
 
 	discard(tab: Tab): void {
@@ -96,9 +96,9 @@ export class TabPool {
 		return member !== undefined && member.chromium.isAlive && !member.isRetired;
 	}
 
-	async #clear(tab: Tab): Promise<Tab | undefined> {
+	async #clear(tab: Tab, mayReuse: Promise<boolean>): Promise<Tab | undefined> {
 		const timer = setTimeout(() => tab.close(), CLEAR_MS);
-		const isClear = await tab.clear().catch(() => false);
+		const isClear = (await mayReuse) && (await tab.clear().catch(() => false));
 		clearTimeout(timer);
 		if (!isClear) this.discard(tab);
 		return isClear ? tab : undefined;

@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import type { Protocol } from 'devtools-protocol';
 import { userAgentOf, type Device } from '../devices.ts';
+import { SIZE_QUESTION } from '../page/api.ts';
 import type { Chromium } from './chromium.ts';
 import type { Session } from './devtools.ts';
 import { callPage, pageScript } from './page-script.ts';
@@ -20,6 +21,8 @@ export class Tab {
 	pageCount = 0;
 	/** Decides on each request while a page is being rendered. Between pages, nothing goes out. */
 	onRequest: RequestHandler | undefined;
+	/** Answers the page script when it asks for an image's width and height. */
+	sizeOfImage: ((url: string) => Promise<string>) | undefined;
 	readonly #contextId: string;
 	readonly #closed = new AbortController();
 	/** The origins of every document since the tab was last cleared. */
@@ -65,9 +68,10 @@ export class Tab {
 			if (this.onRequest) this.onRequest(paused);
 			else session.post('Fetch.failRequest', { requestId: paused.requestId, errorReason: 'Aborted' });
 		});
-		session.on('Page.javascriptDialogOpening', ({ type }) =>
-			session.post('Page.handleJavaScriptDialog', { accept: type === 'beforeunload' }),
-		);
+		session.on('Page.javascriptDialogOpening', async ({ type, message, defaultPrompt = '' }) => {
+			const promptText = message === SIZE_QUESTION ? await this.sizeOfImage?.(defaultPrompt) : undefined;
+			session.post('Page.handleJavaScriptDialog', { accept: type === 'beforeunload' || !!promptText, promptText });
+		});
 		session.on('Page.frameNavigated', ({ frame }) => {
 			if (frame.url.startsWith('http')) this.#origins.add(new URL(frame.url).origin);
 		});

@@ -1,56 +1,106 @@
+/** The requests of the top frame, as the page sees them. */
 import { EventEmitter, once } from 'node:events';
 import type { Protocol } from 'devtools-protocol';
+import { endpointOf } from '../../protocol/endpoints.ts';
 import { findCacheBusters } from '../checks/cache-busters.ts';
+import type { Exchange } from '../checks/exchange.ts';
+import { graphqlOf, type GraphqlRequest } from '../graphql.ts';
+import { isKnownService } from './services.ts';
 import type { Tab } from './tab.ts';
 
-/** One request of the top frame, from its start to its last byte. */
+/** One request, from its start to its last byte. Times are by `performance.now()`. */
 export interface PageRequest {
 	url: URL;
 	type: Protocol.Network.ResourceType;
 	method: string;
 	body?: string;
-	/** The same for a poll or a retry of it. */
+	graphql?: GraphqlRequest;
+	endpoint: string;
+	/** The same for a poll of it, and for a retry, also at another host. */
 	identity: string;
-	/** It had been answered well before, so the page is polling. */
-	isPoll: boolean;
+	/** Set if the page had its answer before, and asks again with the same URL or with a new cursor. */
+	repeats?: 'url' | 'cursor';
+	isKnownService: boolean;
+	/** One for each redirect, and one for the answer. */
+	hops: Exchange[];
+	/** That of the traffic, when this last changed. */
+	version: number;
 	startedAt: number;
+	/** When a part of its answer last came. */
+	heardAt?: number;
 	endedAt?: number;
 	statusCode?: number;
-	isStream?: boolean;
 	/** Chromium's name for it, such as `net::ERR_CONNECTION_REFUSED`. */
 	error?: string;
 	isCancelled?: boolean;
-	/** By us, as an image is, or what a rule blocks. */
+	/** By us, as an image is, or by the page's own policy. */
 	isRefused?: boolean;
 }
 
-const WATCHED_TYPES: ReadonlySet<string> = new Set(['Script', 'Stylesheet', 'XHR', 'Fetch', 'Image']);
+type Ending = Pick<PageRequest, 'error' | 'isCancelled' | 'isRefused' | 'statusCode'>;
 
-/** The page's requests, as the page sees them. */
+const WATCHED_TYPES: ReadonlySet<string> = new Set('Script Stylesheet XHR Fetch EventSource Image Other'.split(' '));
+const CURSOR =
+	/(?<=[?&](?:cursor|since\w*|after|seq\w*|last\w*|ack|t|ts|time\w*|version|rev|index|aid|rid|zx)=)[^&]*/gi;
+const POLICIES: ReadonlySet<string | undefined> = new Set(['csp', 'mixed-content']);
+
 export class Traffic {
-	/** Grows whenever a request that is no poll starts or ends. */
+	/** Grows whenever a request starts, is answered or ends. */
 	version = 0;
+	/** All that was sent for the page, also by its workers and by the frames of its own origin. */
+	readonly exchanges: Exchange[] = [];
+	readonly startedAt = Date.now();
+	readonly #pageUrl: URL;
 	readonly #requests = new Map<string, PageRequest>();
+	readonly #hops = new Map<string, Exchange[]>();
 	readonly #answered = new Set<string>();
 	readonly #events = new EventEmitter();
+	#loaderId: string | undefined;
 
-	constructor({ session, targetId }: Tab, until: AbortSignal) {
-		session.on('Network.requestWillBeSent', (event) => event.frameId === targetId && this.#start(event), until);
+	constructor({ session, targetId }: Tab, pageUrl: URL, until: AbortSignal) {
+		this.#pageUrl = pageUrl;
 		session.on(
-			'Network.responseReceived',
-			({ requestId, response }) => {
-				const answer = { statusCode: response.status, isStream: response.mimeType === 'text/event-stream' };
-				Object.assign(this.#requests.get(requestId) ?? {}, answer);
+			'Network.requestWillBeSent',
+			({ requestId, request, type = 'Other', frameId, loaderId, redirectResponse }) => {
+				// A worker's script has no loader, and its end is reported to the worker.
+				const isWatched = frameId === targetId && loaderId === this.#loaderId && WATCHED_TYPES.has(type);
+				if (isWatched && !redirectResponse && /^(?:http|blob)/.test(request.url)) this.#start(requestId, type, request);
 			},
 			until,
 		);
+		session.on('Network.responseReceived', ({ requestId, response }) => this.#hear(requestId, response.status), until);
+		session.on('Network.dataReceived', ({ requestId }) => this.#hear(requestId), until);
 		session.on('Network.loadingFinished', ({ requestId }) => this.#end(requestId, {}), until);
 		session.on(
 			'Network.loadingFailed',
 			({ requestId, errorText, blockedReason, canceled }) => {
-				// What we refused is no failure of the site's.
-				if (errorText.includes('BLOCKED_BY_CLIENT')) this.#end(requestId, { isRefused: true });
+				if (errorText.includes('BLOCKED_BY_CLIENT') || POLICIES.has(blockedReason))
+					this.#end(requestId, { isRefused: true });
 				else this.#end(requestId, { error: errorText || `a block (${blockedReason})`, isCancelled: canceled });
+			},
+			until,
+		);
+		session.on(
+			'Network.webSocketCreated',
+			({ requestId, url }) => this.#start(requestId, 'WebSocket', { url, method: 'GET' }),
+			until,
+		);
+		session.on(
+			'Network.webSocketHandshakeResponseReceived',
+			({ requestId }) => this.#end(requestId, { statusCode: 200 }),
+			until,
+		);
+		session.on(
+			'Network.webSocketClosed',
+			({ requestId }) => this.#end(requestId, { error: 'a close', isCancelled: true }),
+			until,
+		);
+		session.on(
+			'Network.webSocketFrameError',
+			({ requestId, errorMessage }) => {
+				const code = /response code: (\d+)/.exec(errorMessage)?.[1];
+				const error = /net::\w+/.exec(errorMessage)?.[0];
+				this.#end(requestId, code ? { statusCode: Number(code) } : { error: error ?? 'a close', isCancelled: !error });
 			},
 			until,
 		);
@@ -64,58 +114,92 @@ export class Traffic {
 		return this.requests.filter(({ endedAt }) => endedAt === undefined);
 	}
 
-	/** Resolves when every request that is no poll has its answer, or after `maxMs`. */
-	async untilAnswered(maxMs: number): Promise<void> {
-		const signal = AbortSignal.timeout(maxMs);
-		while (!signal.aborted && this.pending.some(({ isPoll, statusCode }) => !isPoll && statusCode === undefined)) {
-			await once(this.#events, 'end', { signal }).catch(() => undefined);
-		}
-	}
-
 	/** A reload starts afresh. */
-	clear(): void {
+	beginDocument(loaderId: string | undefined): void {
+		this.#loaderId = loaderId;
 		this.#requests.clear();
 		this.#answered.clear();
 	}
 
-	#start({
-		requestId,
-		request,
-		type = 'Other',
-		loaderId,
-		redirectResponse,
-	}: Protocol.Network.RequestWillBeSentEvent): void {
-		if (type === 'Document') return this.clear();
-		// A worker's script has no loader, and its end is reported to the worker.
-		if (!WATCHED_TYPES.has(type) || !loaderId || redirectResponse || !request.url.startsWith('http')) return;
-		const { method, postData: body } = request;
-		const identity = JSON.stringify([method, findCacheBusters(request.url, Date.now()).url, body]);
-		const isPoll = this.#answered.has(identity);
+	addExchange(requestId: string | undefined, exchange: Exchange): void {
+		this.exchanges.push(exchange);
+		if (requestId !== undefined) this.#hopsOf(requestId).push(exchange);
+	}
+
+	/** Resolves when `version` grows, or after `maxMs`. */
+	async untilChange(maxMs: number): Promise<void> {
+		const timer = setTimeout(() => this.#events.emit('change'), maxMs);
+		await once(this.#events, 'change');
+		clearTimeout(timer);
+	}
+
+	#hopsOf(requestId: string): Exchange[] {
+		if (!this.#hops.has(requestId)) this.#hops.set(requestId, []);
+		return this.#hops.get(requestId)!;
+	}
+
+	#start(
+		requestId: string,
+		type: PageRequest['type'],
+		{ url: href, method, postData: body }: Pick<Protocol.Network.Request, 'url' | 'method' | 'postData'>,
+	): void {
+		const url = new URL(href);
+		const graphql = graphqlOf(url, body);
+		const address = graphql ? url.pathname : findCacheBusters(url.pathname + url.search, this.startedAt).url;
+		const identity = `${method} ${address} ${graphql?.identity ?? body ?? ''}`;
+		const wasAnswered = (form: string): boolean => this.#answered.has(url.origin + form);
 		this.#requests.set(requestId, {
-			url: new URL(request.url),
+			url,
 			type,
 			method,
 			body,
+			graphql,
+			endpoint: endpointOf(method, url, this.#pageUrl, graphql?.operation),
 			identity,
-			isPoll,
+			repeats: wasAnswered(identity) ? 'url' : wasAnswered(withoutCursor(identity)) ? 'cursor' : undefined,
+			isKnownService: type !== 'Image' && isKnownService(url, this.#pageUrl),
+			hops: this.#hopsOf(requestId),
+			version: 0,
 			startedAt: performance.now(),
 		});
-		if (!isPoll) this.version++;
+		this.#change(requestId);
 	}
 
-	#end(requestId: string, outcome: Pick<PageRequest, 'error' | 'isCancelled' | 'isRefused'>): void {
+	#hear(requestId: string, statusCode?: number): void {
 		const request = this.#requests.get(requestId);
 		if (!request) return;
-		Object.assign(request, outcome, { endedAt: performance.now() });
-		if (!request.error && (request.statusCode ?? 0) < 400) this.#answered.add(request.identity);
-		if (!request.isPoll) this.version++;
-		this.#events.emit('end');
+		if (statusCode === undefined) request.heardAt = performance.now();
+		else request.statusCode = statusCode;
+		if (statusCode !== undefined) this.#change(requestId);
+	}
+
+	#end(requestId: string, ending: Ending): void {
+		const request = this.#requests.get(requestId);
+		if (!request || request.endedAt !== undefined) return;
+		Object.assign(request, ending, { endedAt: performance.now() });
+		const { url, identity, error, statusCode = 500, hops } = request;
+		if (!error && statusCode < 400 && !hops.at(-1)?.fault) {
+			this.#answered.add(url.origin + identity).add(url.origin + withoutCursor(identity));
+		}
+		this.#change(requestId);
+	}
+
+	#change(requestId: string): void {
+		this.#requests.get(requestId)!.version = ++this.version;
+		this.#events.emit('change');
 	}
 }
 
-export function causeOf({ type, statusCode, error }: PageRequest): string {
-	if (error?.includes('ACCESS_DENIED')) return 'redirects to a host that is not in serving.hosts';
-	if (error?.includes('BLOCKED_BY_RESPONSE') && type === 'Script')
-		return 'was answered with something other than a script';
-	return statusCode && statusCode >= 400 ? `answered ${statusCode}` : `failed with ${error}`;
+/** An answer that the browser keeps from the page, as one with no CORS headers, still has its status. */
+export function statusOf({ hops, statusCode }: PageRequest): number | undefined {
+	return statusCode ?? hops.at(-1)?.answer?.statusCode;
+}
+
+/** The URL has no query, which may hold a secret. */
+export function describe({ method, url, graphql }: PageRequest): string {
+	return `${method} ${url.origin}${url.pathname}${graphql?.operation ? `#${graphql.operation}` : ''}`;
+}
+
+function withoutCursor(identity: string): string {
+	return identity.replace(/^\S+ \S+/, (address) => address.replace(CURSOR, ''));
 }

@@ -6,8 +6,9 @@ type Kind = CacheBusters[string];
 
 const BUSTER_NAME = /^(?:_+|_?(?:cb|rnd|rand|nocache|cache[-_]?bust(?:er)?))$/i;
 const RANDOM_FRACTION = /^0\.\d{10,}$/;
-/** A page's clock is ours, so a time that it has just read is this close to now. */
-const RECENT_MS = 5000;
+/** A page's clock starts with ours, and may be moved this far ahead of it. */
+const AHEAD_MS = 25_000;
+const SLACK_MS = 2000;
 
 const NEW_VALUES: Record<Kind, () => number> = {
 	seconds: () => Math.floor(Date.now() / 1000),
@@ -16,10 +17,10 @@ const NEW_VALUES: Record<Kind, () => number> = {
 };
 
 /** The URL with the values of its cache busters left empty, so that it is the same for each render. */
-export function findCacheBusters(href: string, sentAt: number): { url: string; cacheBusters?: CacheBusters } {
+export function findCacheBusters(href: string, loadedAt: number): { url: string; cacheBusters?: CacheBusters } {
 	const cacheBusters: CacheBusters = {};
 	const url = mapParameters(href, (name, value) => {
-		const kind = kindOf(name, value, sentAt);
+		const kind = kindOf(name, value, loadedAt);
 		if (kind === undefined) return undefined;
 		cacheBusters[name] = kind;
 		return '';
@@ -33,9 +34,10 @@ export function withNewCacheBusters(href: string, cacheBusters: CacheBusters = {
 	);
 }
 
-function kindOf(name: string, value: string, sentAt: number): Kind | undefined {
-	if (Math.abs(Number(value) - sentAt) < RECENT_MS) return 'milliseconds';
-	if (Math.abs(Number(value) * 1000 - sentAt) < RECENT_MS) return 'seconds';
+function kindOf(name: string, value: string, loadedAt: number): Kind | undefined {
+	const isNow = (time: number): boolean => time > loadedAt - SLACK_MS && time < Date.now() + AHEAD_MS;
+	if (isNow(Number(value))) return 'milliseconds';
+	if (isNow(Number(value) * 1000)) return 'seconds';
 	return RANDOM_FRACTION.test(value) || BUSTER_NAME.test(name) ? 'random' : undefined;
 }
 

@@ -1,113 +1,115 @@
-/** Knows what the page is waiting for, other than the network. */
-import { type Call, wrapConstructor, wrapMethod } from './wrap.ts';
+/** What the page waits for that is neither time nor a request. The clock stands still meanwhile. */
+import { realClearTimeout, realNow, realSetTimeout } from './native.ts';
+import { wrapConstructor, wrapMethod } from './wrap.ts';
 
-/** A longer timer is taken for a timeout or a slide show. */
-const MAX_TIMER_MS = 3500;
-const MIN_TIMER_MS = 4;
-/** How long a callback that is scheduled again and again, as a clock's is, may hold the page in all. */
-const MAX_REPEAT_MS = 1000;
-const MAX_FIRST_MESSAGE_MS = 3500;
+const MAX_BROWSER_WORK_MS = 10_000;
+/** Nothing says whether a socket or a worker will answer, so all of them together may hold the page for this long. */
+const MAX_CHANNELS_MS = 6000;
+const FIRST_MESSAGE_MS = 3500;
+const REPLY_MS = 1500;
+/** The first messages tend to come in a burst. */
+const BURST_MESSAGES = 10;
+const BURST_GAP_MS = 50;
 
-export const nativeSetTimeout = window.setTimeout.bind(window);
-export const nativeRequestFrame = window.requestAnimationFrame.bind(window);
-
-export const activity = {
-	/** Timer ids, and a token for anything else. */
-	pending: new Set<unknown>(),
-	changedAt: performance.now(),
-	/** Something waits for the next frame to be drawn. */
-	needsFrame: false,
-	hasStream: false,
+/** By class, the methods whose promises the browser settles from another thread. */
+const BROWSER_WORK: Record<string, string> = {
+	Blob: 'text arrayBuffer bytes',
+	Cache: 'match matchAll put keys delete',
+	CacheStorage: 'open match keys has delete',
+	CookieStore: 'get getAll set delete',
+	IDBFactory: 'databases',
+	NavigatorUAData: 'getHighEntropyValues',
+	Permissions: 'query',
+	ServiceWorkerContainer: 'getRegistration getRegistrations',
+	StorageManager: 'estimate persisted getDirectory',
+	SubtleCrypto: 'digest encrypt decrypt sign verify importKey exportKey generateKey deriveKey deriveBits',
 };
 
-function endWait(token: unknown): void {
-	if (activity.pending.delete(token)) activity.changedAt = performance.now();
+export const activity = {
+	waits: new Set<{ what: string }>(),
+	/** The page got a message that nobody could ask for again. */
+	hasStream: false,
+	onEnd: (): void => undefined,
+};
+
+/** Returns the function that ends the wait. */
+export function beginWait(what: string, maxMs = MAX_BROWSER_WORK_MS, onEnd?: () => void): () => void {
+	const wait = { what };
+	const timer = realSetTimeout(end, maxMs);
+	activity.waits.add(wait);
+	function end(): void {
+		realClearTimeout(timer);
+		if (!activity.waits.delete(wait)) return;
+		onEnd?.();
+		activity.onEnd();
+	}
+	return end;
 }
 
-export function waitForPromise(promise: unknown): unknown {
-	const token = {};
-	activity.pending.add(token);
-	return (promise as Promise<unknown>).finally(() => endWait(token));
+export function waitForPromise(what: string, promise: unknown, maxMs?: number): unknown {
+	return (promise as Promise<unknown>).finally(beginWait(what, maxMs));
 }
 
-function waitForEvent<Target extends EventTarget>(target: Target, events: readonly string[]): Target {
-	activity.pending.add(target);
-	for (const event of events) target.addEventListener(event, () => endWait(target));
-	nativeSetTimeout(() => endWait(target), MAX_FIRST_MESSAGE_MS);
+function waitForEvent(what: string, target: unknown, events: readonly string[]): unknown {
+	const end = beginWait(what);
+	for (const event of events) (target as EventTarget).addEventListener(event, end);
 	return target;
 }
 
-export function watchTimers(): void {
-	/** How long each callback has held the page. They are told apart by source: a clock may make a function for each tick. */
-	const heldMs = new Map<string, number>();
-
-	wrapMethod(window, 'setTimeout', (call, args) => {
-		const delayMs = Math.max(Number(args[1]) || 0, MIN_TIMER_MS);
-		const key = `${delayMs} ${String(args[0]).slice(0, 200)}`;
-		const totalMs = (heldMs.get(key) ?? 0) + delayMs;
-		// Every `await sleep()` has the same native callback, and is no clock.
-		const isRepeat = heldMs.has(key) && !key.includes('[native code]');
-		if (totalMs > (isRepeat ? MAX_REPEAT_MS : MAX_TIMER_MS)) return call(args);
-		// This runs just before the callback, which may schedule itself again.
-		nativeSetTimeout(() => {
-			if (activity.pending.has(id)) heldMs.set(key, totalMs);
-			endWait(id);
-		}, Number(args[1]));
-		const id = call(args);
-		activity.pending.add(id);
-		return id;
-	});
-	wrapMethod(window, 'setInterval', (call, args) => {
-		const id = call(args);
-		if (Number(args[1]) > MAX_REPEAT_MS) return id;
-		activity.pending.add(id);
-		nativeSetTimeout(() => endWait(id), MAX_REPEAT_MS);
-		return id;
-	});
-	for (const name of ['clearTimeout', 'clearInterval'] as const) {
-		wrapMethod(window, name, (call, args) => {
-			activity.pending.delete(args[0]);
-			return call(args);
-		});
+export function watchBrowserWork(): void {
+	for (const [name, methods] of Object.entries(BROWSER_WORK)) {
+		const prototype = Reflect.get(window, name)?.prototype as Record<string, unknown> | undefined;
+		for (const method of methods.split(' '))
+			wrapMethod(prototype, method, (call, args) => waitForPromise(name, call(args)));
 	}
-}
-
-export function watchMessages(): void {
-	for (const name of ['WebSocket', 'EventSource', 'Worker']) {
-		wrapConstructor<EventTarget>(name, (construct, args) => {
-			const source = construct(args);
-			source.addEventListener('message', () => (activity.hasStream = true));
-			return waitForEvent(source, ['message', 'error', 'close']);
-		});
-	}
-}
-
-export function watchBackgroundWork(): void {
-	const promised = (call: Call, args: unknown[]): unknown => waitForPromise(call(args));
 	for (const name of ['compile', 'instantiate', 'compileStreaming', 'instantiateStreaming'] as const) {
-		wrapMethod(WebAssembly, name, promised);
+		wrapMethod(WebAssembly, name, (call, args) => waitForPromise('WebAssembly', call(args)));
 	}
-	for (const name of ['open', 'match', 'keys'] as const) wrapMethod(window.CacheStorage?.prototype, name, promised);
-	for (const name of ['match', 'put'] as const) wrapMethod(window.Cache?.prototype, name, promised);
 	wrapMethod(IDBFactory.prototype, 'open', (call, args) =>
-		waitForEvent(call(args) as IDBRequest, ['success', 'error']),
+		waitForEvent('IndexedDB', call(args), ['success', 'error', 'blocked']),
 	);
 	wrapMethod(IDBDatabase.prototype, 'transaction', (call, args) =>
-		waitForEvent(call(args) as IDBTransaction, ['complete', 'abort']),
+		waitForEvent('IndexedDB', call(args), ['complete', 'abort']),
 	);
-	wrapMethod(window, 'requestAnimationFrame', (call, args) => {
-		activity.needsFrame = true;
-		return call(args);
+	for (const name of ['readAsText', 'readAsDataURL', 'readAsArrayBuffer'] as const) {
+		wrapMethod(FileReader.prototype, name, (call, args, reader) => {
+			call(args);
+			waitForEvent('FileReader', reader, ['loadend']);
+		});
+	}
+	// Its holder may be waiting for a timer, so only the browser's own delay in granting a lock is waited for.
+	wrapMethod(window.LockManager?.prototype, 'request', (call, args) => {
+		const [callback, end] = [args.at(-1) as (lock: unknown) => unknown, beginWait('a lock', REPLY_MS)];
+		const granted = call([...args.slice(0, -1), (lock: unknown) => (end(), callback(lock))]) as Promise<unknown>;
+		return granted.finally(end);
 	});
 }
 
-export function watchMutations(): void {
-	const observer = new MutationObserver(() => (activity.changedAt = performance.now()));
-	const options = { childList: true, characterData: true, subtree: true };
-	observer.observe(document, options);
-	wrapMethod(Element.prototype, 'attachShadow', (call, args) => {
-		const root = call(args) as ShadowRoot;
-		observer.observe(root, options);
-		return root;
-	});
+export function watchChannels(): void {
+	let leftMs = MAX_CHANNELS_MS;
+	const expecters = new WeakMap<object, (maxMs: number) => void>();
+	for (const name of ['WebSocket', 'EventSource', 'Worker']) {
+		wrapConstructor<EventTarget>(name, (construct, args) => {
+			const channel = construct(args);
+			let [end, messages] = [(): void => undefined, 0];
+			function expectMessage(maxMs: number): void {
+				end();
+				const since = realNow();
+				if (leftMs > 0) end = beginWait(`a ${name}`, Math.min(maxMs, leftMs), () => (leftMs -= realNow() - since));
+			}
+			// A worker that the page wrote itself is a helper, such as a compressor.
+			const isSource = !/^(?:blob|data):/.test(String(args[0]));
+			channel.addEventListener('message', () => {
+				activity.hasStream ||= isSource;
+				if (++messages <= BURST_MESSAGES && isSource) expectMessage(BURST_GAP_MS);
+				else end();
+			});
+			for (const event of ['error', 'close']) channel.addEventListener(event, () => end());
+			expecters.set(channel, (maxMs) => expectMessage(messages === 0 ? FIRST_MESSAGE_MS : maxMs));
+			expectMessage(FIRST_MESSAGE_MS);
+			return channel;
+		});
+	}
+	wrapMethod(WebSocket.prototype, 'send', (call, args, socket) => (expecters.get(socket)?.(REPLY_MS), call(args)));
+	wrapMethod(Worker.prototype, 'postMessage', (call, args, worker) => (expecters.get(worker)?.(REPLY_MS), call(args)));
 }

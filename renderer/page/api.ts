@@ -1,27 +1,52 @@
 /** What the worker asks of the scripts in this folder, which run in the page before any of its own. */
 
-/** How much of a request's answer the page has looked at. A `beacon` was sent with no wish for an answer. */
-export type ResponseUse = 'beacon' | 'none' | 'status' | 'body';
+/** The text of the dialog by which the page script asks for the size of an image. */
+export const SIZE_QUESTION = 'harper-render-sweep: what size is this image?';
 
-export interface PageState {
-	/** The document is still being parsed. */
-	isLoading: boolean;
-	/** The DOM has been still for a moment. */
-	isStill: boolean;
-	/** A timer, socket, worker or database may yet bring content. */
-	isWaiting: boolean;
+/** Nobody waits for the answer; somebody does; its status or headers were read; its body was. */
+export const USE_LEVELS = ['unwanted', 'wanted', 'status', 'body'] as const;
+
+/** What the page has done with the answer to a `fetch` or an `XMLHttpRequest`. */
+export interface ResponseUse {
+	/** The method, a space and the URL. */
+	request: string;
+	level: (typeof USE_LEVELS)[number];
+	/** Whether it waits for the end of the body, or takes it as it comes. Unset if that is not known. */
+	reading?: 'whole' | 'parts';
+	/** The names of those that it read, or `*` for all. */
+	headers: string[];
+	/** It was sent so that it would outlive the page. */
+	isKeptAlive?: boolean;
+}
+
+export interface Step {
+	waitFor?: string;
+	/** The clock may move for as long as this is the page's `requestCount`. Unset, it stands still. */
+	afterRequests?: number;
+}
+
+export interface Progress {
+	/** What the page is still busy with, other than its requests and time. */
+	awaited?: string;
+	isAtRest: boolean;
+	readyState: 'loading' | 'interactive' | 'complete';
 	prerenderReady?: boolean;
 	/** Whether `waitFor` matches. True without one. */
 	hasSelector: boolean;
+	requestCount: number;
+	/** Those that have changed since the last step. */
+	uses: ResponseUse[];
+}
+
+export interface PageState {
 	/** The page, or the element that its application mounts in, shows nothing but a placeholder. */
 	isBlank: boolean;
-	textLength: number;
-	/** By URL, for the requests of `fetch` and `XMLHttpRequest`. */
-	uses: Record<string, ResponseUse>;
 	/** The page got a message from a socket, or from a web worker. Neither can be asked again. */
 	hasStream: boolean;
 	/** Those that its scripts left uncaught. */
 	errors: string[];
+	/** The URLs of the scripts that the browser would not run. */
+	brokenScripts: string[];
 }
 
 export interface SnapshotOptions {
@@ -68,8 +93,8 @@ export interface Snapshot {
 }
 
 export interface PageApi {
-	/** Resolves when the page has come to rest, or after a fraction of a second. */
-	observe(waitFor?: string): Promise<PageState>;
+	advance(step: Step): Promise<Progress>;
+	readState(): PageState;
 	snapshot(options: SnapshotOptions): Snapshot;
 	/** Goes to `about:blank`. */
 	leave(): void;

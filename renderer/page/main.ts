@@ -1,13 +1,18 @@
 /** The script that runs in a page before any of its own. The build bundles it with what it imports. */
-import { watchBackgroundWork, watchMessages, watchMutations, watchTimers } from './activity.ts';
+import { watchBrowserWork, watchChannels } from './activity.ts';
+import { watchAnimations } from './animations.ts';
 import type { PageApi } from './api.ts';
+import { watchChanges } from './changes.ts';
 import { watchErrors } from './errors.ts';
+import { watchObservers } from './frames.ts';
 import { pretendImagesLoad } from './images.ts';
 import { watchLazyContent } from './lazy-content.ts';
-import { observe } from './readiness.ts';
 import { watchResponses } from './responses.ts';
+import { advance, watchNavigation } from './rest.ts';
 import { snapshot } from './snapshot.ts';
+import { readState } from './state.ts';
 import { watchStyleSheets } from './styles.ts';
+import { replaceTime } from './timers.ts';
 import { wrapMethod } from './wrap.ts';
 
 /** Runs in every frame. Only the top one is watched, since only it is stored. */
@@ -17,7 +22,7 @@ export function start(loadsImages: boolean): void {
 	Object.assign(window, { outerWidth: screen.width, outerHeight: screen.height });
 	if (window !== window.top) return;
 	if (location.href !== 'about:blank') watchPage(loadsImages);
-	const api: PageApi = { observe, snapshot, leave, clearSession };
+	const api: PageApi = { advance, readState, snapshot, leave, clearSession };
 	Object.defineProperty(window, Symbol.for('harper-render-sweep'), { value: api });
 }
 
@@ -32,10 +37,13 @@ function disableFeatures(): void {
 
 function watchPage(loadsImages: boolean): void {
 	watchErrors();
-	watchTimers();
-	watchMessages();
-	watchBackgroundWork();
-	watchMutations();
+	replaceTime();
+	watchNavigation();
+	watchChannels();
+	watchBrowserWork();
+	watchChanges();
+	watchObservers();
+	watchAnimations();
 	watchResponses();
 	watchLazyContent();
 	watchStyleSheets();

@@ -1,6 +1,8 @@
-/** Writes the page as HTML that shows the same with no script. It changes nothing, so no observer of the page's runs. */
+/** Writes the page as HTML that shows the same with no script. */
+import { commitAnimations } from './animations.ts';
 import type { DocumentStyle, ShadowStyle, Sheet, Snapshot, SnapshotOptions } from './api.ts';
 import { attributesOf, withLookOf } from './attributes.ts';
+import { isConsentDialog } from './consent.ts';
 import {
 	attributeOf,
 	childrenOf,
@@ -30,13 +32,15 @@ const LANGUAGES: Record<string, Language> = {
 const EXECUTABLE_TYPE =
 	/^\s*(?:|module|importmap|speculationrules|(?:text|application)\/(?:x-)?(?:java|ecma)script.*)\s*$/i;
 /** What only a script or a linked sheet needs. The policy would refuse the styles that we write into the page. */
-const FOR_SCRIPTS = `link[rel~="modulepreload" i], link[as="script" i], link[rel~="preload" i][as="style" i],
+const FOR_SCRIPTS = `link[rel~="modulepreload" i], link[as="script" i], link[rel~="prefetch" i],
+	link[rel~="preload" i]:is([as="style" i], [as="fetch" i]),
 	meta[http-equiv="content-security-policy" i]`;
 const METADATA = 'title, link:not([rel~="stylesheet" i]), meta:not([http-equiv="content-security-policy" i])';
 const STRUCTURED_DATA = 'script[type="application/ld+json" i]';
 const STAYS_IN_TABLE = 'script, style, template, input[type="hidden" i]';
 
 export function snapshot(options: SnapshotOptions): Snapshot {
+	commitAnimations();
 	const metaTags = (name: string): string[] =>
 		findAll(document, `meta[name="${name}" i]`).map((meta) => attributeOf(meta, 'content') ?? '');
 	return {
@@ -110,7 +114,8 @@ class PageWriter {
 
 	#node(node: Node, place: Place): string {
 		if (node instanceof Text) return takesText(place) ? textMarkup(node.data) : '';
-		if (node instanceof Comment) return commentMarkup(node.data);
+		// Frameworks mark their places with comments, some of them random.
+		if (node instanceof Comment) return this.#options.removeScripts ? '' : commentMarkup(node.data);
 		if (!(node instanceof Element) || this.#isLeftOut(node)) return '';
 		const language = languageOf(node);
 		const name = language === 'html' ? nameOf(node).toLowerCase() : nameOf(node);
@@ -149,6 +154,7 @@ class PageWriter {
 		const name = nameOf(element);
 		// The visitor saw nothing of a `<noscript>`.
 		if (name === 'noscript' || remove.some((selector) => matches(element, selector))) return true;
+		if (isConsentDialog(attributeOf(element, 'id'), attributeOf(element, 'class'))) return true;
 		if (!removeScripts) return false;
 		if (name === 'script') return EXECUTABLE_TYPE.test(attributeOf(element, 'type') ?? '');
 		return (name === 'link' || name === 'meta') && matches(element, FOR_SCRIPTS);

@@ -15,13 +15,17 @@ export function wrapMethod<Owner extends object>(
 	});
 }
 
-export function wrapGetter<Owner extends object>(owner: Owner, name: keyof Owner, onRead: (self: Owner) => void): void {
+/** `around` gets the browser's value, and returns what the page is told. */
+export function replaceGetter<Owner extends object, Name extends keyof Owner>(
+	owner: Owner,
+	name: Name,
+	around: (self: Owner, value: Owner[Name]) => Owner[Name],
+): void {
 	const descriptor = Object.getOwnPropertyDescriptor(owner, name);
 	Object.defineProperty(owner, name, {
 		...descriptor,
 		get(this: Owner): unknown {
-			onRead(this);
-			return descriptor?.get?.call(this);
+			return around(this, descriptor?.get?.call(this));
 		},
 	});
 }

@@ -27,12 +27,12 @@ export function withStyles(
 		const { startTag, link, css } = style;
 		const isAsItIs = tree === 'document' && !link && !NEEDS_REWRITING.test(css!);
 		if (isAsItIs) return toElement(startTag, css!);
-		if (css === undefined && !replacesLinks) return link!;
-		const rules = writer.write(style, tree, replacesLinks);
+		const rules = writer.write(style, tree, replacesLinks || css === undefined);
 		if (css !== undefined) return toElement(startTag, rules!);
 		if (rules === undefined || rules.length > room) return link!;
 		room -= rules.length;
-		return rules && toElement(startTag, rules);
+		// A script may need any rule, so a page that keeps its scripts keeps its links too.
+		return (rules && toElement(startTag, rules)) + (replacesLinks ? '' : link);
 	}
 
 	/** An outer tree's rules win over an inner one's, as a later layer's do. */

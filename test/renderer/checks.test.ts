@@ -1,12 +1,13 @@
 import assert from 'node:assert/strict';
 import { randomUUID } from 'node:crypto';
 import { describe, test } from 'node:test';
-import { inputRecordSchema, MAX_INPUTS } from '../../protocol/inputs.ts';
+import { inputRecordSchema, isCode, MAX_INPUTS } from '../../protocol/inputs.ts';
 import { findCacheBusters, withNewCacheBusters } from '../../renderer/checks/cache-busters.ts';
-import { fetchWithCheck } from '../../renderer/checks/fetch-with-check.ts';
-import { isGraphqlQuery } from '../../renderer/checks/graphql.ts';
-import { withChecks } from '../../renderer/checks/with-checks.ts';
-import { filledText, NEEDS_CHROMIUM, serveFiles, shell, useRenderer } from './support.ts';
+import { fetchWithChecks } from '../../renderer/checks/fetch-with-check.ts';
+import { toRecord } from '../../renderer/checks/record.ts';
+import { graphqlOf } from '../../renderer/graphql.ts';
+import { until } from '../support/wait.ts';
+import { BROWSER, filledText, NEEDS_CHROMIUM, open, serveFiles, shell, useRenderer } from './support.ts';
 
 const load = (url, init = {}) => `fetch(${url}, ${JSON.stringify(init)}).then((answer) => answer.text()).then(fill);`;
 const post = (body) => ({
@@ -75,7 +76,7 @@ describe('checks by the fetching worker', () => {
 		});
 		site.pages['/'].body = 'Two';
 		const verified = await again({ check: { record: first.record, verify: true } });
-		assert.deepEqual([String(verified.content), verified.inputsUnchanged], ['Two', true]);
+		assert.deepEqual([String(verified.content), verified.record.inputs[0].isUnvalidated], ['Two', true]);
 		assert.deepEqual([verified.requests, site.log[0].headers['if-none-match']], [['GET / 200'], undefined]);
 		site.pages['/'] = 'Three';
 		const changed = await again({ check: { record: first.record, verify: true } });
@@ -129,7 +130,7 @@ describe('checks of a page from the browser', NEEDS_CHROMIUM, () => {
 			fetch('/hit?id=' + crypto.randomUUID());
 			fetch('/log', { method: 'POST', body: 'a' }).then((answer) => answer.text());
 			new Image().src = '/hit?' + Math.random();
-			${load('`/api?id=1&_=${Date.now()}&r=${Math.random()}`', { headers: { 'x-trace': 'a' } })}`;
+			${load('`/api?id=1&_=${Date.now()}&r=${Math.random()}`', { headers: { 'x-trace': 'ID' } }).replace('"ID"', 'crypto.randomUUID()')}`;
 		const { site, first, again } = await recordPage(context, render, {
 			'/': shell(script),
 			'/hit': () => randomUUID(),
@@ -157,10 +158,13 @@ describe('checks of a page from the browser', NEEDS_CHROMIUM, () => {
 
 	test('leave no record of a page that needs a credential, or a request that is unsafe to repeat', async (context) => {
 		const cases = [
-			['credential', load('"/api"', { headers: { authorization: 'Bearer a' } })],
-			['credential', load('"/api?access_token=a"')],
-			['credential', load('"/api"', post({ query: '{ me }', variables: { sessionId: 'a' } }))],
-			['credential', load('"/guarded"', { headers: { 'x-key': 'a' } })],
+			...[
+				load('"/api"', { headers: { authorization: 'Bearer KEY' } }),
+				load('"/api?access_token=KEY"'),
+				load('"/api"', post({ query: '{ me }', variables: { sessionId: 'KEY' } })),
+				load('"/guarded"', { headers: { 'x-key': 'KEY' } }),
+			].map((script) => ['credential', `eval(${JSON.stringify(script)}.replace('KEY', crypto.randomUUID()))`]),
+			['credential', `document.cookie = 'key=abc'; ${load('"/api"', { headers: { authorization: 'abc' } })}`],
 			['credential', `document.cookie = 'key=a'; ${load('"/guarded"')}`],
 			['unsafe-request', load('"/api"', post({ query: 'mutation { visit }' }))],
 			['unsafe-request', load('"/api"', post({ query: 'shoes' }))],
@@ -193,13 +197,171 @@ describe('checks of a page from the browser', NEEDS_CHROMIUM, () => {
 		for (const path of ['/?b', '/?d']) assert.equal(filledText(await check(path)), 'Two');
 	});
 
+	test('catch a change of a header that the page reads or a crawler gets, of a JSON module and of an error', async (context) => {
+		const script = `import data from '/data.json' with { type: 'json' };
+			const [list, gone] = await Promise.all([fetch('/list'), fetch('/gone')]);
+			const call = new XMLHttpRequest(); call.open('GET', '/more', false); call.send(); call.getAllResponseHeaders();
+			fill([data, list.headers.get('x-total-count'), await gone.text()].join())`;
+		const stamped = (fields) => ({
+			etag: true,
+			body: '[]',
+			get headers() {
+				return { ...fields, 'x-request-id': randomUUID() };
+			},
+			fields,
+		});
+		const { site, first, again } = await recordPage(context, render, {
+			'/': { etag: true, headers: {}, body: shell('', `<script type="module">${script}</script>`) },
+			'/data.json': '1',
+			'/list': stamped({ 'x-total-count': 2 }),
+			'/more': stamped({ 'x-pages': 1 }),
+			'/gone': { status: 404, body: 'Sold' },
+		});
+		assert.equal(filledText(first), '1,2,Sold');
+		assert.equal(first.record.inputs.find(({ url }) => url?.endsWith('.json')).kind, 'data');
+		for (const [path, change] of [
+			['/', (page) => (page.headers.link = '<https://a.test/>; rel=canonical')],
+			['/', (page) => (page.headers['content-language'] = 'de')],
+			['/list', ({ fields }) => fields['x-total-count']++],
+			['/more', ({ fields }) => fields['x-pages']++],
+			['/data.json', () => (site.pages['/data.json'] = '2')],
+			['/gone', (page) => (page.body = 'Back soon')],
+		]) {
+			assert.equal((await again()).outcome, 'unchanged');
+			change(site.pages[path]);
+			assert.equal(new URL((await again()).changedInput).pathname, path);
+		}
+	});
+
+	test('catch a rollback, and trust no validator that a full render has caught out', async (context) => {
+		let [text, modified] = ['One', 'Tue, 02 Jan 2024 00:00:00 GMT'];
+		const site = await serveFiles(context, {
+			'/': shell('', '<script defer src="/app.js"></script>'),
+			'/dated': ({ headers }) => {
+				const status = Date.parse(headers['if-modified-since']) >= Date.parse(modified) ? 304 : 200;
+				return { status, headers: { 'last-modified': modified }, body: modified };
+			},
+			'/app.js': ({ headers }) => ({
+				status: headers['if-none-match'] ? 304 : 200,
+				headers: { etag: '"same"' },
+				body: `fill('${text}'); fetch('/dated').then((answer) => answer.text())`,
+			}),
+		});
+		let { record } = await render(site.origin, { check: {} });
+		modified = 'Mon, 01 Jan 2024 00:00:00 GMT';
+		({ record, changedInput: text } = await render(site.origin, { check: { record } }));
+		assert.equal(text, `${site.origin}/dated`);
+		text = 'Two';
+		const requested = await render(site.origin, { check: {}, history: { answering: [], dead: [], isRequested: true } });
+		assert.equal(filledText(requested), 'Two');
+		text = 'Three';
+		assert.equal(filledText(await render(site.origin, { check: { record } })), 'Three');
+		assert.ok(requested.record.inputs.find(({ kind }) => kind === 'script').isUnvalidated);
+	});
+
+	test('pass over noise, which is learned once for a kind of page and makes no new version', async (context) => {
+		let stock = 57;
+		const id = () => randomUUID().replaceAll('-', '');
+		const script = `app.append(document.createComment(Math.random())); fetch('/api' + location.pathname).then((answer) => answer.json()).then(({ name }) => app.append(name))`;
+		const page = () => shell(script, `<meta name="sentry-trace" content="${id()}-${id().slice(16)}-1">`);
+		const api = () =>
+			JSON.stringify({
+				name: 'Kettle',
+				stock,
+				requestId: randomUUID(),
+				meta: { at: Math.floor(Date.now() / 1000), took: Math.random() },
+			});
+		const site = await serveFiles(context, { '/p/1': page, '/p/2': page, '/api/p/1': api, '/api/p/2': api });
+		const look = (path, check) => render(site.origin + path, { check });
+		const [one, two] = [await look('/p/1', {}), await look('/p/2', {})];
+		const second = Math.floor(Date.now() / 1000);
+		await until('the next second', () => Math.floor(Date.now() / 1000) > second);
+		const verified = await look('/p/1', { record: one.record, verify: true });
+		assert.notEqual(verified.content, one.content);
+		assert.deepEqual([verified.inputsUnchanged, verified.digests], [true, one.digests]);
+		assert.deepEqual(await look('/p/1', { record: one.record }), { outcome: 'unchanged', hadNoise: true });
+		site.log.length = 0;
+		assert.deepEqual(
+			[await look('/p/2', { record: two.record }), site.log.length],
+			[{ outcome: 'unchanged', hadNoise: true }, 2],
+		);
+		stock--;
+		assert.equal((await look('/p/2', { record: two.record })).changedInput, `${site.origin}/api/p/2`);
+	});
+
+	test("send a POST again that a rule's `reads` names, and a key that the origin gives to anybody", async (context) => {
+		const headers = { apikey: 'public-key-1234', authorization: 'Bearer public-key-1234' };
+		const search = load('"/search?api_key=public-key-1234"', { method: 'POST', headers, body: '{"query":"shoes"}' });
+		const site = await serveFiles(context, {
+			'/': shell('', '<script defer src="/app.js"></script>'),
+			'/app.js': search,
+			'/search': ({ headers: sent }) => (sent.apikey && sent.authorization ? 'Shoes' : { status: 401 }),
+		});
+		const { uncheckable, account, inputUrls } = await render(site.origin, { check: {} });
+		assert.deepEqual(
+			[uncheckable, account.remedy],
+			['unsafe-request', { field: 'reads', pattern: `${site.origin}/search*` }],
+		);
+		assert.deepEqual(inputUrls, [`${site.origin}/app.js`, `${site.origin}/search`]);
+		const rule = { render: { reads: [account.remedy.pattern] } };
+		const { record } = await render(site.origin, { ...rule, check: {} });
+		assert.equal((await render(site.origin, { ...rule, check: { record } })).outcome, 'unchanged');
+		site.pages['/search'] = 'Boots';
+		assert.equal(filledText(await render(site.origin, { ...rule, check: { record } })), 'Boots');
+	});
+
+	test('take the new code that canaries have passed, and still look at the data', async (context) => {
+		const withBundle = (name) => shell('', `<script defer src="/${name}.js"></script>`);
+		const { site, first } = await recordPage(context, render, {
+			'/': withBundle('a'),
+			'/a.js': load('"/api"'),
+			'/b.js': load('"/api"'),
+			'/api': 'One',
+		});
+		site.pages['/'] = withBundle('b');
+		const inputs = (await render(site.origin, { check: {} })).record.inputs.filter(isCode);
+		const look = () =>
+			render(site.origin, { check: { record: first.record, newCode: { id: 'deploy', inputs }, maxAgeMs: 0 } });
+		assert.deepEqual(await look(), { outcome: 'unchanged', keptMaxAge: true, passedBy: 'deploy' });
+		site.pages['/'] = withBundle('a');
+		assert.deepEqual(await look(), { outcome: 'unchanged', keptMaxAge: true });
+		Object.assign(site.pages, { '/': withBundle('b'), '/api': 'Two' });
+		assert.equal(filledText(await look()), 'Two');
+	});
+
+	test('reach what the browser reaches: a host that only it resolves, through a proxy, with long headers', async (context) => {
+		const headers = { 'x-long': 'a'.repeat(40_000) };
+		const query = post({ query: '{ item }' });
+		const proxy = await serveFiles(context, {
+			'/': { headers, body: shell(load('"/graphql"', query)) },
+			'/graphql': ({ body }) => (body === query.body ? text : 'Wrong'),
+		});
+		let text = 'One';
+		const renderByProxy = await open(context, {
+			...BROWSER,
+			chromiumArg: [...BROWSER.chromiumArg, `--proxy-server=${proxy.origin}`],
+		});
+		for (const [look, url] of [
+			[renderByProxy, 'http://shop.test/'],
+			[render, proxy.origin],
+		]) {
+			const { record } = await look(url, { check: {} });
+			assert.equal((await look(url, { check: { record } })).outcome, 'unchanged');
+			text += '!';
+			assert.equal(filledText(await look(url, { check: { record } })), text);
+		}
+	});
+
 	test('render in full to verify, after an edit of the rule, and after a fetching worker', async (context) => {
 		const { site, first, again } = await recordPage(context, render, {
 			'/': { etag: true, body: shell('fill("One")') },
 		});
 		const verified = await again({ check: { record: first.record, verify: true } });
 		assert.deepEqual([filledText(verified), verified.inputsUnchanged], ['One', true]);
-		const { record } = await fetchWithCheck({ url: site.origin, deviceType: 'desktop', check: {} }, context.signal, []);
+		const { record } = await fetchWithChecks([])(
+			{ url: site.origin, deviceType: 'desktop', check: {} },
+			context.signal,
+		);
 		for (const fields of [{ check: { record } }, { render: { remove: ['nav'] } }]) {
 			const page = await again(fields);
 			assert.deepEqual([filledText(page), page.inputsUnchanged], ['One', undefined]);
@@ -213,12 +375,12 @@ test('a record past its limit is not reported', async () => {
 		Array.from({ length: MAX_INPUTS + 1 }, () => input),
 		[{ ...input, body: 'x'.repeat(100_000) }],
 	]) {
-		const render = withChecks(async () => ({ inputs }), []);
-		assert.deepEqual(await render({ url: input.url, check: {} }), { uncheckable: 'too-large' });
+		assert.deepEqual(toRecord('browser', {}, { inputs }), { uncheckable: 'too-large' });
 	}
 });
 
 test('only a GraphQL query counts as one', () => {
+	const isGraphqlQuery = (body) => graphqlOf(new URL('http://a.test/'), body)?.onlyReads;
 	const json = (query) => JSON.stringify({ query });
 	for (const body of [
 		json('{ a }'),

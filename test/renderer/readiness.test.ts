@@ -3,7 +3,7 @@ import { createHash } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { describe, test } from 'node:test';
-import { isSameSite } from '../../renderer/browser/trackers.ts';
+import { serve } from '../rendering/support.ts';
 import { BROWSER, filledText, NEEDS_CHROMIUM, NEVER, serveFiles, shell, useRenderer } from './support.ts';
 
 const load = (url, init = '{}') =>
@@ -30,7 +30,7 @@ async function serveSocket(context) {
 // These mostly wait, so several run at once.
 describe('when the browser takes a page', { ...NEEDS_CHROMIUM, concurrency: 6 }, () => {
 	const render = useRenderer();
-	const renderHastily = useRenderer({ ...BROWSER, timeoutMs: 6000 });
+	const renderHastily = useRenderer({ ...BROWSER, timeoutMs: 4000 });
 	const renderShell = async (context, script, others, fields) =>
 		filledText(await render((await serveFiles(context, { '/': shell(script), ...others })).origin, fields));
 
@@ -38,34 +38,8 @@ describe('when the browser takes a page', { ...NEEDS_CHROMIUM, concurrency: 6 },
 		assert.equal(await renderShell(context, load('/api'), { '/api': { body: 'Shoes', delayMs: 7000 } }), 'Shoes');
 	});
 
-	test('a page that did not finish is a failed attempt that names the request', async (context) => {
-		const other = await serveFiles(context, { '/api': { status: 503, headers: OPEN } });
-		const notFound = `document.head.insertAdjacentHTML('beforeend', '<meta name="prerender-status-code" content="404">');`;
-		const cases = [
-			[shell(load('/api')), /GET .*\/api answered 500/],
-			[shell(load('/api') + notFound), /GET .*\/api answered 500/],
-			[shell(load('/api', `{ method: 'POST', body: 'q=shoes' }`)), /POST .*\/api answered 500/],
-			[
-				shell(
-					`const call = new XMLHttpRequest(); call.open('GET', '/api'); call.onload = () => fill(call.status); call.send()`,
-				),
-				/answered 500/,
-			],
-			[shell(load(`${other.origin}/api`)), /answered 503/],
-			[shell(load('http://api.invalid/')), /failed with net::ERR_NAME_NOT_RESOLVED/],
-			[shell('fill("Menu")', '<script defer src="/bundle.js"></script>'), /bundle.js answered 404/],
-			[shell('', `<script src="${other.origin}/bundle.js"></script>`), /bundle.js/],
-		];
-		const site = await serveFiles(context, { '/api': { status: 500 } });
-		for (const [page, cause] of cases) {
-			site.pages['/'] = page;
-			await assert.rejects(render(site.origin), cause);
-		}
-	});
-
 	for (const [awaited, script, fields] of [
 		['window.prerenderReady', 'prerenderReady = false'],
-		['GET http://127.0.0.1:\\d+/api$', load('/api?token=secret')],
 		["the rule's waitFor selector", 'fill("Shoes")', { render: { waitFor: 'h1' } }],
 	]) {
 		test(`a page that waits for ${awaited} for ever fails`, async (context) => {
@@ -74,18 +48,22 @@ describe('when the browser takes a page', { ...NEEDS_CHROMIUM, concurrency: 6 },
 		});
 	}
 
-	test('a long poll, a poll and an advert that never answers do not hold the page for ever', async (context) => {
-		const other = await serveFiles(context, { '/slot.js': NEVER });
+	test('a poll and a long poll do not keep a page from rest', async (context) => {
 		const script = `fill('Shoes');
-			setInterval(() => fetch('/stock?t=' + Date.now()).then((answer) => answer.text()), 200);
-			(async () => { for (let cursor = 0; ; cursor++) await (await fetch('/events?after=' + cursor)).text(); })();
-			document.head.append(Object.assign(document.createElement('script'), { src: '${other.origin}/slot.js' }));`;
-		assert.equal(await renderShell(context, script, { '/stock': '3', '/events': { delayMs: 300 } }), 'Shoes');
+			setInterval(() => fetch('/stock?t=' + Date.now()).then((answer) => answer.text()), 2000);
+			(async () => { for (let cursor = 0; ; cursor++) await (await fetch('/events?after=' + cursor)).text(); })();`;
+		const events = ({ search }) => (search === '?after=2' ? NEVER() : 'Nothing new');
+		assert.equal(await renderShell(context, script, { '/stock': '3', '/events': events }), 'Shoes');
 	});
 
-	test('prerenderReady and waitFor are waited for, past any timer that is watched', async (context) => {
-		const ready = `prerenderReady = false; fill('Spinner'); setTimeout(() => (fill('Shoes'), prerenderReady = true), 4000)`;
-		const selector = `fill('Spinner'); setTimeout(() => (app.innerHTML = '<h1>Shoes</h1>'), 4000)`;
+	test('a tracker that never answers holds neither the parser nor the load event', async (context) => {
+		const page = shell(`onload = () => fill('Shoes')`, '<script src="/matomo.js"></script>');
+		assert.equal(await renderShell(context, '', { '/': page, '/matomo.js': NEVER }), 'Shoes');
+	});
+
+	test('prerenderReady and waitFor are waited for, past the usual 15 s', async (context) => {
+		const ready = `prerenderReady = false; fill('Spinner'); setTimeout(() => (fill('Shoes'), prerenderReady = true), 40_000)`;
+		const selector = `fill('Spinner'); setTimeout(() => (app.innerHTML = '<h1>Shoes</h1>'), 40_000)`;
 		const texts = [renderShell(context, ready), renderShell(context, selector, {}, { render: { waitFor: 'h1' } })];
 		assert.deepEqual(await Promise.all(texts), ['Shoes', '<h1>Shoes</h1>']);
 	});
@@ -105,38 +83,106 @@ describe('when the browser takes a page', { ...NEEDS_CHROMIUM, concurrency: 6 },
 		});
 	}
 
-	test('a clock does not hold the page, and a page with nothing to wait for is not held', async (context) => {
-		// A timer this long is not waited for, so it fires only if something else holds the page.
-		const late = `fill('Prompt'); setTimeout(fill, 4500, 'Held');`;
-		const clocks = `setInterval(() => (document.title = Date.now()), 250);
-			(function tick() { document.querySelector('nav').textContent = Date.now(); setTimeout(() => tick(), 500); })();`;
-		for (const script of [late, late + clocks]) assert.equal(await renderShell(context, script), 'Prompt');
+	test('the clock runs for about 15 s, whatever keeps moving, and in far less real time', async (context) => {
+		const late = `fill('Spinner'); setTimeout(fill, 14_000, 'Late'); setTimeout(fill, 20_000, 'Too late');`;
+		const moving = `setInterval(() => (document.title = Date.now()), 250);
+			(function tick() { document.querySelector('nav').textContent = Date.now(); setTimeout(() => tick(), 500); })();
+			(function spin(time) { app.style.rotate = time + 'deg'; requestAnimationFrame(spin); })(0);
+			(function again() { app.animate({ opacity: [0, 1] }, 300).onfinish = again; })();
+			(async () => { for (;;) await new Promise((resolve) => setTimeout(resolve)); })();
+			setTimeout(() => location.reload(), 10_000);`;
+		for (const script of [late, late + moving]) {
+			const { origin } = await serveFiles(context, { '/': shell(script) });
+			assert.match((await render(origin)).content, /id="app"[^>]*>Late</);
+		}
 	});
 
-	test('a page whose beacon, advert or optional data failed, or whose retry worked, is finished', async (context) => {
-		const other = await serveFiles(context, { '/offers': { status: 500, headers: OPEN } });
-		let tries = 0;
-		const script = `
-			navigator.sendBeacon('/b');
-			fetch('/b', { method: 'POST' });
-			fetch('/b?view');
-			fetch('/analytics/hit').then((answer) => answer.text());
-			fetch('/me').then((answer) => answer.ok);
-			fetch('${other.origin}/offers').then((answer) => answer.text());
-			(async () => { let answer; do answer = await fetch('/api'); while (!answer.ok); fill(await answer.text()); })();`;
-		const { origin } = await serveFiles(context, {
-			'/': shell(script, `<script src="${other.origin}/slot.js"></script><script src="/ads.js"></script>`),
-			'/b': { status: 500 },
-			'/analytics/hit': { status: 500 },
-			'/me': { status: 401 },
-			'/api': () => (tries++ ? 'Shoes' : { status: 502 }),
+	test('the clock stands still while a request is out, so no timeout of the page ends it', async (context) => {
+		const script = `setTimeout(() => app.textContent === 'Shoes' || (fill = () => {}), 200);
+			${load('/api', '{ signal: AbortSignal.timeout(300) }')}`;
+		assert.equal(await renderShell(context, script, { '/api': { body: 'Shoes', delayMs: 900 } }), 'Shoes');
+	});
+
+	for (const [what, script, expected] of [
+		[
+			'is busy for six seconds',
+			`setTimeout(() => { for (const end = Date.now() + 6000; Date.now() < end; ); ${load('/api')} })`,
+		],
+		[
+			'works in slices',
+			`const { port1, port2 } = new MessageChannel(); let left = 3000;
+			port1.onmessage = () => { if (--left) port2.postMessage(0); else ${load('/api')} }; port2.postMessage(0);`,
+		],
+		['imports a module late', `setTimeout(() => import('/late.js').then(({ text }) => fill(text)), 3000)`],
+		[
+			'waits for the browser',
+			`crypto.subtle.digest('SHA-256', new Uint8Array(3e7)).then(() => new Blob(['Shoes']).text()).then(fill)`,
+		],
+		[
+			'waits for a transition',
+			`const { style } = document.body; style.transition = 'opacity 8s'; app.offsetTop; style.opacity = 0.5; ontransitionend = () => fill('Shoes')`,
+		],
+		['draws a skeleton in the next frame', `requestAnimationFrame(() => fill('Skeleton')); ${load('/api')}`],
+		[
+			'counts up by the time',
+			`const start = performance.now();
+			(function count(now) { fill(Math.round(Math.min(1, (now - start) / 2500) * 1200)); if (now - start < 2500) requestAnimationFrame(count); })(start)`,
+			'1200',
+		],
+		[
+			'counts up by the frame',
+			`let count = 0; (function step() { fill(++count); if (count < 400) requestAnimationFrame(step); })()`,
+			'400',
+		],
+	]) {
+		test(`a page that ${what} is taken at its end`, async (context) => {
+			const others = { '/api': 'Shoes', '/late.js': { body: 'export const text = "Shoes"', delayMs: 300 } };
+			assert.equal(await renderShell(context, script, others), expected ?? 'Shoes');
 		});
-		assert.equal(filledText(await render(origin)), 'Shoes');
-	});
-});
+	}
 
-test("a site's own data may come from any host of its domain", () => {
-	const isOwn = (url, page) => isSameSite(new URL(`https://${url}`), new URL(`https://${page}`));
-	assert.ok(isOwn('api.example.co.uk:8443', 'shop.example.co.uk'));
-	assert.ok(!isOwn('other.co.uk', 'example.co.uk') && !isOwn('a.github.io', 'b.github.io'));
+	test('a fade-in is stored at its end', async (context) => {
+		const script = `fill('Shoes'); app.style.opacity = 0.001; app.animate({ opacity: 1 }, { duration: 4000, fill: 'forwards' })`;
+		const { content } = await render((await serveFiles(context, { '/': shell(script) })).origin);
+		assert.match(content, /<div id="app" style="opacity: 1;">/);
+	});
+
+	test('prerenderReady stops the clock', async (context) => {
+		const script = `prerenderReady = false; setTimeout(() => (fill('Ready'), prerenderReady = true), 1000); setTimeout(fill, 3000, 'Later')`;
+		assert.equal(await renderShell(context, script), 'Ready');
+	});
+
+	test('an answer that is held open stalls nothing, with checks on or off, and a slow one is read', async (context) => {
+		const api = await serve(context, ({ url }, response) => {
+			response.writeHead(200, { ...OPEN, 'content-type': 'application/json' }).write('Sho');
+			if (url === '/slow') setTimeout(() => response.end('es'), 2000);
+		});
+		const held = `const call = new XMLHttpRequest(); call.open('GET', '${api}/held'); call.onprogress = () => fill(call.responseText); call.send()`;
+		const site = await serveFiles(context, {
+			'/held': shell(held),
+			'/slow': shell(held.replace('/held', '/slow').replace('onprogress', 'onload')),
+		});
+		const pages = await Promise.all([
+			render(`${site.origin}/held`),
+			render(`${site.origin}/held`, { check: {} }),
+			render(`${site.origin}/slow`, { check: {} }),
+		]);
+		assert.deepEqual(
+			pages.map((page) => [filledText(page), page.uncheckable, page.record?.inputs.length]),
+			[
+				['Sho', undefined, undefined],
+				['Sho', 'stream', undefined],
+				['Shoes', undefined, 2],
+			],
+		);
+	});
+
+	test('a page that asks for the size of an image is told', async (context) => {
+		const picture = {
+			headers: { 'content-type': 'image/svg+xml' },
+			body: '<svg xmlns="http://www.w3.org/2000/svg" width="640" height="480"/>',
+		};
+		const script = `const image = new Image(); image.onload = () => fill(image.naturalWidth + ' by ' + image.height); image.src = '/a.svg'`;
+		assert.equal(await renderShell(context, script, { '/a.svg': picture }), '640 by 480');
+	});
 });

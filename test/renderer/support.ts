@@ -13,9 +13,12 @@ export const BROWSER = { browser: true, sandbox: false, chromiumArg: [OFFLINE], 
 export const FOR_CRAWLERS = { render: { forCrawlers: true } };
 const TYPES = { js: 'text/javascript', css: 'text/css', json: 'application/json' };
 
-export function renderWith(renderer, url, fields = {}) {
+/** A failed attempt is thrown, with its `rendering`. */
+export async function renderWith(renderer, url, fields = {}) {
 	const job = { url, deviceType: 'desktop', dueAt: Date.now(), ...fields };
-	return renderer.render(job, AbortSignal.timeout(90_000));
+	const rendering = await renderer.render(job, AbortSignal.timeout(90_000));
+	if (rendering.outcome === 'error') throw Object.assign(new Error(rendering.error), { rendering });
+	return rendering;
 }
 
 /** A renderer that lasts as long as the test. */
@@ -60,7 +63,7 @@ export const NEVER = () => new Promise(() => {});
 /** A shell whose script may call `fill(text)`. */
 export const shell = (script, head = '') =>
 	`<!doctype html><title>Shop</title>${head}<nav>Home</nav><div id="app">Loading…</div>
-	<script>const app = document.getElementById('app'), fill = (text) => void (app.textContent = text);</script>
+	<script>var app = document.getElementById('app'), fill = (text) => void (app.textContent = text);</script>
 	<script>${script}</script>`;
 
 export const filledText = ({ content }) => /<div id="app">(.*?)<\/div>/s.exec(content)?.[1];

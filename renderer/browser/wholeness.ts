@@ -1,0 +1,92 @@
+/** Whether a render may be stored. It is whole if the page came to rest, and all that it needs arrived. */
+import type { Job } from '../../client/index.ts';
+import type { Remedy } from '../../protocol/account.ts';
+import { summarize } from '../../protocol/page-summary.ts';
+import type { Failure } from './failures.ts';
+import { describe, statusOf } from './traffic.ts';
+import type { Sighting } from './visit.ts';
+
+export interface Judgement {
+	/** Why it is a failed attempt. */
+	error?: string;
+	/** The dead endpoints that it lacks. */
+	partial?: string[];
+	atFault?: string;
+	remedy?: Remedy;
+}
+
+/** A page of a few words can lose most of them in an ordinary edit. */
+const MIN_LOST_CHARACTERS = 50;
+
+/** `hasOwnText` is asked only of a page that lacks dead endpoints. */
+export async function judge(
+	job: Job,
+	sighting: Sighting,
+	failures: readonly Failure[],
+	hasOwnText: () => Promise<boolean>,
+): Promise<Judgement> {
+	const { rendering, document, parts, state } = sighting;
+	// What the origin itself says of a page stands, whatever its scripts then do.
+	if (!document || (document.statusCode >= 300 && rendering.outcome !== 'error')) return {};
+	const isVerdict = rendering.outcome === 'redirected' || rendering.outcome === 'non-indexable';
+	const missing = failures.filter(({ request }) => parts.isNeeded(request) && !(isVerdict && isNotFound(request)));
+	const alive = missing.find(({ request }) => !job.history?.dead.includes(request.endpoint));
+	const blamed = alive ?? missing.at(0);
+	const fail = (words: string): Judgement => ({ error: words, atFault: blamed?.request.endpoint });
+	const cause = blamed && `${describe(blamed.request)} ${blamed.cause}`;
+
+	if (alive && (state?.isBlank || !mayBeOptional(alive))) return fail(`the page did not finish: ${cause}`);
+	if (alive) {
+		const remedy = { field: 'optional', pattern: patternOf(alive.request.endpoint) } as const;
+		const advice = `if it is whole without that, give its rule optional: ['${remedy.pattern}']`;
+		return { ...fail(`the page did not finish: ${cause}; ${advice}`), remedy };
+	}
+	if (rendering.outcome === 'error') return fail(String(rendering.error));
+	const [error] = isVerdict ? [] : (state?.errors ?? []);
+	if (state?.isBlank && !isVerdict && (cause ?? error)) {
+		return fail(cause ? `the page is blank: ${cause}` : `the page is blank after an error: ${error}`);
+	}
+	if (!cause)
+		return error && hasLostDrawing(job, sighting)
+			? fail(`the page has lost what its scripts drew, after an error: ${error}`)
+			: {};
+
+	// A page that says "not found" because its API is dead must not pass for one that is gone.
+	const isExplained = isVerdict && sighting.requests.some(isNotFound);
+	if (!isExplained && hasLost(job.history?.textLength, textLengthOf(sighting.html))) {
+		return fail(`the page has lost most of its text: ${cause}`);
+	}
+	if (isVerdict) return {};
+	if (!(await hasOwnText())) return fail(`the page has no text of its own: ${cause}`);
+	const partial = [...new Set(missing.map(({ request }) => request.endpoint))];
+	return { partial, atFault: partial[0], remedy: { field: 'optional', pattern: patternOf(partial[0]) } };
+}
+
+/** The pattern that matches an endpoint's requests, with any query. */
+export function patternOf(endpoint: string): string {
+	const [address, operation] = endpoint.slice(endpoint.indexOf(' ') + 1).split('#');
+	return `${address.replace(/\*?$/, '*').replace(/^ws/, '*')}${operation ? `#${operation}` : ''}`;
+}
+
+/** No rule mends a redirect that may not be followed. */
+function mayBeOptional({ request }: Failure): boolean {
+	return !request.error?.includes('ACCESS_DENIED');
+}
+
+function isNotFound(request: Failure['request']): boolean {
+	return request.type !== 'Script' && request.type !== 'Stylesheet' && [404, 410].includes(statusOf(request) ?? 0);
+}
+
+function hasLostDrawing({ history }: Job, { document, html }: Sighting): boolean {
+	if (history?.textLength === undefined) return false;
+	const undrawn = textLengthOf(document!.body);
+	return hasLost(history.textLength - undrawn, textLengthOf(html) - undrawn, 1);
+}
+
+function hasLost(before: number | undefined, now: number, least = MIN_LOST_CHARACTERS): boolean {
+	return before !== undefined && before > 0 && before - now >= least && now < before / 2;
+}
+
+function textLengthOf(html: string | Buffer = ''): number {
+	return summarize(200, undefined, Buffer.from(html)).textLength;
+}
