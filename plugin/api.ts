@@ -1,6 +1,7 @@
 /** The plugin as resources/ sees it. To add an operation, write it in its capability's folder, and give it a line in `api`. */
 import { currentRuntime, type Runtime } from './app/runtime.ts';
 import type { Context } from './sync/context.ts';
+import { changed } from './changes/changed.ts';
 import { claim } from './jobs/claim.ts';
 import { drain } from './cluster/drain.ts';
 import { explain } from './explain/explain.ts';
@@ -90,6 +91,7 @@ export const api = {
 	failingHosts: whenReady(failingHosts),
 	pauses: whenReady((context) => context.store.pauses.read()),
 	invalidations: whenReady(listInvalidations),
+	changed: whenReady(changed),
 	accept: whenReady(accept),
 	setPaused: whenReady(setPaused),
 	sweep: whenReady(askForSweep),

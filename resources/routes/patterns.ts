@@ -1,4 +1,5 @@
 import { Readable } from 'node:stream';
+import { changedRequest } from '../../protocol/changed.ts';
 import { HttpError } from '../../protocol/errors.ts';
 import { invalidateRequest, remainingQuery } from '../../protocol/invalidation.ts';
 import { closedObject } from '../../protocol/fields.ts';
@@ -75,10 +76,19 @@ const remaining = jsonRoute({
 	handle: ({ id }) => api.countRemaining(id),
 });
 
+const changed = jsonRoute({
+	method: 'POST',
+	access: 'operator',
+	summary: 'Have every page that was made from these URLs checked now',
+	input: changedRequest,
+	handle: ({ inputs }) => api.changed(inputs),
+});
+
 export const PATTERN_ROUTES: Record<string, Route> = {
 	pages,
 	page_count: pageCount,
 	invalidate,
 	invalidations,
+	changed,
 	remaining,
 };
