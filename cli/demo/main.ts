@@ -5,13 +5,14 @@ import { join } from 'node:path';
 import { stringify } from 'yaml';
 import { QueueClient, runWorker, type WorkerEvent } from '../../client/index.ts';
 import { messageOf } from '../../protocol/errors.ts';
-import { fetchWithChecks } from '../../renderer/checks/fetch-with-check.ts';
+import { findChromium } from '../../renderer/browser/find-chromium.ts';
 import { PACKAGE_DIRECTORY } from '../package-directory.ts';
 import type { HarperProcess } from '../serve/harper-process.ts';
 import { pickPorts } from '../serve/ports.ts';
 import { servePlugin } from '../serve/serve-plugin.ts';
 import { stopSignal } from '../signals.ts';
 import { printEvent } from '../work/progress.ts';
+import { openDemoRenderer } from './renderer.ts';
 import { serveSampleSite } from './site.ts';
 
 const HOST = '127.0.0.1';
@@ -36,8 +37,10 @@ function optionsFor(origin: string): object {
 async function run({ url, setup: { credentials } }: HarperProcess, origin: string, config: string): Promise<void> {
 	const { dashboardUrl } = new QueueClient({ url, ...credentials });
 	console.log(`Site:       ${origin}`);
+	console.log(`Renderer:   ${renderer.description}`);
 	console.log(`Options:    ${config}  (edits take effect at once)`);
 	console.log(`Dashboard:  ${dashboardUrl}  (user ${credentials.username}, password ${credentials.password})`);
+	if (renderer.isBrowser) console.log(`\nWithout its script, a page of the site is empty:\n\ncurl ${origin}/news`);
 	console.log('\nGet a page as a crawler would. For /offers, which no sitemap lists, the first answer is a miss:\n');
 	console.log(`curl -i -A Googlebot -H 'X-Prerender-Token: ${token}' ${url}/prerender/${origin}/news`);
 	console.log(
@@ -46,7 +49,7 @@ async function run({ url, setup: { credentials } }: HarperProcess, origin: strin
 	await runWorker({
 		...credentials,
 		nodes: [url],
-		render: fetchWithChecks([]),
+		render: renderer.render,
 		checks: true,
 		graceMs: 0,
 		onEvent: (event: WorkerEvent) => (stop.aborted ? undefined : printEvent(event)),
@@ -58,7 +61,8 @@ console.log('Starting Harper…');
 const parent = join(PACKAGE_DIRECTORY, '.local');
 mkdirSync(parent, { recursive: true });
 const folder = mkdtempSync(join(parent, 'demo-'));
-const site = await serveSampleSite();
+const renderer = await openDemoRenderer(findChromium());
+const site = await serveSampleSite(renderer.isBrowser);
 const config = join(folder, 'options.yaml');
 writeFileSync(config, stringify(optionsFor(site.origin)));
 const [port, operationsPort, mqttPort] = await pickPorts(HOST, [9926, 9925, 1883]);
@@ -75,7 +79,7 @@ try {
 		process.exitCode = 1;
 	}
 } finally {
-	await harper?.stop();
+	await Promise.all([harper?.stop(), renderer.close?.()]);
 	site.server.close().closeAllConnections();
 	rmSync(folder, { recursive: true, force: true });
 }

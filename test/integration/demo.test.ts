@@ -4,6 +4,8 @@ import { once } from 'node:events';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { PACKAGE_DIRECTORY } from '../../cli/package-directory.ts';
+import { openDemoRenderer } from '../../cli/demo/renderer.ts';
+import { CHROMIUM } from '../rendering/support.ts';
 import { until } from '../support/wait.ts';
 
 // Harper would run far slower under coverage.
@@ -26,9 +28,17 @@ test('npm start imports, renders and checks the sample site, and its curl line g
 	};
 	await untilPrinted(/rendered +\S+\/news/);
 	assert.deepEqual(await ask('/news'), [200, 'hit', 'Headline']);
+	const unrendered = await (await fetch(/^Site: +(\S+)/m.exec(output)[1] + '/news')).text();
+	assert.equal(unrendered.includes('Headline'), !CHROMIUM);
 	assert.deepEqual(await ask('/offers'), [200, 'miss', 'Offers']);
 	assert.deepEqual(await ask('/cart'), [504, null, undefined]);
 	await untilPrinted(/unchanged +\S+\/news/);
 	demo.kill('SIGINT');
 	assert.deepEqual(await exited, [0, null]);
+});
+
+test('without a browser it fetches, and says how to get one', async () => {
+	const { isBrowser, description } = await openDemoRenderer(undefined);
+	assert.equal(isBrowser, false);
+	assert.match(description, /^No Chromium was found.*apt-get install chromium/s);
 });
