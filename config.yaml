@@ -19,6 +19,7 @@ renderSweep:
   hostLimits: {} # by host name, or '*' for each other host: { concurrency: 4, perSecond: 2 }
   rules: [] # by pattern, and the first that matches wins: { match: /products/*, interval: 6h } or { match: /cart*, exclude: true }
   maxRenderAge: 0 # above 0, a page is checked first, and rendered only if it changed or its last render is this old
+  canaries: false # after a deploy, render a few pages of each kind, and the rest only if those changed
   guardPages: true # keep the stored page when a render has lost its title or most of its text
   sitemaps: [] # imported again and again: URLs, or { url, refreshInterval: 1h, interval, prune: false, allowHosts: [] }
   serving: null # answers crawlers on /prerender/: { hosts: [shop.example], tokens: [a-long-secret] }

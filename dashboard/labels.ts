@@ -41,6 +41,7 @@ export const FLAG_LABELS: Record<PageFlag, Label> = {
 	discovered: { text: 'Discovered', tone: 'blue' },
 	suspect: { text: 'Suspect', tone: 'bad' },
 	diminished: { text: 'Diminished', tone: 'warn' },
+	partial: { text: 'Partial', tone: 'warn' },
 };
 
 export const STATE_MEANINGS: Record<PageState | PageFlag, string> = {
@@ -51,6 +52,7 @@ export const STATE_MEANINGS: Record<PageState | PageFlag, string> = {
 	discovered: 'A crawler asked for them, and no sitemap or list has them.',
 	suspect: 'Their last render had lost its title or most of its text, so the earlier page was kept.',
 	diminished: 'They lost their title or most of their text for a whole interval, so that version was stored.',
+	partial: 'They were stored without a request that has kept failing.',
 	waiting: 'Their next render is not due yet.',
 	ready: 'They are due, and wait for a free renderer.',
 	leased: 'A renderer is working on them.',

@@ -9,6 +9,9 @@ export interface CheckTotals {
 	changed: number;
 	/** The `unchanged` verdicts that were not `verified` by a full render. */
 	rendersAvoided: number;
+	/** Of those, the ones that found only noise, and the ones that took new code from canaries. One can be both. */
+	savedByNoise: number;
+	savedByCanaries: number;
 	verified: number;
 	failedVerifications: number;
 }
@@ -33,6 +36,14 @@ export interface CheckExplanation {
 	uncheckable: UncheckableReason | null;
 	/** How many inputs the page's record lists. */
 	inputs: number;
+	/** Without their queries, and without the page's own document. */
+	inputUrls: string[];
+	/** The endpoint that keeps the page from being checked. */
+	uncheckedBy: string | null;
+	/** Since its last full render: the checks that found no change, those that found only noise, and the deploys that canaries passed. */
+	rendersAvoided: number;
+	savedByNoise: number;
+	deploysPassed: number;
 	lastFullRenderAt: number | null;
 	/** The last full render, or the last check that found no change. */
 	confirmedAt: number | null;

@@ -1,6 +1,8 @@
 import type { AcceptedLoss, CheckExplanation, PageChange } from './checks.ts';
 import type { Block } from './hosts.ts';
 import type { PageVerdict, Standing } from './serving.ts';
+import type { ExplainedAccount } from './page-history.ts';
+import type { PageWarning } from './page-warnings.ts';
 
 export interface Explanation {
 	cacheKey: string;
@@ -40,6 +42,11 @@ export interface Explanation {
 	/** The last render that differed from the stored page. */
 	lastChange: PageChange | null;
 	acceptedLoss: AcceptedLoss | null;
+	/** The dead endpoints that the stored page lacks. */
+	partial: string[];
+	warnings: PageWarning[];
+	/** Of its last render, if that failed, was partial or cannot be checked. */
+	account: ExplainedAccount | null;
 	/** Null unless `maxRenderAge` applies to the page. */
 	checks: CheckExplanation | null;
 	/** How often crawlers got it from the store, on any node, up to a few seconds ago. */

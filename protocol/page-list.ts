@@ -26,6 +26,7 @@ export const PAGE_FLAGS = [
 	'discovered',
 	'suspect',
 	'diminished',
+	'partial',
 ] as const;
 
 export const SORT_FIELDS = ['url', 'nextRenderTime', 'interval', 'renderedAt', 'hits'] as const;

@@ -18,6 +18,7 @@ export const STATE_NAMES: Record<PageState | PageFlag, string> = {
 	discovered: 'Discovered',
 	suspect: 'Suspect',
 	diminished: 'Diminished',
+	partial: 'Partial',
 };
 
 export const CADENCE_SOURCES: Record<Explanation['intervalSource'], string> = {

@@ -146,8 +146,12 @@ export interface PageHits {
 export type Standing = 'fresh' | 'overdue' | 'invalidated' | 'expired' | 'purged' | 'missing';
 
 /** What the origin said of a page that redirects, is gone or may not be indexed. */
+/** Why a verdict has a status that the origin did not give. */
+export type VerdictReason = 'soft-404' | 'client-redirect';
+
 export interface PageVerdict {
 	statusCode: number;
+	reason?: VerdictReason;
 	location: string | null;
 	at: number;
 	/** False while crawlers still get the stored page, because no retry has given the same verdict yet. */

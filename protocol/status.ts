@@ -12,6 +12,8 @@ import type { PageCount } from './pages.ts';
 import type { Risk } from './risks.ts';
 import type { SitemapStatus } from './sitemaps.ts';
 import type { SweepReport } from './sweep.ts';
+import type { Deploy } from './deploys.ts';
+import type { FailingEndpoint } from './page-history.ts';
 
 /** The part of `status` that memory holds. */
 export interface QueueStatus {
@@ -98,6 +100,10 @@ export interface Insight {
 	hostCounts: Record<'known' | 'paused' | 'held' | 'down' | 'suspect', number>;
 	/** Those of the whole cluster. */
 	accidents: Accident[];
+	/** Those of the whole cluster that failed last. */
+	endpoints: FailingEndpoint[];
+	/** The last that the cluster's canaries have seen, newest first. */
+	deploys: Deploy[];
 	renderers: Renderer[];
 	rendererCounts: Record<'known' | 'active', number>;
 	/** For each field that is not exact as of `now`, the reason. */

@@ -2,10 +2,11 @@ import { InvalidArgumentError } from 'commander';
 import { parseDuration } from '../../protocol/fields.ts';
 import { SECOND_MS } from '../../protocol/limits.ts';
 import type { Status } from '../../protocol/status.ts';
-import { rounded, sayDuration, sayNumber } from '../../protocol/words.ts';
+import { rounded, sayCount, sayDuration, sayNumber } from '../../protocol/words.ts';
 import { wholeNumber } from '../arguments.ts';
 import { freshnessLines, planFreshness } from '../plan/freshness.ts';
 import { connect, remoteCommand, type RemoteFlags } from '../remote.ts';
+import { printable } from '../print.ts';
 
 interface PlanFlags extends RemoteFlags {
 	drainIn: number;
@@ -44,7 +45,8 @@ async function plan(flags: PlanFlags): Promise<void> {
 	const freshness = adaptive ? planFreshness(adaptive, flags.renderers, flags.renderTime) : null;
 	if (flags.json) {
 		const sizing = { renderTimeMs, slotsNeeded, drainInMs: flags.drainIn, slotsToDrain };
-		return console.log(JSON.stringify({ ...capacity, ...sizing, checks, uncheckable: pages?.uncheckable, freshness }));
+		const { uncheckable, uncheckedBy } = pages ?? {};
+		return console.log(JSON.stringify({ ...capacity, ...sizing, checks, uncheckable, uncheckedBy, freshness }));
 	}
 
 	const figure = (value: number | null): string => (value === null ? 'not known yet' : sayNumber(value));
@@ -70,10 +72,17 @@ async function plan(flags: PlanFlags): Promise<void> {
 function checkLines({ checks, pages }: Pick<Status, 'checks' | 'pages'>): Record<string, string> {
 	const reasons = Object.entries(pages?.uncheckable ?? {}).filter(([, count]) => count > 0);
 	if (checks.checked + reasons.length + (pages?.checkable ?? 0) === 0) return {};
+	const requests = (pages?.uncheckedBy ?? []).map(({ endpoint, reason, pages: count }, index) => [
+		`  request ${index + 1}`,
+		printable(`${sayCount(count, 'page')}, ${reason}: ${endpoint}`),
+	]);
 	return {
 		Checks: `${sayNumber(checks.checked)}, of which ${sayNumber(checks.changed)} found a change`,
 		'Renders avoided': sayNumber(checks.rendersAvoided),
+		'  by noise': sayNumber(checks.savedByNoise),
+		'  by canaries': sayNumber(checks.savedByCanaries),
 		'Failed verifications': `${sayNumber(checks.failedVerifications)} of ${sayNumber(checks.verified)}`,
 		'Pages not checked': reasons.map(([reason, count]) => `${sayNumber(count)} ${reason}`).join(', ') || 'none',
+		...Object.fromEntries(requests),
 	};
 }

@@ -3,14 +3,12 @@ import type { Accepted, Accident, TimedAccident } from '../../protocol/accidents
 import { HttpError, quote } from '../../protocol/errors.ts';
 import { DAY_MS, MINUTE_MS } from '../../protocol/limits.ts';
 import { causeOfContent, idOf, isOpen, type Inquiry } from '../domain/accident.ts';
-import { isAtRest, phaseOf } from '../domain/phase.ts';
-import { normalizeRow, toWhole, type Row, type StoredRow } from '../domain/row.ts';
-import { bringForward, retry } from '../domain/transitions.ts';
+import { toWhole, type StoredRow } from '../domain/row.ts';
 import { readAll, type Store } from '../ports/store.ts';
 import type { Context } from '../sync/context.ts';
-import type { Write } from '../sync/writer.ts';
 import { readEndedAccidents, recordEnd } from './past.ts';
 import { rowsOfHost } from './sample.ts';
+import { makeDue } from '../schedule/make-due.ts';
 
 export async function readInquiries({ inquiries }: Store): Promise<Inquiry[]> {
 	return [...(await readAll(inquiries)).values()];
@@ -52,7 +50,7 @@ export async function setState({ store, clock, log }: Context, read: Inquiry, st
 
 /** Makes this node's pages due that an accident held back, or displaced before it was noticed. */
 export async function renderAffected(context: Context, { host, cause, since, at }: Inquiry): Promise<void> {
-	const { memory, store, clock } = context;
+	const { memory, store } = context;
 	const wasTried = (row: StoredRow): boolean => {
 		const endedAt = toWhole(row.lastEndedAt) ?? 0;
 		return endedAt >= since - DAY_MS && endedAt <= at + MINUTE_MS;
@@ -62,20 +60,13 @@ export async function renderAffected(context: Context, { host, cause, since, at 
 		const page = await store.pages.read(key);
 		return page !== undefined && causeOfContent(page) === cause;
 	};
-	const toWrite = (key: string): Write => ({
-		key,
-		change(stored): Row | undefined {
-			const [row, now] = [normalizeRow(key, stored), clock.now()];
-			if (!row) return undefined;
-			const phase = phaseOf(row, now);
-			if (isAtRest(phase)) return bringForward(row, now, memory.leases.view(key) !== undefined);
-			return phase === 'retrying' ? retry(row, undefined, now) : undefined;
-		},
-	});
 	for await (const rows of rowsOfHost(context, host)) {
 		const tried = memory.cluster.onlyOwned(rows, ([key]) => key).filter(([, row]) => wasTried(row));
 		const areAffected = await Promise.all(tried.map(([key, row]) => isAffected(key, row)));
-		await context.writer.write(tried.filter((_, index) => areAffected[index]).map(([key]) => toWrite(key)));
+		await makeDue(
+			context,
+			tried.filter((_, index) => areAffected[index]).map(([key]) => key),
+		);
 	}
 }
 

@@ -22,6 +22,8 @@ import { Sweeper } from '../sweep/sweeper.ts';
 import type { Context } from '../sync/context.ts';
 import { Journal } from '../sync/journal.ts';
 import { Judge } from '../accidents/judge.ts';
+import { Recall } from '../deploys/recall.ts';
+import { HeldPages } from '../history/held-pages.ts';
 
 /** The longest sleep of a service that watches the clock or memory for its cue. */
 const TICK_MS = 50;
@@ -55,6 +57,8 @@ export function maintenancePasses(
 	const ruleEdits = new RuleEdits(context, () => sweeper.resync());
 	const budgetKeeper = new BudgetKeeper(context, signal, () => wake('tableStats'));
 	const judge = new Judge(context);
+	const heldPages = new HeldPages(context);
+	const recall = new Recall(context);
 	const onceSwept =
 		(pass: Pass): Pass =>
 		async () =>
@@ -122,6 +126,8 @@ export function maintenancePasses(
 		cadenceSurvey: onceSwept(() => budgetKeeper.surveyor.pass()),
 		budget: () => budgetKeeper.pass(),
 		accidents: onceSwept(() => judge.pass()),
+		heldPages: onceSwept(() => heldPages.pass()),
+		recall: onceSwept(() => recall.pass()),
 		pageCount: onceSwept(() => countPages(context, signal)),
 		discovered: whileServing(() => forgetDiscovered(context, signal)),
 		verdictCleanup: onceSwept(() => dropEndedVerdicts(context, signal)),

@@ -1,63 +1,58 @@
 /** Gives the jobs of a renderer that asked for checks the records that it is to check. */
-import { messageOf } from '../../protocol/errors.ts';
 import { MAX_RECORD_BYTES_PER_CLAIM, type JobCheck } from '../../protocol/inputs.ts';
-import { normalizeRow } from '../domain/row.ts';
-import { areChecksOn, maxRenderAgeOf, reasonToRender } from '../domain/checks.ts';
-import { loadRecords } from './input-records.ts';
+import { newCodeFor } from '../deploys/passing.ts';
+import { isRecalled } from '../deploys/trials.ts';
+import { maxRenderAgeOf, reasonToRender } from '../domain/checks.ts';
 import type { PageHead } from '../domain/page.ts';
+import type { Holdings } from '../domain/standing.ts';
 import type { Context } from '../sync/context.ts';
+import { loadRecords } from './input-records.ts';
 
-/** Verifications are most of what a pass of checks costs. */
-const VERIFIED_SHARE = 0.04;
+/** Verifications are most of what a pass of checks costs. A page that canaries have passed has the second chance. */
+const [USUAL_CHANCE, PASSED_CHANCE] = [0.02, 0.03];
+/** The other pages leave some of this share to those that are being passed. */
+const [MAX_SHARE, MAX_USUAL_SHARE] = [0.04, 0.035];
 /** After this many checks in a row, a page is verified as soon as the share allows. */
 const CHECKS_TO_CERTAINTY = 200;
 
-/** One for each key. A job with none is rendered in full, and its inputs are not recorded. */
+/** One for each page. A job with none is rendered in full, and its inputs are not recorded. */
 export async function checksFor(
 	context: Context,
-	keys: readonly string[],
+	holdings: readonly Holdings<PageHead>[],
 	history = false,
 ): Promise<(JobCheck | undefined)[]> {
-	if (keys.length === 0 || !areChecksOn(context.options())) return [];
-	try {
-		return await readChecks(context, keys, history);
-	} catch (error) {
-		// The jobs are leased already, and a full render is always right.
-		context.log.warn('could not read the records for a claim', messageOf(error));
-		return [];
-	}
-}
-
-async function readChecks(
-	context: Context,
-	keys: readonly string[],
-	history: boolean,
-): Promise<(JobCheck | undefined)[]> {
-	const { store, options, clock, invalidations } = context;
-	if (invalidations.isBehind) await invalidations.refresh();
-	const rows = (await store.schedule.read(keys)).map((stored, index) => normalizeRow(keys[index], stored));
-	const pages = await Promise.all(keys.map((key) => store.pages.read(key)));
-	const texts = rows.map((row, index) => {
-		// Any other renderer might go by an answer from before the change.
-		if (!row || (row.owesCheck && !history)) return undefined;
-		return reasonToRender(row, pages[index], invalidations.current, options(), clock.now())
-			? undefined
-			: pages[index]!.inputs;
-	});
+	const { options, clock, invalidations } = context;
+	const texts = await Promise.all(
+		holdings.map(async ({ row, page }) => {
+			// Any other renderer might go by an answer from before the change.
+			if (!row || (row.owesCheck && !history)) return undefined;
+			if (reasonToRender(row, page, invalidations.current, options(), clock.now())) return undefined;
+			return (await isRecalled(context, page)) ? undefined : page!.inputs;
+		}),
+	);
+	const records = await loadRecords(context, texts);
+	const newCodes = await Promise.all(
+		records.map((record, index) => (record && history ? newCodeFor(context, holdings[index], record) : undefined)),
+	);
 	let roomBytes = MAX_RECORD_BYTES_PER_CLAIM;
-	return (await loadRecords(context, texts)).map((record, index) => {
-		const [row, page] = [rows[index], pages[index]];
+	return holdings.map(({ key, row, page }, index) => {
+		const [record, newCode] = [records[index], newCodes[index]];
 		const check: JobCheck = row?.owesCheck ? { maxAgeMs: Math.max(0, clock.now() - (row.changedAt ?? Infinity)) } : {};
 		// The inputs of a page that is never checked are still wanted, for `changed`.
-		if (maxRenderAgeOf(options(), keys[index]) === 0 || page?.uncheckable === 'failed-verification')
+		if (maxRenderAgeOf(options(), key) === 0 || page?.uncheckable === 'failed-verification') {
 			return history ? check : undefined;
-		if (!record || roomBytes < 0 || (roomBytes -= Buffer.byteLength(JSON.stringify(record))) < 0) return check;
-		return isToBeVerified(context, page!) ? { ...check, record, verify: true } : { ...check, record };
+		}
+		if (!record || roomBytes < 0) return check;
+		const toCheck = newCode ? { record, newCode } : { record };
+		if ((roomBytes -= Buffer.byteLength(JSON.stringify(toCheck))) < 0) return check;
+		return { ...check, ...toCheck, ...(isToBeVerified(context, page!, newCode !== undefined) && { verify: true }) };
 	});
 }
 
 /** Chance picks the page, since a fixed turn could miss the same pages in every pass. A count holds the share. */
-function isToBeVerified({ memory, random }: Context, { checksSinceRender = 0 }: PageHead): boolean {
-	const chance = Math.max(VERIFIED_SHARE, checksSinceRender / CHECKS_TO_CERTAINTY);
-	return random() < chance && memory.stats.takeVerification(VERIFIED_SHARE);
+function isToBeVerified({ memory, random }: Context, page: PageHead, isBeingPassed: boolean): boolean {
+	if (isBeingPassed) return random() < PASSED_CHANCE && memory.stats.takeVerification(MAX_SHARE);
+	const { passedBy, checksSinceRender = 0 } = page;
+	const chance = Math.max(passedBy ? PASSED_CHANCE : USUAL_CHANCE, checksSinceRender / CHECKS_TO_CERTAINTY);
+	return random() < chance && memory.stats.takeVerification(MAX_USUAL_SHARE);
 }

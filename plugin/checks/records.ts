@@ -1,5 +1,5 @@
 /** What a full render leaves for the next check. */
-import { MAX_INPUTS, MAX_RECORD_BYTES, type Input } from '../../protocol/inputs.ts';
+import { MAX_INPUTS, MAX_RECORD_BYTES } from '../../protocol/inputs.ts';
 import type { RenderResult } from '../../protocol/results.ts';
 import { maxRenderAgeOf } from '../domain/checks.ts';
 import type { PageHead } from '../domain/page.ts';
@@ -10,6 +10,7 @@ import type { InspectedPage } from '../pages/upload.ts';
 import type { StoredPage } from '../ports/page-store.ts';
 import type { Context } from '../sync/context.ts';
 import { loadRecords, saveRecord, urlsOf } from './input-records.ts';
+import { identityOf, requestOf } from '../domain/kind.ts';
 
 type Render = Pick<InspectedPage, 'statusCode' | 'digest' | 'stableDigest'>;
 
@@ -49,20 +50,25 @@ function urlsToKeep(result: RenderResult): string[] | undefined {
 
 async function failsVerification(
 	context: Context,
-	{ record }: RenderResult,
+	result: RenderResult,
 	render: Render,
 	before: StoredPage | undefined,
 ): Promise<boolean> {
-	if (!before || render.digest === before.digest) return false;
-	const stored = await examineStored(before, { needsStableDigest: true });
-	if (!stored || (render.stableDigest === stored.stableDigest && render.statusCode === before.statusCode)) return false;
+	// What canaries have missed is held against their trial, and not against the page.
+	if (!before || before.passedBy || result.passedBy || !(await differs(result, render, before))) return false;
 	const [checked] = await loadRecords(context, [before.inputs]);
 	if (!checked) return false;
 	// An input may change in the moment between the check and the render, which says nothing against the check.
-	const digests = new Map(checked.inputs.map((input) => [requestOf(input), input.digest]));
-	return !record?.inputs.some((input) => (digests.get(requestOf(input)) ?? input.digest) !== input.digest);
+	const known = new Map(checked.inputs.map((input) => [requestOf(input), identityOf(input)]));
+	return !result.record?.inputs.some(
+		(input) => (known.get(requestOf(input)) ?? identityOf(input)) !== identityOf(input),
+	);
 }
 
-function requestOf({ url, headers, body }: Input): string {
-	return JSON.stringify([url, headers, body]);
+async function differs({ digests }: RenderResult, render: Render, before: StoredPage): Promise<boolean> {
+	if (render.digest === before.digest) return false;
+	if (render.statusCode !== before.statusCode) return true;
+	if (digests && before.digests) return digests.shown !== before.digests.shown;
+	const stored = await examineStored(before, { needsStableDigest: true });
+	return stored !== undefined && render.stableDigest !== stored.stableDigest;
 }

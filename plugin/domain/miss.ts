@@ -12,6 +12,11 @@ export function givenUp(grantedAt: number, now: number): StoredVerdict {
 	return { statusCode: GIVEN_UP, headers: {}, at: now, grantedAt, isConfirmed: false };
 }
 
+/** Only crawlers asked for the page, so it may be junk. */
+export function isUnnamed({ oneOff, isMiss, crawledAt }: Row): boolean {
+	return crawledAt !== undefined || (oneOff === true && isMiss === true);
+}
+
 /** How long a failing page is left alone, since a miss must not cut a wait short. 0 if it may be tried now. */
 export function backoffOf(row: Row | undefined, now: number, verdict?: StoredVerdict): number {
 	if (!row) return verdict?.statusCode === GIVEN_UP ? Math.max(0, verdict.at + PASSING_MS - now) : 0;

@@ -2,6 +2,10 @@
 import type { AcceptedLoss, PageChange } from '../../protocol/checks.ts';
 import type { UncheckableReason } from '../../protocol/inputs.ts';
 import type { PageSummary } from '../../protocol/page-summary.ts';
+import type { PageWarning } from '../../protocol/page-warnings.ts';
+import type { RenderResult } from '../../protocol/results.ts';
+import type { VerdictReason } from '../../protocol/serving.ts';
+import type { PageKind } from './kind.ts';
 
 /** All that is kept of a render but its content. A page from the first release has none of the fields after `renderedAt`. */
 export interface PageHead {
@@ -43,7 +47,34 @@ export interface PageHead {
 	/** In place of a record, so that `changed` finds a page that is not checked. */
 	inputUrls?: string[];
 	uncheckable?: UncheckableReason;
+	/** The endpoint that makes it `uncheckable`. */
+	uncheckedBy?: string;
 	checksSinceRender?: number;
+	/** How many of those found only noise. */
+	checksWithNoise?: number;
+
+	/** Of what a crawler reads, and of the content without its noise. Only our browser gives them. */
+	digests?: RenderResult['digests'];
+	/** The `digest` that this version first had, if noise has changed it since. */
+	firstDigest?: string;
+	warnings?: PageWarning[];
+	/** Hashes of the endpoints that gave this render a 2xx. */
+	answered?: string[];
+	/** The dead endpoints that it lacks. */
+	partial?: string[];
+	/** While it is partial, what the last whole render had `answered`. */
+	answeredWhole?: string[];
+	/** Only while it has canaries. */
+	kind?: PageKind;
+	/** The trials that have spared it a render since its last. */
+	passedBy?: string[];
+}
+
+/** Whether two renders differ at most in noise. */
+export function isSameVersion(...[one, other]: Pick<PageHead, 'statusCode' | 'digests'>[]): boolean {
+	return (
+		one.digests !== undefined && one.digests.version === other.digests?.version && one.statusCode === other.statusCode
+	);
 }
 
 /** What tells a page's standing. */
@@ -64,6 +95,7 @@ export interface Verdict {
 	headers: Record<string, string>;
 	encoding?: string;
 	content?: Buffer;
+	reason?: VerdictReason;
 }
 
 export interface StoredVerdict extends Verdict {

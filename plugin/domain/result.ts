@@ -20,6 +20,10 @@ export interface JobOutcome {
 	redirectedTo?: string;
 	/** The check went by no answer from before the row's `changedAt`. */
 	keptMaxAge?: boolean;
+	hadNoise?: boolean;
+	/** The document came, but the page was not whole. That says nothing against its host. */
+	isPageFault?: boolean;
+	isSoft404?: boolean;
 }
 
 export function classifyResult(result: RenderResult, now: number): JobOutcome {
@@ -31,11 +35,12 @@ export function classifyResult(result: RenderResult, now: number): JobOutcome {
 			error: maskPasswords(describeFailure(result)).slice(0, MAX_STORED_ERROR_LENGTH).toWellFormed(),
 			retryAfterMs: mayHold ? parseRetryAfter(result.headers?.['retry-after'], now) : undefined,
 			isThrottled: statusCode === 429,
+			...(result.endpoints && !isFailureCode(statusCode) && { isPageFault: true }),
 		};
 	}
 	if (outcome !== 'redirected' && !hasLeftPage(result)) {
-		if (outcome === 'unchanged' && result.keptMaxAge) return { outcome, keptMaxAge: true };
-		return outcome === 'rendered' || outcome === 'unchanged' ? { outcome } : { outcome, statusCode };
+		if (outcome === 'unchanged') return { outcome, keptMaxAge: result.keptMaxAge, hadNoise: result.hadNoise };
+		return outcome === 'rendered' ? { outcome } : { outcome, statusCode, isSoft404: result.reason === 'soft-404' };
 	}
 	const redirectedTo = result.redirectedTo && maskPasswords(result.redirectedTo).slice(0, MAX_KEY_BYTES).toWellFormed();
 	return { outcome: isPermanentRedirect(statusCode) ? 'moved' : 'redirected', statusCode, redirectedTo };

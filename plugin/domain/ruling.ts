@@ -14,14 +14,15 @@ import type { Row } from './row.ts';
 import { configuredInterval } from './rules.ts';
 import { isPurged, pageInForce, type Holdings } from './standing.ts';
 import { leadsBackTo } from './verdict.ts';
+import { isUnnamed } from './miss.ts';
 
 /** What a result brought, and what was stored when it came. */
 export interface Findings<Page extends PageHead = PageHead> extends Holdings<Page> {
 	row: Row;
 	invalidations: InvalidationSet;
 	/** The content of a `rendered` result. Undefined if that is empty. */
-	render?: Pick<PageHead, 'statusCode' | 'digest' | 'summary'>;
-	/** Undefined for a redirect by a script. */
+	render?: Pick<PageHead, 'statusCode' | 'headers' | 'digest' | 'summary'>;
+	/** Undefined for a script's redirect that crawlers cannot be given. */
 	given?: Verdict;
 	/** Into what the result shows, if other pages of its host have shown the same. */
 	inquiry?: Inquiry;
@@ -114,6 +115,8 @@ function ruleOnRender({ outcome, grantedAt, options, now }: Job, findings: Findi
 		isInvalidated: undefined,
 		guardedUntil: undefined,
 		checksSinceRender: undefined,
+		checksWithNoise: undefined,
+		passedBy: undefined,
 	};
 	return { outcome, pageAction: { page: 'store', head }, fingerprint };
 }
@@ -133,31 +136,40 @@ function ruleOnCheck({ token, outcome, grantedAt, options, now }: Job, { row, pa
 	if (!page || wasFullRenderOwed({ row, token, grantedAt }, page, invalidations, options)) {
 		return { outcome: { outcome: 'failed', error: 'the result was "unchanged", but the page needs a full render' } };
 	}
-	const head = { confirmedAt: now, checksSinceRender: (page.checksSinceRender ?? 0) + 1 };
+	const head: Partial<PageHead> = { confirmedAt: now, checksSinceRender: (page.checksSinceRender ?? 0) + 1 };
+	if (outcome.hadNoise) head.checksWithNoise = (page.checksWithNoise ?? 0) + 1;
 	return { outcome, pageAction: { page: 'amend', head }, fingerprint: page.summary?.fingerprint };
 }
 
 function ruleOnVerdict({ outcome, grantedAt, options, now }: Job, findings: Findings): Ruling {
-	const { key, page, given, verdict: earlier } = findings;
+	const { key, row, page, given, verdict: earlier } = findings;
 	const isForCrawlers = isServed(options, key);
-	if (!given && isForCrawlers) return { outcome: refusal(outcome, 'a script or a refresh left the page') };
+	if (!given && isForCrawlers) return { outcome: refusal(outcome, 'a script or a refresh left for no web page') };
 	// An earlier verdict is always replaced, or it would count again once the row is gone.
 	if (!given) return { outcome, pageAction: earlier && { verdict: { ...earlier, isConfirmed: false } } };
-	const { statusCode, headers } = given;
+	const { statusCode, headers, reason } = given;
+	if (reason === 'soft-404' && !isUnnamed(row)) {
+		return { outcome: refusal(outcome, 'it was taken for a soft 404, but has been named since'), isForgiven: true };
+	}
 	if (isForCrawlers && leadsBackTo(splitCacheKey(key).url, headers.location)) {
 		return { outcome: refusal(outcome, 'that is the page itself') };
 	}
 
 	const good = goodPageOf(findings, findings.invalidations);
 	const firstGivenAt = good && isRepeatOf(earlier, given, good) ? earlier.at : now;
-	if (good && isForCrawlers && grantedAt < firstGivenAt + CONFIRMATION_GAP_MS) {
+	// A script may leave only because some request failed, so it is believed as slowly as a suspect render is.
+	const isByScript = reason === 'client-redirect';
+	const confirmedFrom = firstGivenAt + (isByScript ? configuredInterval(options, row).intervalMs : CONFIRMATION_GAP_MS);
+	if (good && isForCrawlers && grantedAt < confirmedFrom) {
 		const said = statusCode < 300 ? 'noindex' : `HTTP ${statusCode}`;
-		const failure = refusal(outcome, `crawlers keep the stored page until a retry also gives ${said}`);
+		const until = isByScript ? 'a script has done that for a whole interval' : `a retry also gives ${said}`;
+		const failure = refusal(outcome, `crawlers keep the stored page until ${until}`);
+		const waitMs = confirmedFrom - now;
 		return {
-			outcome: { ...failure, retryAfterMs: firstGivenAt + CONFIRMATION_GAP_MS - now },
+			outcome: { ...failure, retryAfterMs: waitMs <= CONFIRMATION_GAP_MS ? waitMs : undefined },
 			// The retry must happen, even if this was the page's last attempt.
 			isForgiven: !earlier || earlier.grantedAt < grantTimeOfPage(good) || undefined,
-			pageAction: { verdict: { statusCode, headers, at: firstGivenAt, grantedAt, isConfirmed: false } },
+			pageAction: { verdict: { statusCode, headers, reason, at: firstGivenAt, grantedAt, isConfirmed: false } },
 		};
 	}
 	// `GET page` answers with the last page of a URL that redirects, so crawlers need its verdict once they are served.

@@ -7,6 +7,8 @@ import type { Row, SlottedRow } from './row.ts';
 import { configuredInterval } from './rules.ts';
 import { slotAfter } from './slots.ts';
 import { close, endGrant, retry } from './transitions.ts';
+import { DEAD_AFTER_MS } from './endpoint.ts';
+import { isUnnamed } from './miss.ts';
 
 export type SettleRules = Pick<Options, 'defaultInterval' | 'rules' | 'maxAttempts' | 'retryDelay' | 'recheckInterval'>;
 
@@ -25,6 +27,8 @@ const MAX_JITTER = 0.25;
 /** A good page that was displaced is looked at again this soon, and then after this many times as long as it has been. */
 const FIRST_RECHECK_MS = 3 * MINUTE_MS;
 const RECHECK_GROWTH = 3;
+/** By then an endpoint that is down is dead. */
+const LONGEST_OWED_MS = DEAD_AFTER_MS;
 
 /** A late result has no lease, but the end of its lease recorded when it was granted. */
 export function grantTimeOf(row: Row, token: number, leaseGrantedAt: number): number {
@@ -52,8 +56,19 @@ export function settleRow(before: SlottedRow, settlement: Settlement, rules: Set
 			const waitMs = Math.max(retryDelayMs(rules.retryDelay, attempts, jitter), retryAfterMs);
 			return retry(row, attempts, Math.min(now + waitMs, nextSlot(row, rules, now)));
 		}
+		// The host is well, so no breaker keeps the page's turn for it. Each wait is as long as all before it.
+		const owedMs = settlement.isPageFault ? now - (owedSince(row) ?? -Infinity) : Infinity;
+		if (owedMs < LONGEST_OWED_MS) {
+			return retry(row, row.attempts, Math.min(now + Math.max(rules.retryDelay, owedMs), nextSlot(row, rules, now)));
+		}
 	}
 	return closeOccurrence(row, settlement, rules, now);
+}
+
+/** When somebody asked for a render of a scheduled page, or said that its data had changed. */
+function owedSince({ oneOff, isMiss, requestedAt, owesCheck, changedAt }: Row): number | undefined {
+	if (oneOff) return undefined;
+	return (isMiss ? undefined : requestedAt) ?? (owesCheck && changedAt);
 }
 
 function withHistory(before: SlottedRow, settlement: Settlement, now: number): SlottedRow {
@@ -99,7 +114,8 @@ function closeOccurrence(row: SlottedRow, settlement: Settlement, rules: SettleR
 	// A page whose attempts are used up owes its check at its next slot.
 	const owesCheck = row.owesCheck && (failingSince === undefined || isMarkedSince(row.changedAt, lastGrantedAt, now));
 	const isOwedRender = row.followUpOf === token || owesCheck || isMarkedSince(row.invalidatedAt, lastGrantedAt, now);
-	if (row.oneOff && !isOwedRender) return null;
+	const isLeaving = row.oneOff || (settlement.isSoft404 && outcome === 'non-indexable' && isUnnamed(row));
+	if (isLeaving && !isOwedRender) return null;
 	return close(row, { dueAt, isParked: isParking || dueAt === parkedUntil, isOwedRender });
 }
 

@@ -18,10 +18,15 @@ export function isPermanentRedirect(statusCode = 200): boolean {
 	return PERMANENT_REDIRECTS.has(statusCode);
 }
 
-/** Undefined unless the origin's own answer was a redirect. */
-export function toRedirect(key: string, { statusCode = 200, redirectedTo }: RenderResult): Verdict | undefined {
-	const target = isRedirectCode(statusCode) && redirectedTo ? URL.parse(redirectedTo, splitCacheKey(key).url) : null;
-	return target ? { statusCode, headers: { location: target.href } } : undefined;
+/** A script's redirect is a 302, but only where there are crawlers to tell, and only to a web page. */
+export function toRedirect(key: string, result: RenderResult, isForCrawlers: boolean): Verdict | undefined {
+	const { statusCode = 200, redirectedTo } = result;
+	const target = redirectedTo ? URL.parse(redirectedTo, splitCacheKey(key).url) : null;
+	if (!target) return undefined;
+	const headers = { location: target.href };
+	if (isRedirectCode(statusCode)) return { statusCode, headers };
+	const isVerdict = isForCrawlers && /^https?:$/.test(target.protocol);
+	return isVerdict ? { statusCode: 302, headers, reason: 'client-redirect' } : undefined;
 }
 
 /** Whether a caller that follows this location would ask for the same URL again. */

@@ -24,8 +24,20 @@ import { rounded, sayCount, sayDuration, sayNumber } from '../../protocol/words.
 import { isAtRest, phaseOf } from '../domain/phase.ts';
 import { standingNow, stateOf } from '../lists/page-facts.ts';
 import { readHoldings } from '../pages/holdings.ts';
+import { explainAccount } from '../history/accounts.ts';
 
-type Facts = Omit<Explanation, 'reason' | 'checks' | 'lastChange' | 'standing' | 'acceptedLoss' | keyof ServingFacts>;
+type Facts = Omit<
+	Explanation,
+	| 'reason'
+	| 'checks'
+	| 'lastChange'
+	| 'standing'
+	| 'acceptedLoss'
+	| 'partial'
+	| 'warnings'
+	| 'account'
+	| keyof ServingFacts
+>;
 
 const EXPLAIN = defineCommand({ name: 'explain', run: explainRow });
 
@@ -63,7 +75,10 @@ export async function explainRow(context: Context, key: string): Promise<Explana
 		...(await explainServing(context, cacheKey, row)),
 		lastChange: change ? { at: change.at, input: change.input && maskPasswords(change.input) } : null,
 		acceptedLoss,
-		checks: row ? explainChecks(context, row, page) : null,
+		partial: page?.partial ?? [],
+		warnings: page?.warnings ?? [],
+		account: await explainAccount(context, key),
+		checks: row ? await explainChecks(context, row, page) : null,
 	};
 }
 

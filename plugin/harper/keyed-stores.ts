@@ -2,16 +2,18 @@
 import { gunzipSync, gzipSync } from 'node:zlib';
 import { batchesOf } from '../../protocol/batches.ts';
 import type { Invalidation } from '../../protocol/invalidation.ts';
-import type { PageHits } from '../../protocol/serving.ts';
+import type { PageHits, VerdictReason } from '../../protocol/serving.ts';
 import type { InvalidationStore } from '../ports/invalidation-store.ts';
 import { readAll, type HitStore, type KeyedStore, type Store } from '../ports/store.ts';
 import { harperTable, writeRecords, type HarperRecord, type HarperTable } from './api.ts';
 import { scanRawIndexBack } from './raw-index.ts';
 import { VersionedTable } from './versioned-table.ts';
+import type { HistoryStores } from '../ports/history-stores.ts';
 
 const DROPS_PER_TRANSACTION = 250;
 
 type Keyed =
+	| keyof HistoryStores
 	| 'hits'
 	| 'verdicts'
 	| 'holds'
@@ -40,6 +42,7 @@ export function openKeyedStores(): Pick<Store, Keyed> {
 				at: Number(record.at),
 				grantedAt: Number(record.grantedAt),
 				isConfirmed: record.isConfirmed === true,
+				reason: (record.reason ?? undefined) as VerdictReason | undefined,
 				encoding: typeof record.encoding === 'string' ? record.encoding : undefined,
 				// Harper may reuse the buffer that it decoded the bytes from.
 				content: record.body ? Buffer.from(record.body as Uint8Array) : undefined,
@@ -49,10 +52,7 @@ export function openKeyedStores(): Pick<Store, Keyed> {
 			toRecord: (hold) => hold,
 			fromRecord: ({ until, remainingMs }) => ({ until: Number(until), remainingMs: Number(remainingMs) }),
 		}),
-		history: keyedStore(harperTable('render_hits', 'History'), {
-			toRecord: (value) => ({ body: gzipSync(JSON.stringify(value), { level: 1 }) }),
-			fromRecord: ({ body }) => JSON.parse(String(gunzipSync(body as Uint8Array))) as object,
-		}),
+		history: gzippedStore(harperTable('render_hits', 'History')),
 		keptResults: keyedStore(harperTable('render_pages', 'KeptResult'), {
 			toRecord: ({ content, ...fields }) => ({ json: JSON.stringify(fields), body: content }),
 			fromRecord: ({ json, body }) => ({
@@ -61,6 +61,13 @@ export function openKeyedStores(): Pick<Store, Keyed> {
 			}),
 		}),
 		inquiries: jsonStore('Inquiry'),
+		endpointAnswers: jsonStore('EndpointAnswer'),
+		endpointFailures: jsonStore('EndpointFailure'),
+		accounts: gzippedStore(harperTable('render_pages', 'PageAccount')),
+		trialFacts: jsonStore('TrialFact'),
+		trialEvents: jsonStore('TrialEvent'),
+		canaries: jsonStore('Canary'),
+		kindMembers: jsonStore('KindMember', 'render_pages'),
 		changes: jsonStore('InputChange'),
 		inputIndex: keyedStore(harperTable('render_pages', 'PageInput'), {
 			toRecord: ({ url, cacheKey = null, writtenAt }) => ({ url, cacheKey, writtenAt }),
@@ -118,8 +125,15 @@ export function openInvalidations(revision: Int32Array): InvalidationStore {
 	};
 }
 
-function jsonStore<Value>(name: string): KeyedStore<Value> {
-	return keyedStore(harperTable('render_sweep', name), {
+function gzippedStore<Value>(table: HarperTable): KeyedStore<Value> {
+	return keyedStore(table, {
+		toRecord: (value) => ({ body: gzipSync(JSON.stringify(value), { level: 1 }) }),
+		fromRecord: ({ body }) => JSON.parse(String(gunzipSync(body as Uint8Array))) as Value,
+	});
+}
+
+function jsonStore<Value>(name: string, database = 'render_sweep'): KeyedStore<Value> {
+	return keyedStore(harperTable(database, name), {
 		toRecord: (value) => ({ json: JSON.stringify(value) }),
 		fromRecord: ({ json }) => JSON.parse(String(json)) as Value,
 	});

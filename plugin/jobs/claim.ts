@@ -8,6 +8,12 @@ import type { Context } from '../sync/context.ts';
 import type { Claim } from './waiting-claims.ts';
 import { checksFor } from '../checks/job-checks.ts';
 import { releaseLeases } from './leases.ts';
+import { messageOf } from '../../protocol/errors.ts';
+import { areChecksOn } from '../domain/checks.ts';
+import type { PageHead } from '../domain/page.ts';
+import { normalizeRow } from '../domain/row.ts';
+import type { Holdings } from '../domain/standing.ts';
+import { historyOf } from '../history/job-history.ts';
 
 /** Leases this node's most urgent due pages. `callbackOrigin` is where their results are to be sent. */
 export async function claim(
@@ -18,10 +24,29 @@ export async function claim(
 	const granted = await context.claims.claim({ limit, waitMs, isGone, worker, askedAt: context.clock.monotonic() });
 	const grants = context.options().rules.length === 0 ? granted : await withoutExcluded(context, granted);
 	const jobs = grants.map((grant) => toJob(grant, callbackOrigin, context.options()));
-	if (!checks) return jobs;
-	const keys = grants.map(({ key }) => key);
-	for (const [index, check] of (await checksFor(context, keys, history)).entries()) jobs[index].check = check;
+	const hasChecks = checks && areChecksOn(context.options());
+	if (jobs.length === 0 || !(hasChecks || history)) return jobs;
+	try {
+		const holdings = await readPages(
+			context,
+			jobs.map(({ cacheKey }) => cacheKey),
+		);
+		const histories = history ? await Promise.all(holdings.map((one) => historyOf(context, one))) : [];
+		for (const [index, job] of jobs.entries()) job.history = histories[index];
+		const given = hasChecks ? await checksFor(context, holdings, history) : [];
+		for (const [index, check] of given.entries()) jobs[index].check = check;
+	} catch (error) {
+		// The jobs are leased already, and a full render is always right.
+		context.log.warn('could not read the stored pages for a claim', messageOf(error));
+	}
 	return jobs;
+}
+
+export async function readPages({ store, invalidations }: Context, keys: string[]): Promise<Holdings<PageHead>[]> {
+	if (invalidations.isBehind) await invalidations.refresh();
+	const rows = await store.schedule.read(keys);
+	const pages = await Promise.all(keys.map((key) => store.pages.read(key)));
+	return keys.map((key, index) => ({ key, row: normalizeRow(key, rows[index]), page: pages[index] }));
 }
 
 /** Memory still holds the rows of a new `exclude` until the sweep that follows the edit has reached them. */

@@ -19,6 +19,7 @@ import { saveHolds } from '../sync/holds.ts';
 import type { Write } from '../sync/writer.ts';
 import { concernsPage, gatherFindings, type JobReport } from './findings.ts';
 import { followRedirect } from './redirects.ts';
+import { drawLessons, learn, type Lessons } from './lessons.ts';
 
 export type { JobReport };
 
@@ -37,6 +38,7 @@ export interface CompletionWrite extends Write {
 	/** As it was found. */
 	row?: SlottedRow;
 	hasFailedVerification?: boolean;
+	lessons?: Lessons;
 }
 
 interface ReportedJob extends EndedJob {
@@ -78,6 +80,10 @@ export async function completeJobs(context: Context, reports: readonly JobReport
 		accepted.map(({ decision }) => decision),
 	);
 	await followUp(context, jobs, writes);
+	await learn(
+		context,
+		accepted.flatMap(({ lessons }) => lessons ?? []),
+	);
 	await keepResults(context, jobs, writes);
 
 	let next = 0;
@@ -93,7 +99,9 @@ function classify({ clock, options }: Context, report: JobReport): ReportedJob |
 	const renderMs = renderTime >= 0 && renderTime <= DAY_MS ? renderTime : undefined;
 	const job: ReportedJob = { grant, outcome, report, renderMs };
 	if (outcome.outcome === 'rendered' && content?.length) {
-		job.upload = new PageUpload(report, content, options().guardPages || options().adaptive !== false);
+		// The worker that reports endpoints judges the page's next render by the length of this one.
+		const needsSummary = options().guardPages || options().adaptive !== false || report.endpoints !== undefined;
+		job.upload = new PageUpload(report, content, needsSummary);
 	}
 	return job;
 }
@@ -127,16 +135,21 @@ export function toWrite(context: Context, job: EndedJob): CompletionWrite {
 		const mayCount = judgeGrant({ token, outcome, isOwnRow: true }, row, memory.leases.view(key)).status === 'accepted';
 		const findings = mayCount ? await gatherFindings(context, job, row!) : undefined;
 		completion = complete(findings);
-		decideOn(stored);
+		const lease = decideOn(stored);
 		const { status, pageAction } = write.decision;
 		// A refusal here is final, for the page is not stored even if an outside write then moves the row back.
 		isRefused = !mayCount || status !== 'accepted';
 		if (isRefused && status === 'accepted') write.decision = { status: 'stale' };
-		if (isRefused || !pageAction) return;
-		const grantedAt = pageAction.head?.grantedAt ?? 0;
-		const added = pageAction.page === 'store' ? await indexNewInputs(context, findings!, job.report!, grantedAt) : [];
-		write.hasFailedVerification = await carryOut(context, pageAction, findings!, job.upload);
-		if (added.length > 0) missedChangeAt = await lastMissedChange(context, findings!, job.report!, added, grantedAt);
+		if (isRefused || !findings) return;
+		if (job.report) write.lessons = await drawLessons(context, findings, job.report, outcome, write.decision);
+		if (!pageAction) return;
+		const grantedAt = pageAction.head?.grantedAt ?? lease?.grantedAt ?? 0;
+		// A page that canaries have passed gets a new record too.
+		const pass = write.lessons?.pass;
+		const report = pass ? { ...job.report!, record: pass.record } : job.report!;
+		const added = pass || pageAction.page === 'store' ? await indexNewInputs(context, findings, report, grantedAt) : [];
+		write.hasFailedVerification = await carryOut(context, pageAction, findings, job.upload);
+		if (added.length > 0) missedChangeAt = await lastMissedChange(context, findings, report, added, grantedAt);
 	};
 	const change = (stored: StoredRow | undefined): Row | null | undefined => {
 		if (isRefused) return undefined;
@@ -147,7 +160,7 @@ export function toWrite(context: Context, job: EndedJob): CompletionWrite {
 		return markChanged(nextRow ?? oneOffRow(key, clock.now()), { at: missedChangeAt, now: clock.now() }) ?? nextRow;
 	};
 	const write: CompletionWrite = { key, decision: { status: 'stale' }, change };
-	if (concernsPage(job, options())) write.prepare = prepare;
+	if (concernsPage(job, key, options())) write.prepare = prepare;
 	return write;
 }
 
@@ -177,7 +190,8 @@ function toCounted({ report, renderMs }: ReportedJob, write: CompletionWrite, le
 	else if (report.inputsUnchanged && outcome === 'rendered') {
 		check = write.hasFailedVerification ? 'failedVerification' : 'verified';
 	}
-	return { status, outcome, holder: lease?.holder, renderMs: renderMs ?? lease?.heldMs, check };
+	const saved = { hadNoise: report.hadNoise, isPassed: report.passedBy !== undefined };
+	return { status, outcome, holder: lease?.holder, renderMs: renderMs ?? lease?.heldMs, check, ...saved };
 }
 
 /** Saves holds and follows redirects. A duplicate does too, in case its first delivery was cut short. */

@@ -2,7 +2,7 @@
 import type { Options } from '../../protocol/options.ts';
 import type { RenderResult } from '../../protocol/results.ts';
 import { noticeResult } from '../accidents/notice.ts';
-import type { Verdict } from '../domain/page.ts';
+import { isSameVersion, type Verdict } from '../domain/page.ts';
 import type { JobOutcome } from '../domain/result.ts';
 import type { Row } from '../domain/row.ts';
 import { isServed, type Findings } from '../domain/ruling.ts';
@@ -11,10 +11,17 @@ import { examineStored } from '../pages/examine.ts';
 import { PageUpload } from '../pages/upload.ts';
 import type { StoredPage } from '../ports/page-store.ts';
 import type { Context } from '../sync/context.ts';
+import { findPass, type Pass } from '../deploys/passing.ts';
+import { isRecalled } from '../deploys/trials.ts';
+import { hasCanaries } from '../domain/kind.ts';
 
 /** A result, with the page that came with it. */
 export interface JobReport extends RenderResult {
 	content?: Buffer;
+}
+
+export interface Gathered extends Findings<StoredPage> {
+	pass?: Pass;
 }
 
 interface Job {
@@ -27,24 +34,26 @@ interface Job {
 const MAX_VERDICT_BYTES = 2 ** 20;
 
 /** A program that uses the queue alone sends no pages, and its results cost no read of one. */
-export function concernsPage({ outcome: { outcome }, report, upload }: Job, { serving }: Options): boolean {
+export function concernsPage({ outcome: { outcome }, report, upload }: Job, key: string, options: Options): boolean {
 	if (outcome === 'rendered') {
 		return upload !== undefined || (report?.content !== undefined && report.headers?.['content-type'] !== undefined);
 	}
-	return outcome === 'failed' || outcome === 'expired' ? serving !== null : outcome !== 'released';
+	if (outcome === 'failed' && (report?.account || report?.endpoints || hasCanaries(options, key))) return true;
+	return outcome === 'failed' || outcome === 'expired' ? options.serving !== null : outcome !== 'released';
 }
 
 export async function gatherFindings(
 	context: Context,
-	{ outcome: { outcome }, report, upload }: Job,
+	{ outcome: { outcome, isSoft404 }, report, upload }: Job,
 	row: Row,
-): Promise<Findings<StoredPage> | undefined> {
+): Promise<Gathered | undefined> {
 	const { store, invalidations, options } = context;
 	const key = row.cacheKey;
 	if (invalidations.isBehind) await invalidations.refresh();
-	const findings: Findings<StoredPage> = { key, row, page: undefined, invalidations: invalidations.current };
-	if (outcome === 'failed' || outcome === 'expired') return findings;
+	const findings: Gathered = { key, row, page: undefined, invalidations: invalidations.current };
+	if (outcome === 'expired' || (outcome === 'failed' && !hasCanaries(options(), key))) return findings;
 	const page = (findings.page = await store.pages.read(key));
+	if (outcome === 'failed') return findings;
 
 	if (outcome === 'rendered') {
 		if (!upload) return page && findings;
@@ -53,13 +62,23 @@ export async function gatherFindings(
 		if (page && render?.summary && render.digest !== page.digest) {
 			page.summary ??= (await examineStored(page, { needsSummary: true }))?.summary;
 		}
+		// Noise is no change to adaptive cadence either.
+		if (render?.summary && page?.summary && isSameVersion(page, { ...render, digests: report!.digests })) {
+			render.summary = { ...render.summary, fingerprint: page.summary.fingerprint };
+		}
 	} else if (outcome === 'unchanged') {
-		if (!(await page?.isReadable())) findings.page = undefined;
+		const { passedBy } = report!;
+		if (page && passedBy !== undefined) findings.pass = await findPass(context, key, page, passedBy);
+		const isUnfounded = (passedBy !== undefined && !findings.pass) || (await isRecalled(context, page));
+		if (isUnfounded || !(await page?.isReadable())) findings.page = undefined;
 	} else {
 		[findings.verdict] = await store.verdicts.read([key]);
 		const isStored = findings.verdict !== undefined || isServed(options(), key);
 		const body = outcome === 'non-indexable' && isStored ? await bodyOf(report!) : undefined;
-		findings.given = outcome === 'non-indexable' ? toUnindexable(report!.statusCode, body) : toRedirect(key, report!);
+		findings.given =
+			outcome === 'non-indexable'
+				? { ...toUnindexable(report!.statusCode, body), ...(isSoft404 && { reason: 'soft-404' }) }
+				: toRedirect(key, report!, isServed(options(), key));
 	}
 	findings.inquiry = await noticeResult(context, findings);
 	return findings;

@@ -8,7 +8,7 @@ import { phaseOf } from '../domain/phase.ts';
 import { intervalFieldsOf, toWhole, type StoredRow } from '../domain/row.ts';
 import { configuredInterval, ruleForKey } from '../domain/rules.ts';
 import { isServed } from '../domain/ruling.ts';
-import { answerFor, intervalInForce, standingOf, type Holdings } from '../domain/standing.ts';
+import { answerFor, intervalInForce, pageInForce, standingOf, type Holdings } from '../domain/standing.ts';
 import { readHoldings, type StoredHoldings } from '../pages/holdings.ts';
 import type { Context } from '../sync/context.ts';
 import type { KeyedRow } from '../sync/scan-matching.ts';
@@ -32,6 +32,7 @@ const PAGE_FLAG_TESTS = {
 		holdings.row?.invalidatedAt !== undefined ||
 		['invalidated', 'purged'].includes(standingOfLastRender(context, holdings)),
 	diminished: (_context: Context, { page }: StoredHoldings): boolean => page?.acceptedLoss !== undefined,
+	partial: (_context: Context, holdings: StoredHoldings): boolean => pageInForce(holdings)?.partial !== undefined,
 };
 
 /** The rows that are in this state, or have this flag. */

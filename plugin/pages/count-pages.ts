@@ -4,9 +4,10 @@ import { emptyPageCount } from '../../protocol/pages.ts';
 import { hasKnownInputs } from '../changes/page-inputs.ts';
 import { saveUnknown } from '../changes/unknown.ts';
 import { normalizeRow } from '../domain/row.ts';
-import { answerFor, standingOf } from '../domain/standing.ts';
+import { answerFor, pageInForce, standingOf } from '../domain/standing.ts';
 import { paced, SLOW_REST_MS } from '../ports/clock.ts';
 import type { Context } from '../sync/context.ts';
+import { UncheckedRequests } from '../checks/unchecked-requests.ts';
 
 /** Reading this many heads takes about one time budget of the pacer. */
 const KEYS_PER_READ = 50;
@@ -18,6 +19,7 @@ const MAX_GAP_MS = 30 * MINUTE_MS;
 export async function countPages(context: Context, signal?: AbortSignal): Promise<number> {
 	const { memory, store, clock, invalidations, options } = context;
 	const count = emptyPageCount(clock.now());
+	const requests = new UncheckedRequests();
 	let unknown = 0;
 	for await (const keys of paced(clock, store.pages.scanKeys(KEYS_PER_READ), SLOW_REST_MS, signal)) {
 		const owned = memory.cluster.onlyOwned(keys, (key) => key);
@@ -32,11 +34,13 @@ export async function countPages(context: Context, signal?: AbortSignal): Promis
 			if (isSuspectError(rows[index]?.lastError)) count.suspect++;
 			if (page.inputs !== undefined) count.checkable++;
 			if (!hasKnownInputs(page)) unknown++;
+			if (pageInForce(holdings)?.partial) count.partial++;
+			requests.add(owned[index], page);
 			if (page.uncheckable) count.uncheckable[page.uncheckable]++;
 			if (answerFor(standingOf(holdings, invalidations.current, options(), clock.now())) === 'stale') count.stale++;
 		}
 	}
-	memory.stats.setPageCount(count);
+	memory.stats.setPageCount({ ...count, uncheckedBy: requests.most() });
 	await saveUnknown(context, count.stored, unknown);
 	return Math.min(MAX_GAP_MS, Math.max(MIN_GAP_MS, count.stored * GAP_PER_PAGE_MS));
 }

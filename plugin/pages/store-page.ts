@@ -1,12 +1,15 @@
 /** Carries out what `decide` said of the stored page. The caller holds the row's key lock. */
 import { quote } from '../../protocol/errors.ts';
 import { recordAfter } from '../checks/records.ts';
-import type { PageHead } from '../domain/page.ts';
+import { isSameVersion, type PageHead } from '../domain/page.ts';
 import type { Findings, PageAction } from '../domain/ruling.ts';
 import type { StoredPage } from '../ports/page-store.ts';
 import type { Context } from '../sync/context.ts';
 import type { PageUpload } from './upload.ts';
 import { chooseValidators } from './validators.ts';
+import { MAX_ENDPOINT_LENGTH } from '../../protocol/endpoints.ts';
+import { joinKind } from '../deploys/members.ts';
+import { historyAfter } from '../history/page-history.ts';
 
 /** Resolves to whether a page that was stored has shown its last check to be wrong. */
 export async function carryOut(
@@ -32,17 +35,26 @@ async function storePage(
 	decided: Partial<PageHead>,
 ): Promise<boolean> {
 	const { key, row, page: before } = findings;
-	const { changedInput } = upload.result;
+	const { changedInput, record, account } = upload.result;
 	const renderedAt = decided.renderedAt!;
 	const { stableDigest, ...inspected } = (await upload.inspect(before))!;
 	const isSame = before?.digest === inspected.digest;
-	const hasChanged = changedInput !== undefined || (before !== undefined && !isSame);
+	const history = historyAfter(upload.result, before, isSame);
+	const render = { ...inspected, ...history, renderedAt };
+	const isNoise = before !== undefined && isSameVersion(before, { ...inspected, digests: upload.result.digests });
+	const hasChanged = !isNoise && (changedInput !== undefined || (before !== undefined && !isSame));
+	const recorded = await recordAfter(context, findings, upload.result, { ...inspected, stableDigest });
+	const keepsRecord = !record && recorded.inputs !== undefined;
+	const mayPass = recorded.inputs !== undefined && history.digests !== undefined;
 	const head: Omit<PageHead, 'encoding'> = {
-		...inspected,
-		...chooseValidators({ ...inspected, renderedAt }, before, row.lastRenderedAt === undefined),
-		...(await recordAfter(context, findings, upload.result, { ...inspected, stableDigest })),
+		...render,
+		...chooseValidators(render, before, row.lastRenderedAt === undefined),
+		...recorded,
 		...decided,
-		renderedAt,
+		kind: keepsRecord ? before?.kind : await joinKind(context, key, mayPass ? record : undefined, before?.kind),
+		uncheckedBy:
+			recorded.uncheckable &&
+			(upload.result.uncheckable ? account?.atFault?.slice(0, MAX_ENDPOINT_LENGTH) : before?.uncheckedBy),
 		lastChange: hasChanged ? { at: renderedAt, input: changedInput ?? null } : before?.lastChange,
 	};
 	// A page whose file is lost is mended by its next render, even if that finds no change.

@@ -1,11 +1,11 @@
 import fresh from 'fresh';
 import { hashText } from '../../protocol/hash.ts';
 import { SECOND_MS } from '../../protocol/limits.ts';
-import type { PageHead } from '../domain/page.ts';
+import { isSameVersion, type PageHead } from '../domain/page.ts';
 
 export type Validators = Pick<PageHead, 'etag' | 'modifiedAt'>;
 
-type Render = Pick<PageHead, 'headers' | 'digest' | 'renderedAt'>;
+type Render = Pick<PageHead, 'statusCode' | 'headers' | 'digest' | 'digests' | 'renderedAt'>;
 
 const ENTITY_TAG = /^(W\/)?"[^"]*"$/;
 /** A page that has had this many tags from its origin gets ours from then on. */
@@ -13,16 +13,17 @@ const MAX_USED_ETAGS = 16;
 
 /**
  * An origin's validators describe its shell, which can stay the same, or come back, while the rendered page changes. So
- * each is used only when it is new, a page that changed without them gets ours, and the same content keeps what it has.
+ * each is used only when it is new, a page that changed without them gets ours, and the same version keeps what it has.
  * `isFirst` says that the row has had no earlier render, whose validators a caller may hold although its page is gone.
  */
 export function chooseValidators(
 	page: Render,
 	before: PageHead | undefined,
 	isFirst: boolean,
-): Validators & Pick<PageHead, 'usedEtags'> {
-	if (before?.digest === page.digest) {
-		return { etag: before.etag, usedEtags: before.usedEtags, modifiedAt: before.modifiedAt };
+): Validators & Pick<PageHead, 'usedEtags' | 'firstDigest'> {
+	if (before && (before.digest === page.digest || isSameVersion(before, page))) {
+		const { etag, usedEtags, modifiedAt, firstDigest = before.digest } = before;
+		return { etag, usedEtags, modifiedAt, firstDigest: firstDigest === page.digest ? undefined : firstDigest };
 	}
 	const isHistoryKnown = before !== undefined || isFirst;
 	return {

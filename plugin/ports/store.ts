@@ -9,6 +9,10 @@ import type { Change, InputEntry } from './change-store.ts';
 import type { PageStore, SharedInput } from './page-store.ts';
 import type { CheckpointStore, InvalidationStore } from './invalidation-store.ts';
 import type { Inquiry } from '../domain/accident.ts';
+import type { HistoryStores } from './history-stores.ts';
+import type { KeyedStore } from './keyed-store.ts';
+
+export type { KeyedStore };
 
 export interface IndexEntry {
 	time: number;
@@ -86,17 +90,6 @@ export interface SavedHold {
 	remainingMs: number;
 }
 
-export interface KeyedStore<Value> {
-	/** Sees every commit that finished before the call. Undefined where there is none. */
-	read(keys: readonly string[]): Promise<(Value | undefined)[]>;
-	/** Replaces these values in one commit. */
-	write(entries: readonly (readonly [key: string, value: Value])[]): Promise<void>;
-	/** A key without a value costs only a read. */
-	drop(keys: readonly string[]): Promise<void>;
-	/** In order of key, for background work only. */
-	scan(pageSize: number, afterKey?: string): AsyncIterable<[key: string, value: Value][]>;
-}
-
 export interface HitStore extends KeyedStore<PageHits> {
 	/** In falling order of hits, which are each entry's `time`, and then of key. Undefined while there is no index to read. */
 	scanMostHit?(pageSize: number, after?: IndexEntry): AsyncIterable<IndexEntry[]> | undefined;
@@ -123,7 +116,7 @@ export interface KeptResult {
 	content?: Buffer;
 }
 
-export interface Store {
+export interface Store extends HistoryStores {
 	schedule: ScheduleStore;
 	journal: {
 		/** In order of sequence. */

@@ -12,6 +12,8 @@ interface Body {
 	headers: Record<string, string>;
 	/** The `content-type` as it is stored. */
 	storedType?: string;
+	/** Of a page's content, which noise can change under one `etag`. */
+	digest?: string;
 	encoding: string;
 	content: Buffer;
 	etag: string;
@@ -61,15 +63,15 @@ export function freshnessOf(
 }
 
 async function bodyOfPage(page: StoredPage, cached: Servable | undefined): Promise<Body | undefined> {
-	const { statusCode, encoding, modifiedAt } = page;
-	const etag = `W/"${page.digest}"`;
+	const { statusCode, encoding, digest, modifiedAt } = page;
+	const etag = `W/"${page.firstDigest ?? digest}"`;
 	const storedType = page.headers['content-type'];
-	const isCached = cached?.etag === etag && cached.encoding === encoding && cached.storedType === storedType;
+	const isCached = cached?.digest === digest && cached.encoding === encoding && cached.storedType === storedType;
 	// A page whose file is lost is a miss, and so gets rendered again.
 	const content = isCached ? cached.content : await readSharedContent(page).catch(() => undefined);
 	if (!content) return undefined;
 	const type = isCached ? cached.headers['content-type'] : await typeOf(storedType, content, encoding);
-	return { statusCode, headers: headersOf(page, type), storedType, encoding, content, etag, modifiedAt };
+	return { statusCode, headers: headersOf(page, type), storedType, digest, encoding, content, etag, modifiedAt };
 }
 
 async function bodyOfVerdict(verdict: StoredVerdict): Promise<Body> {

@@ -57,9 +57,9 @@ export async function explainServing(
 	const [[hits], [stored]] = await Promise.all([store.hits.read([key]), store.verdicts.read([key])]);
 	const facts = { hits: hits?.hits ?? 0, lastHitAt: hits?.lastHitAt ?? null };
 	if (!stored || endOfVerdict(stored, row) <= clock.now()) return { ...facts, verdict: null };
-	const { statusCode, headers, at, isConfirmed } = stored;
+	const { statusCode, headers, at, isConfirmed, reason } = stored;
 	const location = headers.location === undefined ? null : maskPasswords(headers.location);
-	return { ...facts, verdict: { statusCode, location, at, isConfirmed } };
+	return { ...facts, verdict: { statusCode, location, at, isConfirmed, reason } };
 }
 
 /** Of histograms in seconds that have the same bounds. Null if they are empty. */

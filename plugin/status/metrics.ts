@@ -76,17 +76,29 @@ function ofStatus(status: Overview): Family[] {
 	];
 }
 
-function ofPages({ pages, checks }: Overview): Family[] {
-	const { unchanged, changed } = checks;
+function ofPages({ pages, checks, endpoints }: Overview): Family[] {
+	const { unchanged, changed, savedByNoise: noise, savedByCanaries: canaries } = checks;
+	const dead = endpoints.filter(({ state }) => state !== 'failing').length;
 	return [
 		gauge('stored_pages', 'Stored pages, at the last count.', pages?.stored),
 		gauge('stored_page_bytes', 'Their content and their records of inputs.', pages?.bytes),
 		gauge('stale_pages', 'Pages that a crawler would be told are stale.', pages?.stale),
 		gauge('suspect_pages', 'Pages that were kept because their last render was suspect.', pages?.suspect),
+		gauge('partial_pages', 'Pages that are stored without a dead endpoint.', pages?.partial),
+		gauge(
+			'failing_endpoints',
+			'The endpoints that `status` lists.',
+			byLabel('state', { failing: endpoints.length - dead, dead }),
+		),
 		gauge('checkable_pages', 'Pages with a record of their inputs.', pages?.checkable),
 		gauge('uncheckable_pages', 'Pages that cannot be checked.', pages && byLabel('reason', pages.uncheckable)),
 		counter('checks_total', 'Checks that reached a verdict.', byLabel('verdict', { unchanged, changed })),
 		counter('renders_avoided_total', 'Checks that stood in for a render.', checks.rendersAvoided),
+		counter(
+			'renders_saved_total',
+			'Avoided renders that are due to noise or to canaries.',
+			byLabel('by', { noise, canaries }),
+		),
 		counter('verifications_total', 'Unchanged verdicts that a full render tested.', checks.verified),
 		counter('failed_verifications_total', 'Verifications that found another page.', checks.failedVerifications),
 	];

@@ -10,6 +10,8 @@ import { sayDuration, sayNumber } from '../../protocol/words.ts';
 import type { Accident } from '../../protocol/accidents.ts';
 import type { HostLoad } from '../../protocol/hosts.ts';
 import { readAccidents } from '../accidents/inquiries.ts';
+import { listDeploys } from '../deploys/list-deploys.ts';
+import { listFailingEndpoints } from '../history/endpoints.ts';
 
 const IDLE_HOST = {
 	due: 0,
@@ -56,6 +58,8 @@ export async function readOverview(context: Context): Promise<Overview> {
 		adaptive,
 		serving: readServingStatus(context),
 		...hosts,
+		endpoints: await listFailingEndpoints(context),
+		deploys: await listDeploys(context),
 		...renderers,
 		approximate: Object.fromEntries(Object.entries(notes).filter((note): note is [string, string] => Boolean(note[1]))),
 	};

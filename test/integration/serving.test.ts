@@ -383,7 +383,7 @@ describe('a stored page is displaced', () => {
 		});
 	}
 
-	test("by no failure, no script's redirect, and no two verdicts that differ", async () => {
+	test("by no failure, no script's redirect within its interval, and no two verdicts that differ", async () => {
 		await store(urlOf('kept'), 'good');
 		await renderAgain('kept', { outcome: 'non-indexable', statusCode: 404 });
 		for (const result of [
@@ -392,12 +392,12 @@ describe('a stored page is displaced', () => {
 			{ outcome: 'redirected', statusCode: 200, redirectedTo: urlOf('login') },
 			{ outcome: 'rendered', statusCode: 200, redirectedTo: urlOf('login') },
 		]) {
-			await ageVerdict('kept', HOUR);
+			await ageVerdict('kept', HOUR / 10);
 			await renderAgain('kept', result);
 			assert.equal((await get('kept')).text, htmlOf('good'));
 		}
 		const { failures } = await harper.call('failures');
-		assert.match(failures[0].lastError, /redirected to "https:\/\/a.test\/login": a script/);
+		assert.match(failures[0].lastError, /redirected to "https:\/\/a.test\/login": .* a script/);
 	});
 });
 

@@ -7,6 +7,8 @@ import { completeJobs } from '../../plugin/jobs/complete-jobs.ts';
 import { checksFor } from '../../plugin/checks/job-checks.ts';
 import { SECOND } from '../support/rig.ts';
 import { rethrowBugs } from './thread.ts';
+import { areChecksOn } from '../../plugin/domain/checks.ts';
+import { readPages } from '../../plugin/jobs/claim.ts';
 
 const SUCCESS = { outcome: 'rendered' };
 const UNCHANGED = { outcome: 'unchanged' };
@@ -68,7 +70,8 @@ export class Renderers {
 	#askForChecks(context, jobs) {
 		const keys = jobs.map(({ key }) => key);
 		this.node.time.spawn(async () => {
-			for (const [index, check] of (await checksFor(context, keys)).entries()) jobs[index].check ??= check;
+			const checks = areChecksOn(context.options()) ? await checksFor(context, await readPages(context, keys)) : [];
+			for (const [index, check] of checks.entries()) jobs[index].check ??= check;
 		});
 	}
 

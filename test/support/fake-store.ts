@@ -53,6 +53,12 @@ export class FakeStore {
 	sharedInputsById = new Map();
 	changesById = new Map();
 	inputEntriesById = new Map();
+	/** A map for each table. */
+	historyTables = Object.fromEntries(
+		['endpointAnswers', 'endpointFailures', 'accounts', 'trialFacts', 'trialEvents', 'canaries', 'kindMembers'].map(
+			(name) => [name, new Map()],
+		),
+	);
 	journals = new Map();
 	pausesById = new Map();
 	sitemapOutcomesByUrl = new Map();
@@ -290,6 +296,7 @@ export class FakeStore {
 			hits,
 			verdicts,
 			inquiries,
+			...Object.fromEntries(Object.entries(this.historyTables).map(([name, values]) => [name, jsonStore(values)])),
 			history: jsonStore(this.historyById),
 			keptResults: keyedStore(this.keptResultsBySlot),
 			changes: jsonStore(this.changesById),

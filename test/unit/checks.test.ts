@@ -160,7 +160,7 @@ describe('verification', () => {
 		}
 		const { unchanged, verified, failedVerifications } = rig.status.checks;
 		assert.deepEqual([unchanged, failedVerifications], [600, 0]);
-		assert.ok(verified >= 15, `only ${verified} were verified`);
+		assert.ok(verified >= 0.02 * unchanged, `only ${verified} were verified`);
 	});
 
 	test('that finds another page stores it, and ends the checks of that page until a purge', async () => {

@@ -22,6 +22,8 @@ export interface CountedResult {
 	holder?: number;
 	renderMs?: number;
 	check?: CheckOutcome;
+	hadNoise?: boolean;
+	isPassed?: boolean;
 }
 
 const LISTED_RENDERERS = 100;
@@ -45,10 +47,12 @@ export class StatsApi extends MemoryApi {
 	countResults(results: readonly CountedResult[]): void {
 		const { meters } = this.shm;
 		this.shm.locked(() => {
-			for (const { status, outcome, holder = NONE, renderMs, check } of results) {
+			for (const { status, outcome, holder = NONE, renderMs, check, hadNoise, isPassed } of results) {
 				if (status === 'accepted') meters.countResult(outcome!, holder, renderMs);
 				else meters.totals[status]++;
 				if (status === 'accepted' && check) meters.checks[check]++;
+				if (check === 'unchanged' && hadNoise) meters.checks.savedByNoise++;
+				if (check === 'unchanged' && isPassed) meters.checks.savedByCanaries++;
 			}
 		});
 	}

@@ -48,7 +48,7 @@ export function reportToHost(
 	const trackRecord = set.groups.trackRecord[group];
 	const attempt = { keyHash: set.entries.hash[entry], trackRecord, isTrial: leases.has(lease, TRIAL) };
 	const wasHealthy = breaker.healthOf(host) === 'healthy';
-	if (ending.outcome !== 'failed') {
+	if (ending.outcome !== 'failed' || ending.isPageFault) {
 		breaker.recordSuccess(host, attempt, monotonic);
 	} else {
 		if (set.isUrgent(entry) && set.groups.isMiss[group] === 0) set.ration.endRun(host);

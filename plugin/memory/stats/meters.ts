@@ -50,7 +50,7 @@ export const STATUS_CLASSES = ['2xx', '3xx', '4xx', '5xx'] as const;
 /** What has happened since this buffer was made, over all threads. Written under the lock. */
 export class Meters extends Structure implements LeaseWatcher {
 	readonly renderers = new RendererRegistry(this.layout, MAX_RENDERERS + 1);
-	readonly checks = this.layout.cells([...CHECK_OUTCOMES, 'verificationsAsked']);
+	readonly checks = this.layout.cells([...CHECK_OUTCOMES, 'verificationsAsked', 'savedByNoise', 'savedByCanaries']);
 	readonly totals = this.layout.cells(TOTALS);
 	readonly sweepSeconds = new Histogram(this.layout, [0.001, 0.005, 0.025, 0.1, 0.5, 2.5, 10, 60]);
 	readonly claimSeconds = new Histogram(this.layout, [0.000_05, 0.000_25, 0.001, 0.005, 0.025, 0.1, 0.5, 2.5]);
@@ -98,7 +98,12 @@ export class Meters extends Structure implements LeaseWatcher {
 		const { unchanged: rendersAvoided, changed, failedVerification: failedVerifications } = this.checks;
 		const verified = this.checks.verified + failedVerifications;
 		const unchanged = rendersAvoided + verified;
-		return { checked: unchanged + changed, unchanged, changed, rendersAvoided, verified, failedVerifications };
+		const saved = {
+			rendersAvoided,
+			savedByNoise: this.checks.savedByNoise,
+			savedByCanaries: this.checks.savedByCanaries,
+		};
+		return { checked: unchanged + changed, unchanged, changed, ...saved, verified, failedVerifications };
 	}
 
 	/** Leases that open before `endClaim` are grants to this renderer. */
