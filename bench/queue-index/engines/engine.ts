@@ -31,6 +31,14 @@ export abstract class Engine {
 		return this.on(Math.max(0, thread), task, ...input);
 	}
 
+	async onLeader<Name extends TaskName>(task: Name, ...input: TaskInput<Name>): Promise<TaskOutput<Name>> {
+		return this.on(
+			(await this.onAll('status')).findIndex(({ isLeader }) => isLeader),
+			task,
+			...input,
+		);
+	}
+
 	async stopPlugin(): Promise<void> {
 		await this.onAll('stop');
 		if (this.threads > 1) await sleep(FAREWELL_MS);

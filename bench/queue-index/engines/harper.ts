@@ -13,6 +13,8 @@ import { until } from '../inside/measuring.ts';
 import type { TaskName } from '../inside/tasks.ts';
 import { Engine, Missing } from './engine.ts';
 
+export type Stage = (directory: string, options: object) => void;
+
 const HOST = '127.0.0.1';
 const INSIDE = 'bench/queue-index/inside';
 
@@ -25,15 +27,33 @@ export class HarperEngine extends Engine {
 	readonly base: BaseOptions;
 	#options: object = {};
 
-	static async open(root: string, threads: number, base: BaseOptions): Promise<HarperEngine> {
+	static open(root: string, threads: number, base: BaseOptions): Promise<HarperEngine> {
+		return HarperEngine.#start(root, threads, base, stage, (engine) => engine.onAll('describe'));
+	}
+
+	/** It has the plugin's routes, and none of the benchmark's tasks. */
+	static openRelease(root: string, threads: number, stageRelease: Stage): Promise<HarperEngine> {
+		const stageDefaults: Stage = (directory) => stageRelease(directory, {});
+		return HarperEngine.#start(root, threads, { rules: [] }, stageDefaults, (engine) =>
+			engine.connection.call('status'),
+		);
+	}
+
+	static async #start(
+		root: string,
+		threads: number,
+		base: BaseOptions,
+		stageIn: Stage,
+		ask: (engine: HarperEngine) => Promise<unknown>,
+	): Promise<HarperEngine> {
 		mkdirSync(root, { recursive: true });
-		stage(componentDirectory(root), base);
+		stageIn(componentDirectory(root), base);
 		const [port, operationsPort, mqttPort] = await pickPorts(HOST, [0, 0, 0]);
 		const setup = { root, host: HOST, port, operationsPort, mqttPort, threads, credentials: credentialsOfRoot(root) };
 		const engine = new HarperEngine(await HarperProcess.spawn(setup), base);
 		try {
 			await engine.process.whenServing();
-			await engine.onAll('describe');
+			await ask(engine);
 		} catch (error) {
 			await engine.close();
 			throw error;

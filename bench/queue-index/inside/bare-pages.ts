@@ -1,7 +1,7 @@
 /** The baseline for serving: a `server.http` handler that sends a page from memory, and checks nothing. */
 import type { HarperRequest } from '../../../resources/http.ts';
 import { idsFrom } from './rows.ts';
-import { gzippedPage } from './sample-pages.ts';
+import { readPage, type PageFolder } from './sample-pages.ts';
 import type { Site } from './site.ts';
 
 export const BARE_PATH = '/bare/';
@@ -11,9 +11,9 @@ let pages: Buffer[] = [];
 /** Each page has bytes of its own, as it has in the plugin's cache. */
 export async function loadBarePages(
 	_site: Site,
-	{ count, version }: { count: number; version: number },
+	{ folder, count, version }: { folder: PageFolder; count: number; version: number },
 ): Promise<void> {
-	pages = idsFrom(0, count).map(() => Buffer.from(gzippedPage(version)));
+	pages = idsFrom(0, count).map((id) => Buffer.from(readPage(folder, id, version)));
 }
 
 export function sendBarePage(request: HarperRequest, next: (request: HarperRequest) => unknown): unknown {

@@ -8,7 +8,7 @@ import { completeJobs } from '../../../plugin/jobs/complete-jobs.ts';
 import { headOf } from '../../../plugin/ports/page-store.ts';
 import { check, checkCount } from './measuring.ts';
 import { fractionOf, idsFrom, keyOf, QUIET_MS, rowAt } from './rows.ts';
-import { gzippedPage, SMALL_PAGE_BYTES } from './sample-pages.ts';
+import { gzippedPage, readPage, SMALL_PAGE_BYTES, type PageFolder } from './sample-pages.ts';
 import { putRows, PUTS_PER_TRANSACTION, type Site } from './site.ts';
 
 const JOBS_PER_CLAIM = 100;
@@ -16,18 +16,33 @@ const JOBS_PER_CLAIM = 100;
 /** Replaces each of these pages with a put that reads nothing. Its blob is made as the plugin's are, so it is as durable. */
 export async function putPages(
 	_site: Site,
-	{ start, end, version, atOnce }: { start: number; end: number; version: number; atOnce: number },
+	{
+		folder,
+		start,
+		end,
+		version,
+		atOnce,
+	}: { folder: PageFolder; start: number; end: number; version: number; atOnce: number },
 ): Promise<void> {
 	const table = harperTable('render_pages', 'RenderedPage');
 	const ids = idsFrom(start, end).values();
 	const putAll = async (): Promise<void> => {
 		for (const id of ids) {
 			const head = { cacheKey: keyOf(id), statusCode: 200, headers: '{}', encoding: 'gzip', renderedAt: Date.now() };
-			const record = { ...head, content: createBlob(gzippedPage(version)) };
+			const record = { ...head, content: createBlob(readPage(folder, id, version)) };
 			await inTransaction(table, async (context) => table.put(record.cacheKey, record, context));
 		}
 	};
 	await Promise.all(idsFrom(0, atOnce).map(putAll));
+}
+
+/** Moves waiting rows with puts that read nothing, 500 to a transaction. */
+export function putBareRows(site: Site, { start, end }: { start: number; end: number }): Promise<void> {
+	const dueAt = (id: number): number => Date.now() + Math.floor(QUIET_MS * (1 + fractionOf(id, 'due')));
+	return putRows(
+		site,
+		idsFrom(start, end).map((id) => rowAt(id, dueAt(id))),
+	);
 }
 
 /** Makes the first rows due through the plugin's own writer, so that each keeps its history. */

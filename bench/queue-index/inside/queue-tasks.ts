@@ -14,7 +14,7 @@ import type { Scheduler } from '../../../plugin/app/scheduler.ts';
 import { askForSweep } from '../../../plugin/sweep/requests.ts';
 import { scoreAt } from './baseline.ts';
 import { check, checkCount, repeat, timeMs, until } from './measuring.ts';
-import { fractionOf, idsFrom, keyOf, rowAt, rowOfPass, type CorpusShape } from './rows.ts';
+import { fractionOf, idOf, idsFrom, keyOf, rowAt, rowOfPass, type CorpusShape } from './rows.ts';
 import { putRows, type Site } from './site.ts';
 
 const JOBS_PER_CLAIM = 250;
@@ -110,24 +110,37 @@ export async function sweepNow(site: Site, times: number): Promise<SweepReport[]
 /** The feed has this long to pass over the arriving rows, so that it is the sweep that reads them. */
 const FEED_MARGIN_MS = 500;
 
-/** Has waiting rows come due in one instant, and returns the report of the sweep that the plugin then runs by itself. */
-export async function sweepArrivals(site: Site, { due, count }: { due: number; count: number }): Promise<SweepReport> {
+/** Has waiting rows come due in one instant, and returns that instant, which is still to come. */
+export async function addArrivals(site: Site, { due, count }: { due: number; count: number }): Promise<number> {
 	let dueAt = 0;
-	for (let leadMs = 2 * FEED_MARGIN_MS; dueAt - Date.now() < FEED_MARGIN_MS; leadMs *= 2) {
+	for (let leadMs = 4 * FEED_MARGIN_MS; dueAt - Date.now() < FEED_MARGIN_MS; leadMs *= 2) {
 		const time = (dueAt = Date.now() + leadMs + Math.ceil(count / 4));
 		await putRows(
 			site,
 			idsFrom(due, due + count).map((id) => rowAt(id, time)),
 		);
 	}
-	checkCount('due rows before the arrivals', (await status(site)).due, due);
+	// The rows of an attempt that took too long have come due, and leave memory once the feed has reached them.
+	await until(`${due} due rows before the arrivals`, async () => (await status(site)).due === due);
+	return dueAt;
+}
+
+/**
+ * On the leader: the report of the first sweep that the plugin runs by itself from `dueAt` on. It is caught as it is
+ * made, since any write during that sweep calls for another 20 ms later, whose report then replaces it in `status`.
+ */
+export async function catchSweep(site: Site, dueAt: number): Promise<SweepReport> {
+	const { sweeps } = (await site.supervisor().whenReady()).context.memory;
+	check(Date.now() < dueAt, 'the rows came due before the sweep was watched');
+	const { finish } = sweeps;
+	let caught: SweepReport | undefined;
+	sweeps.finish = (report, ...rest): void => {
+		if (report.floor >= dueAt) caught ??= report;
+		finish.call(sweeps, report, ...rest);
+	};
 	await sleep(dueAt - Date.now());
-	await until('the arrivals', async () => ((await status(site)).lastSweep?.floor ?? 0) >= dueAt, 25);
-	const found = await status(site);
-	check(found.lastSweep, 'there is no sweep report');
-	checkCount('rows that the sweep found due', found.lastSweep.due, count);
-	checkCount('due rows after the arrivals', found.due, due + count);
-	return found.lastSweep;
+	await until('the arrivals', () => caught !== undefined, 100).finally(() => (sweeps.finish = finish));
+	return caught!;
 }
 
 /** Puts the corpus back to exactly its due rows. Those that were rendered come due again at the tail, as in production. */
@@ -156,7 +169,7 @@ async function rewriteMisplaced(site: Site, shape: CorpusShape): Promise<void> {
 	const surplus: number[] = [];
 	const strangers: string[] = [];
 	for (const key of [...context.memory.rows.keys()].flat()) {
-		const id = Number(key.slice(key.lastIndexOf('-') + 1, key.lastIndexOf('|')));
+		const id = idOf(key);
 		if (id < shape.due) isDue[id] = 1;
 		else if (key === keyOf(id)) surplus.push(id);
 		else strangers.push(key);

@@ -32,6 +32,11 @@ export function keyOf(id: number, host?: string): string {
 	return `${urlOf(id, host)}|desktop`;
 }
 
+/** Of a key or a URL. */
+export function idOf(page: string): number {
+	return Number.parseInt(page.slice(page.lastIndexOf('-') + 1));
+}
+
 export function rowAt(id: number, nextRenderTime: number): Row {
 	return {
 		cacheKey: keyOf(id),

@@ -1,4 +1,6 @@
 /** Pages as a renderer sends them, the same on every thread and in the harness. */
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { fractionOf, idsFrom } from './rows.ts';
 
@@ -11,11 +13,27 @@ const VOCABULARY = 3000;
 const made: Record<string, Buffer> = {};
 
 /** A product list that gzip shrinks to about a fifth, as it does a real page. Each version differs from the one before. */
-export function gzippedPage(version: number, bytes = PAGE_BYTES): Buffer {
+export function gzippedPage(version: number, bytes: number): Buffer {
 	return (made[`${version % VERSIONS} ${bytes}`] ??= gzipSync(htmlOf(version % VERSIONS, bytes)));
 }
 
-function htmlOf(version: number, bytes: number): string {
+/** Where the harness has left its set of pages. */
+export interface PageFolder {
+	path: string;
+	count: number;
+	versions: number;
+}
+
+export function pagePath({ path, count, versions }: PageFolder, id: number, version: number): string {
+	return join(path, `${id % count}-${version % versions}.html.gz`);
+}
+
+export function readPage(folder: PageFolder, id: number, version: number): Buffer {
+	const path = pagePath(folder, id, version);
+	return (made[path] ??= readFileSync(path));
+}
+
+export function htmlOf(version: number, bytes: number): string {
 	let drawn = 0;
 	const draw = (below: number): number => Math.floor(fractionOf(drawn++, `page ${version}`) * below);
 	const word = (): string => Math.floor(fractionOf(draw(draw(VOCABULARY)), 'word') * 36 ** 6).toString(36);

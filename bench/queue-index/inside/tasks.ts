@@ -3,17 +3,19 @@ import { loadBarePages } from './bare-pages.ts';
 import { baselineSweep } from './baseline.ts';
 import { isSteering, setHistories } from './cadence-tasks.ts';
 import { dropInvalidations, ruleEdit } from './pattern-tasks.ts';
+import { addHits, grantsUntilMostHit, readEveryRow, unmarkRows } from './hit-tasks.ts';
 import { cpuMs } from './measuring.ts';
-import { blockCacheBytes, copySmallPages, makeDue, putPages, renderSmallPages } from './page-tasks.ts';
+import { blockCacheBytes, copySmallPages, makeDue, putBareRows, putPages, renderSmallPages } from './page-tasks.ts';
 import { saveProfile, startProfile } from './profiler.ts';
 import {
+	addArrivals,
+	catchSweep,
 	claimBest,
 	coldStart,
 	reschedule,
 	restore,
 	setVerifying,
 	status,
-	sweepArrivals,
 	sweepNow,
 } from './queue-tasks.ts';
 import type { Site } from './site.ts';
@@ -35,21 +37,27 @@ const TASKS = {
 	stop: (site: Site) => site.stop(),
 	startProfile: (_site: Site) => startProfile(),
 	saveProfile: (_site: Site, path: string) => saveProfile(path),
+	addArrivals,
+	addHits,
 	askAboutRows,
 	askAboutStopping,
 	askAboutWindows,
 	baselineSweep,
 	blockCacheBytes,
+	catchSweep,
 	claimBest,
 	coldStart,
 	copySmallPages,
 	countIndex,
 	cpuOfWrites,
 	dropInvalidations,
+	grantsUntilMostHit,
 	isSteering,
 	loadBarePages,
 	makeDue,
+	putBareRows,
 	putPages,
+	readEveryRow,
 	readHead,
 	renderSmallPages,
 	reschedule,
@@ -58,8 +66,8 @@ const TASKS = {
 	setHistories,
 	setVerifying,
 	status,
-	sweepArrivals,
 	sweepNow,
+	unmarkRows,
 	writePass,
 };
 

@@ -2,6 +2,7 @@ import type { Bench } from '../bench.ts';
 import type { Corpus, FreshFigures } from '../corpus.ts';
 import type { Measurement } from '../report/report.ts';
 import { measureAdaptiveRate, measureCadence } from './cadence.ts';
+import { measureChecks } from './checks.ts';
 import { measureDecay, traceDecay } from './decay.ts';
 import { measureFootprint } from './footprint.ts';
 import { measureFreshness } from './freshness.ts';
@@ -9,7 +10,9 @@ import { measureGrants } from './grants.ts';
 import { measureImport } from './import.ts';
 import { measureExplain, measureStatus, measureWaking } from './latency.ts';
 import { measureMemory } from './memory.ts';
+import { measureMonth } from './month.ts';
 import { measurePages } from './pages.ts';
+import { measureAgainstRelease } from './release.ts';
 import { measureRendering } from './rendering.ts';
 import { measureRules } from './rules.ts';
 import { measureResults } from './results.ts';
@@ -18,7 +21,7 @@ import { measureServing } from './serving.ts';
 import { askStorage, measureStorage } from './storage.ts';
 import { measureColdStart, measureSweep } from './sweep.ts';
 import { measureBatches, measureDashboard, measureJobResults, measureSingleClaims } from './throughput.ts';
-import { measureInvalidation, measureRuleEdit } from './walks.ts';
+import { measureInvalidation, measureMostHitFirst, measureRuleEdit } from './walks.ts';
 
 /** Either kind throws `Missing` to be skipped. */
 type Section = (bench: Bench) => Promise<Measurement[]>;
@@ -32,8 +35,11 @@ export const LONE_SECTIONS: Record<string, Section> = {
 	cadence: measureCadence,
 	import: measureImport,
 	rendering: measureRendering,
+	month: measureMonth,
 	results: measureResults,
+	checks: measureChecks,
 	serving: measureServing,
+	release: measureAgainstRelease,
 	footprint: measureFootprint,
 };
 
@@ -54,6 +60,7 @@ export const CORPUS_SECTIONS: Record<string, CorpusSection> = {
 	rules: measureRules,
 	cold: measureColdStart,
 	scale: measureScale,
+	'most-hit': measureMostHitFirst,
 	'rule-edit': measureRuleEdit,
 	invalidate: measureInvalidation,
 };

@@ -15,7 +15,7 @@ export async function measureSweep({ plan }: Bench, corpus: Corpus): Promise<Mea
 	const count = scaled(ARRIVALS, shape);
 	const ours = await timeArrivals(corpus, count, plan.rounds);
 
-	await engine.aside('sweepArrivals', { due: shape.due, count });
+	await sweepArrivals(corpus, count);
 	const { now, scores } = await engine.aside('claimBest', COMPARED_GRANTS);
 	// The first run finds the floor for the second.
 	const first = await runBaseline(corpus, 0, now, shape.due + count);
@@ -25,7 +25,7 @@ export async function measureSweep({ plan }: Bench, corpus: Corpus): Promise<Mea
 
 	const measure = `A sweep after ${formatCount(count)} more rows come due, ${formatCount(shape.due)} overdue`;
 	const baseline = Math.min(first.durationMs, second.durationMs);
-	return [{ measure, unit: 'ms', ours, baseline, isSpeedup: true, bar: ratioAtLeast(50) }];
+	return [{ measure, unit: 'ms', ours, baseline, isSpeedup: true, bar: ratioAtLeast(300) }];
 }
 
 export async function measureColdStart({ plan }: Bench, corpus: Corpus): Promise<Measurement[]> {
@@ -41,7 +41,7 @@ export async function measureColdStart({ plan }: Bench, corpus: Corpus): Promise
 			ours: each('rankedMs'),
 			baseline: each('baselineMs'),
 			isSpeedup: true,
-			bar: ratioAtLeast(2),
+			bar: ratioAtLeast(5),
 		},
 		{ measure: 'Cold start to the first grant', unit: 'ms', ours: each('firstGrantMs'), bar: atMost(1000) },
 		{ measure: 'Event-loop delay during a cold sweep, p99', unit: 'ms', ours: each('loopDelayP99Ms'), bar: atMost(20) },
@@ -50,10 +50,18 @@ export async function measureColdStart({ plan }: Bench, corpus: Corpus): Promise
 
 export function timeArrivals(corpus: Corpus, count: number, rounds: number): Promise<Rounds> {
 	return repeat(rounds, async () => {
-		const { durationMs } = await corpus.engine.aside('sweepArrivals', { due: corpus.shape.due, count });
+		const durationMs = await sweepArrivals(corpus, count);
 		await corpus.restore();
 		return durationMs;
 	});
+}
+
+/** Resolves to how long the sweep took. */
+async function sweepArrivals({ engine, shape: { due } }: Corpus, count: number): Promise<number> {
+	const report = await engine.onLeader('catchSweep', await engine.aside('addArrivals', { due, count }));
+	checkCount('rows that the sweep found due', report.due, count);
+	checkCount('due rows after the arrivals', (await engine.on(0, 'status')).due, due + count);
+	return report.durationMs;
 }
 
 export async function timeColdStart(corpus: Corpus): Promise<Omit<ColdStart, 'isLeader'>> {

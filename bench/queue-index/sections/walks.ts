@@ -1,4 +1,5 @@
 /** These change every row of the corpus, which is then written again. */
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Invalidated, InvalidationList } from '../../../protocol/invalidation.ts';
 import { HOUR_MS, SECOND_MS } from '../../../protocol/limits.ts';
 import type { Explanation } from '../../../protocol/explain.ts';
@@ -66,5 +67,23 @@ export async function measureInvalidation(_bench: Bench, corpus: Corpus): Promis
 	} finally {
 		await harper.on(0, 'dropInvalidations');
 		await corpus.rewrite();
+	}
+}
+
+/** Renderers are at work from the moment of the answer, and the corpus's backlog is ahead of every invalidated page. */
+export async function measureMostHitFirst(_bench: Bench, corpus: Corpus): Promise<Measurement[]> {
+	const harper = asHarper(corpus.engine);
+	const { shape } = corpus;
+	await harper.on(0, 'addHits', shape);
+	try {
+		await harper.connection.call('invalidate', { match: '/catalog/*' });
+		const ours = (100 * (await harper.aside('grantsUntilMostHit', shape))) / shape.rows;
+		const measure = `After invalidating ${formatCount(shape.rows)} pages, the grants until the most-hit 1% have been granted`;
+		return [{ measure, unit: '% of the pages', ours, bar: atMost(2) }];
+	} finally {
+		await harper.on(0, 'dropInvalidations');
+		// The leader ends the walk once it has seen that.
+		await sleep(3 * SECOND_MS);
+		await harper.aside('unmarkRows', shape);
 	}
 }
