@@ -19,9 +19,19 @@ export interface Examination {
 	statusCode: number;
 	headers: Record<string, string>;
 	needsSummary?: boolean;
+	/** As the renderer sent it. */
+	summary?: PageSummary;
 	needsStableDigest?: boolean;
 	/** Of the page before. Its summary is used again if the content is the same. */
 	known?: PageFacts;
+}
+
+/** No whole page can be sent under these. A browser reports 304 for one that it had in its cache. */
+const BODILESS_CODES: ReadonlySet<number> = new Set([204, 205, 206, 304]);
+
+/** The status under which a page is stored. */
+export function statusOfPage(reported = 200): number {
+	return reported < 200 || BODILESS_CODES.has(reported) ? 200 : reported;
 }
 
 /** Undefined if the page is empty. */
@@ -32,6 +42,6 @@ export function examinePage(examination: Examination, decoded: Buffer): PageFact
 	const type = headers['content-type'];
 	const digest = digestOf(String(statusCode), decoded);
 	let summary = known?.digest === digest && known.headers['content-type'] === type ? known.summary : undefined;
-	if (needsSummary) summary ??= summarize(statusCode, type, decoded);
+	if (needsSummary) summary ??= examination.summary ?? summarize(statusCode, type, decoded);
 	return { headers, digest, summary, stableDigest: needsStableDigest ? contentDigest(decoded, type) : undefined };
 }

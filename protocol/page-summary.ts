@@ -1,6 +1,7 @@
 /** What a reader would notice of a page. */
 import { isUtf8 } from 'node:buffer';
-import { Parser } from 'htmlparser2';
+import { decodeHTML, decodeHTMLAttribute } from 'entities/decode';
+import { Parser, type Handler } from 'htmlparser2';
 import { hashText } from './hash.ts';
 import { ONE_TIME_META, withoutTimesAndIds } from './one-time-values.ts';
 
@@ -13,12 +14,26 @@ export interface PageSummary {
 }
 
 /** Crawlers read no further than this. */
-const MAX_COMPARED_BYTES = 2 * 1024 * 1024;
-const MAX_TITLE_LENGTH = 100;
+export const MAX_COMPARED_BYTES = 2 * 1024 * 1024;
+export const MAX_TITLE_LENGTH = 100;
 /** Chromium's parser nests no deeper either. */
 const MAX_DEPTH = 512;
 
 const MEANINGFUL_ATTRIBUTES = ['href', 'src', 'alt', 'title', 'content', 'rel', 'hreflang', 'itemprop'];
+
+const READ_ATTRIBUTES = new Set([...MEANINGFUL_ATTRIBUTES, 'type', 'name', 'http-equiv']);
+/** An ampersand in their text starts no entity. */
+const RAW_TEXT_ELEMENTS = new Set(['script', 'iframe', 'noembed', 'noframes', 'plaintext', 'xmp']);
+
+/** Most attributes are classes, styles and data. It neither decodes nor keeps those. */
+class SelectiveParser extends Parser {
+	override onattribend(...end: Parameters<Parser['onattribend']>): void {
+		const pending = this as unknown as { attribname: string; attribvalue: string };
+		const isRead = READ_ATTRIBUTES.has(pending.attribname);
+		pending.attribvalue = isRead ? decodeHTMLAttribute(pending.attribvalue) : '';
+		if (isRead) super.onattribend(...end);
+	}
+}
 
 interface Reading {
 	title: string;
@@ -54,13 +69,15 @@ function readHtml(html: string, reading: Reading): string {
 	let svgDepth = 0;
 	let depth = 0;
 	let rest = '';
-	const parser = new Parser({
+	let isRawText = false;
+	const handler: Partial<Handler> = {
 		onopentagname(): void {
 			if (++depth <= MAX_DEPTH) return;
 			rest = html.slice(html.lastIndexOf('<', parser.endIndex));
 			parser.pause();
 		},
 		onopentag(name, attributes): void {
+			isRawText = RAW_TEXT_ELEMENTS.has(name);
 			if (name === 'svg') svgDepth++;
 			if (name === 'title' && svgDepth === 0) place = 'title';
 			if (name === 'style' || name === 'script') place = attributes.type === 'application/ld+json' ? 'data' : 'code';
@@ -70,18 +87,23 @@ function readHtml(html: string, reading: Reading): string {
 				if (attributes[attribute]) reading.meaning += ` ${attributes[attribute]} `;
 			}
 		},
-		ontext(text): void {
+		ontext(source): void {
+			if (place === 'code') return;
+			const text = isRawText || !source.includes('&') ? source : decodeHTML(source);
 			if (place === 'text') reading.text += text;
 			if (place === 'title') reading.title += text;
-			if (place !== 'code') reading.meaning += text;
+			reading.meaning += text;
 		},
 		onclosetag(name): void {
 			depth--;
 			if (name === 'svg') svgDepth--;
 			place = 'text';
+			isRawText = false;
 			reading.meaning += ' ';
 		},
-	});
+	};
+	// Told to leave entities alone, the parser skips through text and values in one step.
+	const parser = new SelectiveParser(handler, { decodeEntities: false });
 	parser.end(html);
 	return rest;
 }

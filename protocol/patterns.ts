@@ -26,8 +26,15 @@ export const pattern = z
 
 export function compilePattern(text: string): UrlTest {
 	const tests = spellingsOfPattern(text).map(compileSpelling);
-	return (url) =>
-		spellingsOfUrl(url).some((spelling) => tests.some((test) => test(spelling, pathAndQueryOf(spelling))));
+	const matches = (spelling: string): boolean => {
+		const pathAndQuery = text.startsWith('/') ? pathAndQueryOf(spelling) : '';
+		return tests.some((test) => test(spelling, pathAndQuery));
+	};
+	return (url) => {
+		if (matches(url)) return true;
+		const normal = normalUrl(url) ?? url;
+		return normal !== url && matches(normal);
+	};
 }
 
 export function spellingsOfUrl(url: string): string[] {

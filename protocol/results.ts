@@ -5,6 +5,7 @@ import { endpointName, endpointReport, MAX_LISTED_ENDPOINTS } from './endpoints.
 import { optional, rowsOf, wholeNumber } from './fields.ts';
 import { digestText, inputRecordSchema, MAX_INPUTS, UNCHECKABLE_REASONS } from './inputs.ts';
 import { MAX_HEADER_LENGTH, MAX_RESULT_HEADERS, MAX_RESULT_TEXT_LENGTH } from './limits.ts';
+import { MAX_COMPARED_BYTES, MAX_TITLE_LENGTH } from './page-summary.ts';
 import { PAGE_WARNINGS } from './page-warnings.ts';
 
 /** A released renderer may send long diagnostics, so text is cut and not refused. */
@@ -37,6 +38,15 @@ const headers = z
 		);
 	}) as z.ZodType<Record<string, string>, Record<string, HeaderValue>>;
 
+const summary = z.object({
+	title: z
+		.string()
+		.max(MAX_TITLE_LENGTH)
+		.transform((title) => title.toWellFormed()),
+	textLength: wholeNumber(0, MAX_COMPARED_BYTES),
+	fingerprint: wholeNumber(1, 2 ** 32),
+});
+
 /** Unknown fields are ignored, so that a newer renderer can talk to an older queue. */
 export const resultSchema = z.object({
 	id: boundedText,
@@ -49,6 +59,8 @@ export const resultSchema = z.object({
 	isIndexable: optional(z.boolean()),
 	reason: text,
 	error: optional(z.union([boundedText, z.object({ name: text, message: text, phase: text })])),
+	/** What `summarize` gives for the content. Without it the node parses the page. */
+	summary: optional(summary),
 	/** What a full render was made from, if its job had `check`. */
 	record: optional(inputRecordSchema),
 	/** Why there is no `record`. */

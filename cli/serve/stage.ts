@@ -18,6 +18,7 @@ const PLUGIN_FILES = [
 const PLUGIN_PACKAGES = [
 	'csv-parse',
 	'csv-stringify',
+	'entities',
 	'fastest-levenshtein',
 	'fresh',
 	'htmlparser2',

@@ -1,5 +1,7 @@
 import { promisify } from 'node:util';
 import { gzip } from 'node:zlib';
+import { statusOfPage } from '../../protocol/examine-page.ts';
+import { summarize } from '../../protocol/page-summary.ts';
 import { rootCauseOf } from '../connection.ts';
 import type { Job, Result } from '../types.ts';
 import type { Render, Rendering, WorkerSettings } from './options.ts';
@@ -57,7 +59,14 @@ async function toReport({ id, render }: Job, rendering: Rendering): Promise<Repo
 	if (result.outcome === 'rendered' && content?.length === 0) throw new Error('the page is empty');
 	if (!isKept || !content || content.length === 0) return { result };
 	headers['content-encoding'] = 'gzip';
-	return { result, content: await compress(content) };
+	const bytes =
+		typeof content === 'string'
+			? Buffer.from(content)
+			: Buffer.from(content.buffer, content.byteOffset, content.length);
+	const compressing = compress(bytes);
+	const type = entries.findLast(([name]) => name.toLowerCase() === 'content-type')?.[1] ?? undefined;
+	result.summary = summarize(statusOfPage(result.statusCode ?? undefined), type?.toString(), bytes);
+	return { result, content: await compressing };
 }
 
 function outcomeOf({ error, redirectedTo, isIndexable, content }: Rendering): Result['outcome'] {

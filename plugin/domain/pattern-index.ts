@@ -15,6 +15,8 @@ interface Candidate {
 const TRIGRAM_LENGTH = 3;
 const BITS_PER_CHARACTER = 5;
 const BUCKETS = 2 ** (TRIGRAM_LENGTH * BITS_PER_CHARACTER);
+/** So many are tested one by one sooner than the URL is read for its trigrams, or looked up among the recent ones. */
+const UNINDEXED_PATTERNS = 6;
 const FEW_PATTERNS = 16;
 const FEW_BUCKETS = 1024;
 /** Enough for the jobs that are out in large batches, each of which asks several times. */
@@ -53,13 +55,15 @@ export class PatternIndex<Item extends { match: string }> {
 				(best, trigram) => (counts[trigram] <= counts[best] ? trigram : best),
 				trigrams[0],
 			);
-			const bucket = rarest === undefined ? this.#unfiled : (this.#buckets[rarest] ??= []);
+			const bucket =
+				rarest === undefined || items.length <= UNINDEXED_PATTERNS ? this.#unfiled : (this.#buckets[rarest] ??= []);
 			bucket.push({ place, test: compileSpelling(text) });
 		}
 	}
 
 	/** The earliest item that matches. */
 	first(url: string): Item | undefined {
+		if (this.#items.length <= UNINDEXED_PATTERNS) return this.#items.at(this.#search(url));
 		let place = this.#recentPlaces.get(url);
 		if (place === undefined) {
 			if (this.#recentPlaces.size === MAX_REMEMBERED_URLS) this.#recentPlaces.clear();
@@ -74,6 +78,7 @@ export class PatternIndex<Item extends { match: string }> {
 		for (const spelling of spellingsOfUrl(url)) {
 			const path = pathAndQueryOf(spelling);
 			best = firstIn(this.#unfiled, spelling, path, best);
+			if (this.#items.length <= UNINDEXED_PATTERNS) continue;
 			let trigram = 0;
 			for (let index = 0; index < spelling.length; index++) {
 				trigram = roll(trigram, spelling.charCodeAt(index));

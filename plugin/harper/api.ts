@@ -50,8 +50,6 @@ export interface Entry {
 export interface RawPrimaryStore {
 	getEntry(key: string): Entry | undefined;
 	getRange(options: RangeOptions): Iterable<Entry & { key: unknown }>;
-	/** Recent RocksDB only. Each row comes wrapped with its version, as `getEntry` gives it. */
-	getManySync?(keys: readonly string[]): (Entry | undefined)[];
 	/** RocksDB has the first, and LMDB the second. */
 	getEstimatedKeyCount?(): number;
 	getStats?(): { entryCount?: number };

@@ -1,4 +1,4 @@
-/** Harper's blobs. Only Harper knows which file holds which, so only Harper deletes one. */
+/** Harper's blobs. Only Harper knows for sure which file holds which, so only Harper deletes one. */
 import { readdir, rmdir, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { HOUR_MS } from '../../protocol/limits.ts';

@@ -2,9 +2,11 @@ import { batchesOf } from '../../protocol/batches.ts';
 import type { PageHead } from '../domain/page.ts';
 import type { PageStore, StoredPage } from '../ports/page-store.ts';
 import { harperTable, inTransaction, type Entry, type HarperRecord } from './api.ts';
+import { isBlobReadable, pathOfBlob, readBlob, REFERENCE_BYTES } from './blob-files.ts';
 import { canShareBlobs, createBlob, SMALLEST_FILE_BYTES } from './blobs.ts';
 import { groupCommit } from './group-commit.ts';
 import { changesTo, readHead, toAmendment, toPageRecord } from './page-records.ts';
+import { readTail } from './rocks-reads.ts';
 import { versionAfter, VersionedTable, type DatedWrite } from './versioned-table.ts';
 
 interface PageWrite {
@@ -33,20 +35,21 @@ export class HarperPages implements PageStore {
 	readonly #amend = groupCommit((amendments: readonly Amendment[]) => this.#commitAmendments(amendments));
 
 	async read(key: string): Promise<StoredPage | undefined> {
-		const [[amendment], [{ value: page }]] = await this.#readBoth([key]);
+		const [[amendment], [{ value: page, version = 0 }]] = await this.#readBoth([key]);
 		if (!page) return undefined;
 		const content = page.content as Blob;
 		const changes = changesTo(page, amendment.value);
 		const head = readHead(page, changes);
 		const foundVersion = amendment.version ?? 0;
+		const findFile = (): string | undefined => {
+			const { rawStore, table } = this.#pages;
+			if (!rawStore || page.replacedContent || content.size < SMALLEST_FILE_BYTES) return undefined;
+			return pathOfBlob(table.databaseName, readTail(rawStore, key, version, REFERENCE_BYTES));
+		};
 		return Object.assign(head, {
 			byteLength: content.size,
-			readContent: () => bytesOf(content),
-			isReadable: () =>
-				content.bytes().then(
-					() => true,
-					() => false,
-				),
+			readContent: () => readBlob(content, findFile()),
+			isReadable: () => isBlobReadable(content, findFile()),
 			amend: (fields: Partial<PageHead>) =>
 				this.#amend({ key, record: toAmendment(page, changes, head, fields), foundVersion }),
 		});
@@ -74,7 +77,7 @@ export class HarperPages implements PageStore {
 	}
 
 	async *scanKeys(pageSize: number, afterKey?: string): AsyncIterable<string[]> {
-		for await (const page of this.#pages.scan(pageSize, afterKey)) yield page.map(([key]) => key);
+		for await (const page of this.#pages.scan(pageSize, afterKey, true)) yield page.map(([key]) => key);
 	}
 
 	/** Amendments come first: if a page is replaced in between, the new one is then read whole. */
@@ -120,9 +123,4 @@ export class HarperPages implements PageStore {
 			})),
 		);
 	}
-}
-
-async function bytesOf(content: Blob): Promise<Buffer> {
-	const bytes = await content.bytes();
-	return Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
 }

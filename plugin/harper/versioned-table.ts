@@ -12,10 +12,10 @@ import {
 	type HarperContext,
 	type HarperRecord,
 	type HarperTable,
-	type RangeOptions,
 	type RawPrimaryStore,
 } from './api.ts';
 import { replicationPeers } from './host.ts';
+import { readEntries, readRange } from './rocks-reads.ts';
 
 export interface DatedWrite {
 	/** From `versionAfter`. */
@@ -71,7 +71,7 @@ export class VersionedTable {
 	/** Sees every commit that finished before the call. */
 	async read(keys: readonly string[]): Promise<Entry[]> {
 		const store = this.rawStore;
-		if (store) return readRaw(store, keys);
+		if (store) return readEntries(store, keys);
 		const { table } = this;
 		const values = await unguarded(table, (context) => Promise.all(keys.map((key) => table.get(key, context))));
 		// `get` does not say when a missing record was deleted, so that may have been within this millisecond.
@@ -79,10 +79,10 @@ export class VersionedTable {
 		return values.map((value) => (value ? { value, version: (value.getUpdatedTime as () => number)() } : missing));
 	}
 
-	/** Pages of live records, in order of key. */
-	async *scan(pageSize: number, afterKey = ''): AsyncIterable<[key: string, record: HarperRecord][]> {
+	/** Pages of live records, in order of key. With `keysOnly`, a record may come empty. */
+	async *scan(pageSize: number, afterKey = '', keysOnly = false): AsyncIterable<[key: string, record: HarperRecord][]> {
 		for (let after = afterKey; ;) {
-			const page = await this.#recordsAfter(after, pageSize);
+			const page = await this.#recordsAfter(after, pageSize, keysOnly);
 			if (page.length === 0) return;
 			yield page;
 			after = page[page.length - 1][0];
@@ -96,7 +96,7 @@ export class VersionedTable {
 		beforeKey?: string,
 	): AsyncIterable<[string, HarperRecord][]> {
 		for (let start = beforeKey; ;) {
-			const page = rangeOf(store, { start, reverse: true }, pageSize);
+			const page = readRange(store, { start, reverse: true }, pageSize);
 			if (page.length === 0) return;
 			yield page;
 			start = page[page.length - 1][0];
@@ -135,7 +135,7 @@ export class VersionedTable {
 		for (const outcome of await Promise.allSettled(commits)) if (outcome.status === 'rejected') throw outcome.reason;
 	}
 
-	async #recordsAfter(start: string, limit: number): Promise<[string, HarperRecord][]> {
+	async #recordsAfter(start: string, limit: number, keysOnly: boolean): Promise<[string, HarperRecord][]> {
 		const store = this.rawStore;
 		if (!store) {
 			const attribute = this.table.primaryKey;
@@ -143,32 +143,10 @@ export class VersionedTable {
 			const records = await searchAll(this.table, { conditions, limit });
 			return records.map((record) => [String(record[attribute]), record]);
 		}
-		return rangeOf(store, { start }, limit);
+		return readRange(store, { start }, limit, keysOnly);
 	}
-}
-
-/** The live records of a range, without the one that it starts from. */
-function rangeOf(store: RawPrimaryStore, range: RangeOptions, limit: number): [string, HarperRecord][] {
-	const page: [string, HarperRecord][] = [];
-	store.resetReadTxn?.();
-	for (const { key, value } of store.getRange(range)) {
-		if (value && typeof key === 'string' && key !== range.start && page.push([key, value]) === limit) break;
-	}
-	return page;
 }
 
 async function stageAll(writes: readonly DatedWrite[], context: HarperContext): Promise<void> {
 	for (const write of writes) await write.stage(context);
-}
-
-function readRaw(store: RawPrimaryStore, keys: readonly string[]): Entry[] {
-	store.resetReadTxn?.();
-	const entries = keys.length > 1 ? store.getManySync?.(keys) : undefined;
-	return keys.map((key, index) => {
-		const entry = entries?.[index];
-		if (entries && entry === undefined) return {};
-		// Whatever does not come in the wrapping that we know is read the slow way.
-		const isWrapped = typeof entry?.version === 'number' && 'value' in entry;
-		return (isWrapped ? entry : store.getEntry(key)) ?? {};
-	});
 }

@@ -1,6 +1,6 @@
 import { parseEncoding } from '../../protocol/content-coding.ts';
 import { digestOf } from '../../protocol/content-digest.ts';
-import type { PageFacts } from '../../protocol/examine-page.ts';
+import { statusOfPage, type PageFacts } from '../../protocol/examine-page.ts';
 import { REPLAYED_HEADERS } from '../../protocol/replayed-headers.ts';
 import type { RenderResult } from '../../protocol/results.ts';
 import type { PageHead } from '../domain/page.ts';
@@ -8,8 +8,6 @@ import { examine } from './examine.ts';
 
 export type InspectedPage = PageFacts & Pick<PageHead, 'statusCode' | 'uploadDigest'>;
 
-/** No whole page can be sent under these. A browser reports 304 for one that it had in its cache. */
-const BODILESS_CODES: ReadonlySet<number> = new Set([204, 205, 206, 304]);
 /** Hashing more than this would hold up the thread. */
 const MAX_HASHED_BYTES = 2 ** 20;
 
@@ -38,8 +36,8 @@ export class PageUpload {
 
 	async #inspect(stored: PageHead | undefined): Promise<InspectedPage | undefined> {
 		const { content, encoding } = this;
-		const { statusCode: reported = 200, headers = {}, inputsUnchanged } = this.result;
-		const statusCode = reported < 200 || BODILESS_CODES.has(reported) ? 200 : reported;
+		const { headers = {}, inputsUnchanged, summary } = this.result;
+		const statusCode = statusOfPage(this.result.statusCode);
 		const sent = JSON.stringify([statusCode, encoding, ...REPLAYED_HEADERS.map((name) => headers[name])]);
 		const uploadDigest = content.length <= MAX_HASHED_BYTES ? digestOf(sent, content) : undefined;
 		const needsSummary = this.#needsSummary;
@@ -49,7 +47,7 @@ export class PageUpload {
 		const facts =
 			isRepeat && (stored.summary || !needsSummary)
 				? known
-				: await examine({ content, encoding, statusCode, headers, known, ...needs });
+				: await examine({ content, encoding, statusCode, headers, known, summary, ...needs });
 		return facts && { ...facts, statusCode, uploadDigest };
 	}
 }

@@ -14,6 +14,7 @@ describe("a page's fingerprint", () => {
 		['<p>Built @</p>', 'Tue, 01 Jan 2030 10:00:00 GMT', 'Wed, 02 Jan 2030 11:30:05 GMT'],
 		['<p>Built @</p>', '1893456000000', '1893456000731'],
 		['<a href="/cart?token=@">Cart</a>', 'abc', 'xyz'],
+		['<a class="a" title="@">@</a><textarea>@</textarea>', '&pound;1 &#38; up', '£1 & up'],
 	];
 	const OTHER = [
 		['<p>Now @</p>', '£19.99', '£18.99'],
@@ -21,6 +22,7 @@ describe("a page's fingerprint", () => {
 		['<a href="@">Next</a>', '/page/2', '/page/3'],
 		['<meta name="robots" content="@">', 'index', 'noindex'],
 		['<script type="application/ld+json">{"price":@}</script>', '1', '2'],
+		['<script type="application/ld&#x2B;json">{"name":"@"}</script>', '&amp;', '&'],
 	];
 	for (const [html, ...values] of [...SAME, ...OTHER]) {
 		const isSame = SAME.some((entry) => entry[0] === html);
