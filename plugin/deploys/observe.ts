@@ -53,7 +53,8 @@ export async function observe(
 		const trials = [...(isNews ? open : drawnFor), ...(result.inputsUnchanged ? route.steps : [])];
 		await fail(context, key, [...trials.map(({ id }) => id), ...(result.inputsUnchanged ? passedBy : [])]);
 	} else if (comparison?.code === kind.code) {
-		if (comparison.differs) await fail(context, key, passedBy);
+		// A field that could have been noise may be what its check found changed.
+		if (comparison.differs && result.changedInput === undefined) await fail(context, key, passedBy);
 	} else if (comparison) {
 		progress = await weighNewCode(context, key, page, route, comparison);
 	}

@@ -18,7 +18,8 @@ export async function keepAccount(
 ): Promise<void> {
 	const hasFailed = outcome!.outcome === 'failed';
 	const failed = hasFailed ? (endpoints?.failed ?? []).map(({ endpoint }) => hashOfEndpoint(endpoint)) : [];
-	const mayHaveOne = (row.failingSince ?? page?.partial ?? page?.uncheckable) !== undefined;
+	// A row that was removed and scheduled again has lost its page, but not its account.
+	const mayHaveOne = !page || (row.failingSince ?? page.partial ?? page.uncheckable) !== undefined;
 	if (nextRow && (account || failed.length > 0)) {
 		await store.accounts.write([[key, { at: clock.now(), account, failed }]]);
 	} else if (mayHaveOne && (!nextRow || !(hasFailed || outcome!.outcome === 'unchanged'))) {

@@ -24,8 +24,18 @@ export async function claim(
 	const granted = await context.claims.claim({ limit, waitMs, isGone, worker, askedAt: context.clock.monotonic() });
 	const grants = context.options().rules.length === 0 ? granted : await withoutExcluded(context, granted);
 	const jobs = grants.map((grant) => toJob(grant, callbackOrigin, context.options()));
+	await addPast(context, jobs, { checks, history });
+	return jobs;
+}
+
+/** Gives the jobs their `check` and their `history`, from one read of each stored page. */
+export async function addPast(
+	context: Context,
+	jobs: Job[],
+	{ checks, history }: Pick<Claim, 'checks' | 'history'>,
+): Promise<void> {
 	const hasChecks = checks && areChecksOn(context.options());
-	if (jobs.length === 0 || !(hasChecks || history)) return jobs;
+	if (jobs.length === 0 || !(hasChecks || history)) return;
 	try {
 		const holdings = await readPages(
 			context,
@@ -39,10 +49,9 @@ export async function claim(
 		// The jobs are leased already, and a full render is always right.
 		context.log.warn('could not read the stored pages for a claim', messageOf(error));
 	}
-	return jobs;
 }
 
-export async function readPages({ store, invalidations }: Context, keys: string[]): Promise<Holdings<PageHead>[]> {
+async function readPages({ store, invalidations }: Context, keys: string[]): Promise<Holdings<PageHead>[]> {
 	if (invalidations.isBehind) await invalidations.refresh();
 	const rows = await store.schedule.read(keys);
 	const pages = await Promise.all(keys.map((key) => store.pages.read(key)));

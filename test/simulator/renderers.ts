@@ -4,11 +4,9 @@ import { stopsRendering } from '../../protocol/disk.ts';
 import { toJobId } from '../../plugin/domain/job-id.ts';
 import { extendLeases, releaseLeases } from '../../plugin/jobs/leases.ts';
 import { completeJobs } from '../../plugin/jobs/complete-jobs.ts';
-import { checksFor } from '../../plugin/checks/job-checks.ts';
+import { addPast } from '../../plugin/jobs/claim.ts';
 import { SECOND } from '../support/rig.ts';
 import { rethrowBugs } from './thread.ts';
-import { areChecksOn } from '../../plugin/domain/checks.ts';
-import { readPages } from '../../plugin/jobs/claim.ts';
 
 const SUCCESS = { outcome: 'rendered' };
 const UNCHANGED = { outcome: 'unchanged' };
@@ -68,10 +66,10 @@ export class Renderers {
 
 	/** A job whose result is due before its record has been read is rendered in full. */
 	#askForChecks(context, jobs) {
-		const keys = jobs.map(({ key }) => key);
+		const asked = jobs.map(({ key }) => ({ cacheKey: key }));
 		this.node.time.spawn(async () => {
-			const checks = areChecksOn(context.options()) ? await checksFor(context, await readPages(context, keys)) : [];
-			for (const [index, check] of checks.entries()) jobs[index].check ??= check;
+			await addPast(context, asked, { checks: true });
+			for (const [index, { check }] of asked.entries()) jobs[index].check ??= check;
 		});
 	}
 

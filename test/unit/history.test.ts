@@ -238,6 +238,14 @@ describe('a render that is not whole', () => {
 			assert.equal((await rig.explain()).account, null);
 		}
 	});
+
+	test('leaves no account to a page that is removed, scheduled again and good', async () => {
+		const rig = await start({}, []);
+		await rig.give('a', failure(REVIEWS));
+		rig.store.commit(keyOf('a'), null);
+		await rig.give('a', page([]));
+		assert.equal((await rig.explain()).account, null);
+	});
 });
 
 describe("a script's redirect", () => {
