@@ -7,15 +7,22 @@ import { pagesOfExport } from '../../importer/routed-target.ts';
 import { batchesOf } from '../../protocol/batches.ts';
 import { crawl, htmlOf, postPage, TOKEN } from '../support/crawler.ts';
 import { ADMIN } from '../support/harper.ts';
+import { apiOf, checkAll, renderWithInputs } from '../support/inputs.ts';
 import { DAY, keyOf, nameOf, range, urlOf } from '../support/rig.ts';
 import { until } from '../support/wait.ts';
 import { Fleet, skip, untilSettled } from './fleet.ts';
 
 describe('a cluster that stores each row on two nodes', { skip }, () => {
-	const fleet = new Fleet({ replicas: 2, handoverRate: 500, serving: { hosts: ['a.test'], tokens: [TOKEN] } });
+	const fleet = new Fleet({
+		replicas: 2,
+		handoverRate: 500,
+		maxRenderAge: '7d',
+		serving: { hosts: ['a.test'], tokens: [TOKEN] },
+	});
 	const { nodes } = fleet;
 	const names = range(900).map((index) => `row-${index}`);
 	const rendered = names.slice(0, 30);
+	const recorded = range(9).map((index) => `recorded-${index}`);
 	const dueAt = Date.now() + DAY;
 	before(() => fleet.start(2, 'c354927'));
 	after(() => fleet.destroy());
@@ -235,6 +242,15 @@ describe('a cluster that stores each row on two nodes', { skip }, () => {
 		assert.deepEqual(await nodes[0].call('remove', { rows: rows.map(({ url }) => ({ url })) }), { removed: 60 });
 	});
 
+	test('any node takes a change, and each has its own pages checked', async () => {
+		await renderWithInputs(nodes, Object.fromEntries(recorded.map((name) => [name, [apiOf(name), apiOf('menu')]])));
+		for (const [index, node] of nodes.entries()) {
+			const some = recorded.slice(3 * index, 3 * index + 3);
+			const { at } = await node.call('changed', { inputs: some.map(apiOf) });
+			assert.deepEqual(await checkAll(nodes, some.length, at), some);
+		}
+	});
+
 	test('a node serves its own copy while it is cut off from the owner', async () => {
 		const [node] = nodes;
 		const placement = { nodes: nodes.map(({ host }) => host), replicas: 2 };
@@ -244,9 +260,12 @@ describe('a cluster that stores each row on two nodes', { skip }, () => {
 		assert.deepEqual([answer.source, answer.text], ['hit', `<p>${urlOf(name)}`]);
 	});
 
-	test('when a node dies, its rows are served and get their second copy back', async () => {
+	test('when a node dies, its rows are served, have the changes that it missed, and get their second copy back', async () => {
 		await nodes[0].process.stop('SIGKILL');
+		const { at } = await nodes[1].call('changed', { inputs: [apiOf('menu')] });
 		await fleet.untilOwners(nodes.slice(1));
+		assert.deepEqual(await checkAll(nodes.slice(1), recorded.length, at), recorded);
+		await nodes[1].call('remove', { rows: recorded.map((name) => ({ url: urlOf(name) })) });
 		await assertAllIsServedBy(nodes[1]);
 		await untilPlacedOn(nodes.slice(1));
 	});

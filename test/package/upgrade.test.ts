@@ -264,6 +264,15 @@ for (const { commit, hasLaterKinds } of RELEASES) {
 				assert.equal((await queue.status()).checks.unchanged, 1);
 				assertKeeps(await ask('recorded'), { source: 'hit', text: contentOf('recorded') });
 			});
+
+			test("finds its record by a changed input, and does not trust the release's check of it", async () => {
+				const { unknown } = await queue.call('changed', { inputs: [RECORD.inputs[1].url] });
+				await until('all other pages', async () => (await queue.status()).pages?.stored === unknown + 1);
+				const jobs = await claimAll(queue, 1, { checks: true });
+				assert.deepEqual([jobs.map(nameOf), jobs[0].check.record], [['recorded'], undefined]);
+				const result = { id: jobs[0].id, outcome: 'rendered', statusCode: 200, record: RECORD };
+				assert.equal(await queue.jobResult(result, contentOf('recorded')), 'accepted');
+			});
 		}
 
 		test('keeps the validators of a page that is rendered again with the same content', async () => {
