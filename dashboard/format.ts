@@ -59,6 +59,10 @@ export function timeOfDay(epochSeconds: number, hasSeconds: boolean): string {
 	return new Date(epochSeconds * 1000).toTimeString().slice(0, hasSeconds ? 8 : 5);
 }
 
+export function dayOf(epochSeconds: number): string {
+	return new Date(epochSeconds * 1000).toLocaleDateString('en', { month: 'short', day: 'numeric' });
+}
+
 export function sum<Item>(items: readonly Item[], valueOf: (item: Item) => number): number {
 	return items.reduce((total, item) => total + valueOf(item), 0);
 }

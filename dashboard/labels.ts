@@ -1,11 +1,11 @@
 /** The API's states and causes, in the words of someone who has not read how the scheduler works. */
 import type { NodeState } from '../protocol/cluster.ts';
 import type { Crawler } from '../protocol/crawlers.ts';
-import type { Explanation } from '../protocol/explain.ts';
 import type { UncheckableReason } from '../protocol/inputs.ts';
 import type { PageFlag, PageState } from '../protocol/page-list.ts';
+import { STATE_NAMES } from '../protocol/page-words.ts';
 import type { ServingResult } from '../protocol/serving.ts';
-import type { Label } from './components/text.tsx';
+import type { Label, Tone } from './components/text.tsx';
 
 export const QUEUE_LABELS: Record<string, Label> = {
 	queued: { text: 'Pages due', tone: 'blue' },
@@ -22,27 +22,35 @@ export const NODE_LABELS: Record<NodeState | 'silent', Label> = {
 	silent: { text: 'Not answering', tone: 'bad' },
 };
 
-export const STATE_LABELS: Record<PageState, Label> = {
-	waiting: { text: 'Scheduled', tone: 'plain' },
-	ready: { text: 'Due', tone: 'blue' },
-	leased: { text: 'Rendering', tone: 'blue' },
-	retrying: { text: 'To be retried', tone: 'warn' },
-	blocked: { text: 'Held up', tone: 'warn' },
-	parked: { text: 'Parked', tone: 'plain' },
-	excluded: { text: 'Excluded', tone: 'plain' },
-	invalid: { text: 'Invalid', tone: 'bad' },
-};
+export const STATE_LABELS = labelsOf<PageState>({
+	waiting: 'plain',
+	ready: 'blue',
+	leased: 'blue',
+	retrying: 'warn',
+	blocked: 'warn',
+	parked: 'plain',
+	excluded: 'plain',
+	invalid: 'bad',
+});
 
-export const FLAG_LABELS: Record<PageFlag, Label> = {
-	failing: { text: 'Failing', tone: 'bad' },
-	stale: { text: 'Stale', tone: 'warn' },
-	invalidated: { text: 'Invalidated', tone: 'warn' },
-	'never-rendered': { text: 'Never rendered', tone: 'plain' },
-	discovered: { text: 'Discovered', tone: 'blue' },
-	suspect: { text: 'Suspect', tone: 'bad' },
-	diminished: { text: 'Diminished', tone: 'warn' },
-	partial: { text: 'Partial', tone: 'warn' },
-};
+export const FLAG_LABELS = labelsOf<PageFlag>({
+	failing: 'bad',
+	stale: 'warn',
+	invalidated: 'warn',
+	'never-rendered': 'plain',
+	discovered: 'blue',
+	suspect: 'bad',
+	diminished: 'warn',
+	partial: 'warn',
+});
+
+function labelsOf<Name extends PageState | PageFlag>(tones: Record<Name, Tone>): Record<Name, Label> {
+	const names = Object.keys(tones) as Name[];
+	return Object.fromEntries(names.map((name) => [name, { text: STATE_NAMES[name], tone: tones[name] }])) as Record<
+		Name,
+		Label
+	>;
+}
 
 export const STATE_MEANINGS: Record<PageState | PageFlag, string> = {
 	failing: 'Their last render failed. Any earlier good page is still served.',
@@ -57,28 +65,10 @@ export const STATE_MEANINGS: Record<PageState | PageFlag, string> = {
 	ready: 'They are due, and wait for a free renderer.',
 	leased: 'A renderer is working on them.',
 	retrying: 'They failed, and will be tried again shortly.',
-	blocked: 'They are due, but their host is paused, down or at its limit.',
+	blocked: 'They are due, but a pause, their host or the render budget holds them up.',
 	parked: 'They have moved for good, are gone or say noindex, and are only looked at now and then.',
 	excluded: 'A rule keeps them from being rendered or served.',
 	invalid: 'They were written to the table with no usable time. Add them again.',
-};
-
-export const CADENCE_SOURCES: Record<Explanation['intervalSource'], string> = {
-	row: 'set for this page',
-	rule: 'from a rule',
-	sitemap: 'from its sitemap',
-	defaultInterval: 'the default',
-};
-
-export const OUTCOMES: Record<string, string> = {
-	rendered: 'Rendered',
-	unchanged: 'Checked, and unchanged',
-	redirected: 'Redirected',
-	moved: 'Moved for good',
-	'non-indexable': 'Not indexable',
-	failed: 'Failed',
-	expired: 'The renderer never reported',
-	released: 'Handed back by the renderer',
 };
 
 export const RESULT_LABELS: Record<ServingResult, Label> = {

@@ -1,5 +1,5 @@
 /** Keeps what the views show current. Nothing is asked for while the tab is out of sight. */
-import { MutationCache, QueryClient, useQuery, type UseQueryResult } from '@tanstack/preact-query';
+import { keepPreviousData, MutationCache, QueryClient, useQuery, type UseQueryResult } from '@tanstack/preact-query';
 import { createContext } from 'preact';
 import { useContext } from 'preact/hooks';
 import type { Status } from '../protocol/status.ts';
@@ -31,7 +31,10 @@ export function useLive<Answer>(route: string, query: Query = {}, isHeld = false
 	});
 }
 
-/** The same for an answer that may take reading every page. The longer it takes, the less often it is asked for. */
+/**
+ * The same for an answer that may take reading every page. The longer it takes, the less often it is asked for.
+ * The answer for the last key stays until that of a new one has come, so the view keeps its height and focus.
+ */
 export function useScan<Answer>(
 	queryKey: readonly unknown[],
 	scan: (signal: AbortSignal) => Promise<Answer>,
@@ -44,6 +47,7 @@ export function useScan<Answer>(
 			const answer = await scan(signal);
 			return { answer, tookMs: performance.now() - startedAt };
 		},
+		placeholderData: keepPreviousData,
 		select: ({ answer }) => answer,
 		refetchInterval: ({ state }) =>
 			!isHeld && !isBadInput(state.error) && Math.max(REFRESH_MS, SCAN_REST_FACTOR * (state.data?.tookMs ?? 0)),

@@ -2,7 +2,7 @@
 import { useEffect, useState } from 'preact/hooks';
 import { searchOf, type Query } from './api.ts';
 
-export type View = 'overview' | 'pages' | 'page' | 'hosts' | 'crawlers' | 'freshness' | 'add' | 'invalidate';
+export type View = 'overview' | 'pages' | 'page' | 'hosts' | 'host' | 'crawlers' | 'freshness' | 'add' | 'invalidate';
 export type Params = Record<string, string | undefined>;
 
 export interface ViewProps {
@@ -17,7 +17,7 @@ export function navigate(view: View, params?: Query): void {
 	location.hash = hrefOf(view, params);
 }
 
-export function useRoute(): ViewProps & { view: string } {
+export function useRoute(): ViewProps & { view: string; hash: string } {
 	const [hash, setHash] = useState(location.hash);
 	useEffect(() => {
 		const follow = (): void => setHash(location.hash);
@@ -26,5 +26,5 @@ export function useRoute(): ViewProps & { view: string } {
 		return () => removeEventListener('hashchange', follow);
 	}, []);
 	const [, view, search] = /^#?\/?([^?]*)(.*)$/.exec(hash)!;
-	return { view: view || 'overview', params: Object.fromEntries(new URLSearchParams(search)) };
+	return { hash, view: view || 'overview', params: Object.fromEntries(new URLSearchParams(search)) };
 }

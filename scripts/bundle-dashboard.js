@@ -1,5 +1,5 @@
 // Builds the dashboard into one script and one style sheet, in the folder that the plugin serves it from.
-import { readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { build } from 'esbuild';
 
 const FOLDER = 'dist/dashboard';
@@ -22,7 +22,9 @@ const { metafile } = await build({
 
 // The licence of each bundled package has to travel with its code.
 const packages = Object.keys(metafile.inputs).flatMap((path) => /^.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(path) ?? []);
+const licenceIn = (folder) =>
+	readFileSync(`${folder}/${readdirSync(folder).find((name) => name.startsWith('LICENSE'))}`, 'utf8');
 const licences = [...new Set(packages)].map(
-	(folder) => `${folder.split('node_modules/').at(-1)}\n\n${readFileSync(`${folder}/LICENSE`, 'utf8')}`,
+	(folder) => `${folder.split('node_modules/').at(-1)}\n\n${licenceIn(folder)}`,
 );
 writeFileSync(`${FOLDER}/LICENSES.txt`, licences.join('\n\n'));

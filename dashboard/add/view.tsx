@@ -3,6 +3,7 @@ import type { VNode } from 'preact';
 import { MAX_BODY_BYTES } from '../../protocol/limits.ts';
 import type { ImportReport } from '../../protocol/sitemaps.ts';
 import { post } from '../api.ts';
+import { withUnit } from '../cadence.ts';
 import { Card, Problem } from '../components/card.tsx';
 import { Button, Checkbox, Form, Tabs, TextField, type Fields } from '../components/controls.tsx';
 import { bytes, duration } from '../format.ts';
@@ -65,7 +66,7 @@ async function importPages({ fields, content }: { fields: Fields; content: BlobP
 		throw new Error(`That is over ${bytes(MAX_BODY_BYTES)}. Compress it with gzip, or use render-sweep import.`);
 	}
 	if (!url && body.size === 0) throw new Error('There is nothing in it.');
-	return post('import', body, { url, interval, anyHost });
+	return post('import', body, { url, interval: withUnit(interval), anyHost });
 }
 
 function SitemapInput(): VNode {

@@ -1,5 +1,5 @@
 import type { ComponentChildren, VNode } from 'preact';
-import { useId } from 'preact/hooks';
+import { useId, useLayoutEffect, useRef } from 'preact/hooks';
 
 export interface ButtonProps {
 	kind?: 'primary' | 'danger';
@@ -55,22 +55,25 @@ interface TextFieldProps {
 	label: string;
 	name: string;
 	value?: string;
+	type?: 'text' | 'datetime-local';
 	example?: string;
 	hint?: ComponentChildren;
 	isRequired?: boolean;
 }
 
 /** What is typed stays through each refresh, and is replaced only when `value` changes. */
-export function TextField({ label, name, value, example, hint, isRequired }: TextFieldProps): VNode {
+export function TextField({ label, name, value = '', type, example, hint, isRequired }: TextFieldProps): VNode {
 	const id = useId();
+	const input = useRef<HTMLInputElement>(null);
+	useLayoutEffect(() => void (input.current!.value = value), [value]);
 	return (
-		<div class="field wide">
+		<div class={type ? 'field time' : 'field wide'}>
 			<label for={id}>{label}</label>
 			<input
-				key={value}
+				ref={input}
 				id={id}
 				name={name}
-				defaultValue={value}
+				type={type}
 				placeholder={example && `e.g. ${example}`}
 				required={isRequired}
 				aria-describedby={hint ? `${id}-hint` : undefined}

@@ -1,5 +1,5 @@
 import uPlot from 'uplot';
-import { compact, number, timeOfDay } from '../format.ts';
+import { compact, dayOf, number, timeOfDay } from '../format.ts';
 
 export interface Line {
 	label: string;
@@ -8,6 +8,14 @@ export interface Line {
 	style?: 'area' | 'dashed' | 'bars';
 }
 
+/** An event, drawn as a vertical line. */
+export interface Mark {
+	at: number;
+	label: string;
+	color: 'blue' | 'warn' | 'bad';
+}
+
+const DAY_SECONDS = 86_400;
 const HEIGHT = 150;
 
 function colorOf(name: string): string {
@@ -15,9 +23,13 @@ function colorOf(name: string): string {
 }
 
 /** Draws a chart over time that follows its container's width and the colour scheme, until `signal` aborts. */
-export function createPlot(container: HTMLElement, lines: Line[], signal: AbortSignal): uPlot {
+export function createPlot(container: HTMLElement, lines: Line[], marks: () => Mark[], signal: AbortSignal): uPlot {
 	const plot = new uPlot(
-		{ ...optionsFor(lines), width: container.clientWidth },
+		{
+			...optionsFor(lines),
+			width: container.clientWidth,
+			hooks: { draw: [(drawn): void => drawMarks(drawn, marks())] },
+		},
 		[[], ...lines.map(() => [])],
 		container,
 	);
@@ -31,6 +43,26 @@ export function createPlot(container: HTMLElement, lines: Line[], signal: AbortS
 		plot.destroy();
 	});
 	return plot;
+}
+
+function drawMarks(plot: uPlot, marks: Mark[]): void {
+	const { ctx, bbox } = plot;
+	ctx.save();
+	ctx.font = `${11 * devicePixelRatio}px system-ui, sans-serif`;
+	ctx.textAlign = 'right';
+	ctx.textBaseline = 'top';
+	let labelsEnd = Infinity;
+	for (const { at, label, color } of marks) {
+		const x = plot.valToPos(at / 1000, 'x', true);
+		if (!(x >= bbox.left && x <= bbox.left + bbox.width)) continue;
+		ctx.fillStyle = colorOf(color);
+		ctx.fillRect(x, bbox.top, devicePixelRatio, bbox.height);
+		// The latest come first, and a label that would run into theirs is left out.
+		if (x > labelsEnd) continue;
+		ctx.fillText(`${label} `, x, bbox.top);
+		labelsEnd = x - ctx.measureText(`${label}  `).width;
+	}
+	ctx.restore();
 }
 
 function optionsFor(lines: Line[]): Omit<uPlot.Options, 'width'> {
@@ -55,7 +87,8 @@ function optionsFor(lines: Line[]): Omit<uPlot.Options, 'width'> {
 				size: 24,
 				space: 75,
 				grid: { show: false },
-				values: (_plot, times, _axis, _space, stepSeconds) => times.map((time) => timeOfDay(time, stepSeconds < 60)),
+				values: (_plot, times, _axis, _space, stepSeconds) =>
+					times.map((time) => (stepSeconds < DAY_SECONDS ? timeOfDay(time, stepSeconds < 60) : dayOf(time))),
 			},
 			{
 				...axis,
@@ -67,7 +100,11 @@ function optionsFor(lines: Line[]): Omit<uPlot.Options, 'width'> {
 		series: [
 			{
 				label: hasBars ? 'Hour from' : 'At',
-				value: (plot, time) => timeOfDay(time ?? plot.data[0]?.[hasBars ? 0 : plot.data[0].length - 1] ?? 0, !hasBars),
+				value({ data: [times = []] }, pointed): string {
+					const time = pointed ?? times[hasBars ? 0 : times.length - 1] ?? 0;
+					const isLong = times[times.length - 1] - times[0] >= DAY_SECONDS;
+					return isLong ? `${dayOf(time)}, ${timeOfDay(time, false)}` : timeOfDay(time, !hasBars);
+				},
 			},
 			...lines.map(toSeries),
 		],

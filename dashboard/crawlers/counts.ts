@@ -9,6 +9,10 @@ export function unansweredOf({ timeout, failed, overloaded }: ServingCounts): nu
 	return timeout + failed + overloaded;
 }
 
+export function turnedAwayOf({ ignored, refused }: ServingCounts): number {
+	return ignored + refused;
+}
+
 export function missesOf(counts: ServingCounts): number {
 	return counts.miss + unansweredOf(counts);
 }

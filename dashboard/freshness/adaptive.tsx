@@ -23,22 +23,35 @@ export function Adaptive(): VNode {
 	);
 }
 
-function Survey({ freshShare, configuredFreshShare, plannedPerHour, budgetPerHour, forecast }: AdaptiveStatus): VNode {
+function Survey({
+	freshShare,
+	configuredFreshShare,
+	plannedPerHour,
+	budgetPerHour,
+	isBudgetSpent,
+	forecast,
+}: AdaptiveStatus): VNode {
 	const shareAt = (factor: number): string => percent(freshShareAt(forecast, factor * budgetPerHour));
 	return (
 		<>
 			<dl class="figures">
-				<Fact name="Hits that were current" detail={`estimated; ${percent(configuredFreshShare)} at fixed cadences`}>
+				<Fact name="Hits that are current" detail="just now, by each page's age">
 					{percent(freshShare)}
 				</Fact>
-				<Fact name="Renders an hour" detail={`of a budget of ${number(budgetPerHour)}`}>
+				<Fact name="In the long run" detail={`${percent(configuredFreshShare)} at fixed cadences`}>
+					{shareAt(1)}
+				</Fact>
+				<Fact
+					name="Renders an hour"
+					detail={`of a budget of ${number(budgetPerHour)}${isBudgetSpent ? ', which is spent' : ''}`}
+				>
 					{number(plannedPerHour)}
 				</Fact>
 			</dl>
 			<p class="muted">
 				{PURPOSE}
 				{forecast.length > 0 &&
-					` Half the budget would keep ${shareAt(0.5)} of hits current, and twice the budget ${shareAt(2)}.`}
+					` In the long run this budget keeps ${shareAt(1)} of hits current. Half of it would keep ${shareAt(0.5)}, and twice as much ${shareAt(2)}. All are estimates.`}
 			</p>
 		</>
 	);

@@ -22,7 +22,9 @@ export async function countFailing(maxBatches: number, signal: AbortSignal): Pro
 	let batchesLeft = maxBatches;
 	for await (const { hosts, next } of batches((after) => get<FailingHosts>('failing_hosts', { after }, signal))) {
 		for (const host of hosts) {
-			byHost.set(host.host, { ...host, failing: host.failing + (byHost.get(host.host)?.failing ?? 0) });
+			const known = byHost.get(host.host);
+			const latest = known && known.lastFailedAt > host.lastFailedAt ? known : host;
+			byHost.set(host.host, { ...latest, failing: host.failing + (known?.failing ?? 0) });
 		}
 		isWhole = next === null;
 		if (--batchesLeft === 0) break;
@@ -33,10 +35,11 @@ export async function countFailing(maxBatches: number, signal: AbortSignal): Pro
 export function useFailingHosts(): Failing {
 	const enabled = useStatus().failing > 0;
 	const { data = NONE } = useQuery({
-		queryKey: ['failing_hosts', 'live'],
+		queryKey: ['failing_hosts', 'live', enabled],
 		queryFn: ({ signal }) => countFailing(MAX_LIVE_BATCHES, signal),
 		refetchInterval: REFRESH_MS,
 		enabled,
+		gcTime: 0,
 	});
 	return enabled ? data : NONE;
 }

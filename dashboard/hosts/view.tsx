@@ -88,7 +88,7 @@ function LatestError({ host, failure }: HostRow): VNode | null {
 }
 
 function pagesHref(host: string, state?: string): string {
-	return hrefOf('pages', { search: `*//${host}*`, state });
+	return hrefOf('host', { host, state });
 }
 
 function HostActions({ host, isPaused }: HostRow): VNode {

@@ -1,12 +1,11 @@
 import type { VNode } from 'preact';
-import type { InvalidationList, InvalidationProgress } from '../../protocol/invalidation.ts';
-import type { PageTally } from '../../protocol/page-list.ts';
-import { batches, get } from '../api.ts';
+import type { InvalidationList, InvalidationProgress, Remaining } from '../../protocol/invalidation.ts';
+import { get } from '../api.ts';
 import { Card, Loaded } from '../components/card.tsx';
 import { Table } from '../components/table.tsx';
 import { Badge, Time } from '../components/text.tsx';
 import { count, number } from '../format.ts';
-import { useCount } from '../pages/count.ts';
+import { PageLink } from '../page/link.tsx';
 import { useLive, useScan } from '../queries.ts';
 import { hrefOf } from '../router.ts';
 
@@ -53,33 +52,43 @@ function OldPages({ purge }: { purge: boolean }): VNode {
 }
 
 function Progress({ id, match, isApplied }: InvalidationProgress): VNode {
-	const { total, isWhole } = useCount({ match });
-	const query = useScan(['invalidated', id, isApplied], (signal) => countInvalidated(match, signal));
+	const query = useScan(['remaining', id, isApplied], (signal) => get<Remaining>('remaining', { id }, signal));
 	return (
 		<Card title="Progress" note={match}>
 			<Loaded query={query} whileLoading="Counting…">
-				{(left) => (
-					<>
-						<progress aria-label="Pages rendered again" max={total} value={isWhole ? total - left : undefined} />
-						{left === 0 && isApplied ? (
-							<p>Done: no page is left to render again.</p>
-						) : (
-							<p>
-								<a href={hrefOf('pages', { search: match, state: 'invalidated' })}>{count(left, 'page')}</a>
-								{isWhole && ` of ${number(total)}`} still to be rendered again.
-							</p>
-						)}
-					</>
-				)}
+				{(remaining) => <Tally {...remaining} match={match} isApplied={isApplied && !query.isPlaceholderData} />}
 			</Loaded>
 		</Card>
 	);
 }
 
-async function countInvalidated(match: string, signal: AbortSignal): Promise<number> {
-	const ask = (after: string | null): Promise<PageTally> =>
-		get('page_count', { match, state: 'invalidated', after }, signal);
-	let left = 0;
-	for await (const batch of batches(ask)) left += batch.count;
-	return left;
+function Tally(tally: Remaining & Pick<InvalidationProgress, 'match' | 'isApplied'>): VNode {
+	const { done, waiting, failing, excluded, examples, match, isApplied } = tally;
+	const total = done + waiting + failing + excluded;
+	const linkTo = (state: string, pages: number): VNode => (
+		<a href={hrefOf('pages', { search: match, state })}>{count(pages, 'page')}</a>
+	);
+	return (
+		<>
+			<progress aria-label="Pages dealt with" max={total} value={isApplied ? total - waiting : undefined} />
+			{waiting === 0 && isApplied ? (
+				<p>
+					Done: {count(done, 'page')} of {number(total)} rendered again.
+				</p>
+			) : (
+				<p>
+					{linkTo('invalidated', waiting)} of {number(total)} still to be rendered again.
+				</p>
+			)}
+			{failing > 0 && <p>Left because their renders fail: {linkTo('failing', failing)}.</p>}
+			{excluded > 0 && <p>Left because a rule excludes them: {linkTo('excluded', excluded)}.</p>}
+			<ul class="links">
+				{examples.map(({ url, deviceType }) => (
+					<li key={`${url}|${deviceType}`}>
+						<PageLink url={url} deviceType={deviceType} />
+					</li>
+				))}
+			</ul>
+		</>
+	);
 }

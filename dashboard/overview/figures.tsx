@@ -2,6 +2,7 @@ import type { VNode } from 'preact';
 import type { Status } from '../../protocol/status.ts';
 import { Fact } from '../components/text.tsx';
 import { hitRateOf } from '../crawlers/counts.ts';
+import { useCrawlerHistory } from '../crawlers/history.ts';
 import { bytes, count, duration, number, percent, UNKNOWN } from '../format.ts';
 import { hasChecks } from '../freshness/checks.tsx';
 import { useStatus } from '../queries.ts';
@@ -40,10 +41,10 @@ export function Figures(): VNode {
 			<Fact name="Parked pages" href={hrefOf('pages', { state: 'parked' })} detail="moved, gone or noindex">
 				{about('parked')}
 			</Fact>
-			<Fact name="Crawler hit rate" href={hrefOf('crawlers')} detail="answered with a stored page">
-				{serving ? percent(hitRateOf(serving.requests)) : OFF}
+			<Fact name="Crawler hit rate" href={hrefOf('crawlers')} detail="in the last 24 hours">
+				{serving ? <HitRate /> : OFF}
 			</Fact>
-			<Fact name="Hits that were current" href={hrefOf('freshness')} detail="estimated by adaptive cadence">
+			<Fact name="Hits that are current" href={hrefOf('freshness')} detail="estimated by adaptive cadence">
 				{options.adaptive ? percent(adaptive?.freshShare ?? null) : OFF}
 			</Fact>
 			<Fact name="Renders avoided" href={hrefOf('freshness')} detail="by checking for changes first">
@@ -56,9 +57,15 @@ export function Figures(): VNode {
 	);
 }
 
+function HitRate(): VNode {
+	const { data } = useCrawlerHistory('24h');
+	return <>{percent(data ? hitRateOf(data.requests) : null)}</>;
+}
+
 /** What the estimate leaves out, or why there is none. */
-function noteOnDrain({ status, due, capacity: { blocked, drainMs, verdict } }: Status): string {
+function noteOnDrain({ status, due, adaptive, capacity: { blocked, drainMs, verdict } }: Status): string {
 	if (status === 'paused') return 'rendering is paused';
+	if (adaptive?.isBudgetSpent && due > 0) return 'the render budget is spent';
 	if (blocked > 0 && blocked >= due) return 'every due page waits for its host';
 	if (drainMs === null && due > 0) return verdict === 'falling-behind' ? 'never, at this rate' : 'still measuring';
 	if (blocked > 0) return `without ${count(blocked, 'page')} whose host is paused or down`;

@@ -2,6 +2,7 @@ import type { VNode } from 'preact';
 import { HOUR_MS } from '../../protocol/limits.ts';
 import { Card } from '../components/card.tsx';
 import { Chart } from '../components/chart.tsx';
+import type { Mark } from '../components/plot.ts';
 import { count, percent, sum } from '../format.ts';
 import { useStatus } from '../queries.ts';
 import { useHistory } from './history.ts';
@@ -9,7 +10,7 @@ import { useHistory } from './history.ts';
 /** Results come in batches, so a single second's rate is mostly noise. */
 const SMOOTHED_SAMPLES = 5;
 
-export function Trends(): VNode {
+export function Trends({ marks }: { marks: Mark[] }): VNode {
 	const { capacity, lateness } = useStatus();
 	const {
 		time = [],
@@ -20,7 +21,7 @@ export function Trends(): VNode {
 		latenessP50 = [],
 		latenessP95 = [],
 	} = useHistory() ?? {};
-	const shared = { times: time, whenEmpty: 'Collecting the first samples…' };
+	const shared = { times: time, marks, whenEmpty: 'Collecting the first samples…' };
 	return (
 		<>
 			<Card title="Pages waiting" isHalf>

@@ -3,6 +3,7 @@ import type { VNode } from 'preact';
 import type { PageRequest } from '../../protocol/page-request.ts';
 import type { Scheduled } from '../../protocol/schedule.ts';
 import { post } from '../api.ts';
+import { withUnit } from '../cadence.ts';
 import { ActionButton, useNotify } from '../components/actions.tsx';
 import { Problem } from '../components/card.tsx';
 import { Button, Form, TextField } from '../components/controls.tsx';
@@ -26,7 +27,7 @@ export function RenderNowButton({ page }: Props): VNode {
 
 export function AddButton({ page }: Props): VNode {
 	return (
-		<ActionButton kind="primary" action={() => schedule(page).then(() => 'Added. Its first render is due now.')}>
+		<ActionButton action={() => schedule(page).then(() => 'Added. Its first render is due now.')}>
 			Add to the schedule
 		</ActionButton>
 	);
@@ -43,7 +44,7 @@ export function CadenceButton(props: Props & { hasOwn: boolean }): VNode {
 function CadenceForm({ page, hasOwn, close }: Props & { hasOwn: boolean; close(): void }): VNode {
 	const notify = useNotify();
 	const { mutate, error, isPending } = useMutation({
-		mutationFn: (interval: string) => schedule({ ...page, interval }),
+		mutationFn: async (interval: string) => schedule({ ...page, interval: withUnit(interval) }),
 		onSuccess(_answer, interval) {
 			notify({ text: `It is now rendered every ${interval}.` });
 			close();
@@ -82,7 +83,10 @@ export function RemoveButton({ page }: Props): VNode {
 			{(close) => (
 				<>
 					<p>It is no longer rendered for the device “{page.deviceType}”, and its stored page is deleted.</p>
-					<p>A sitemap that lists it, or a crawler that asks for it, brings it back. A rule can exclude it for good.</p>
+					<p>
+						A sitemap that lists it, a page that redirects to it, or a crawler that asks for it brings it back. A rule
+						can exclude it for good.
+					</p>
 					<DialogButtons close={close}>
 						<ActionButton kind="danger" action={remove} onDone={close}>
 							Remove

@@ -1,9 +1,9 @@
 import type { VNode } from 'preact';
 import type { Explanation } from '../../protocol/explain.ts';
+import { CADENCE_SOURCES, OUTCOMES } from '../../protocol/page-words.ts';
 import { maskPasswords } from '../../protocol/secrets.ts';
 import { Fact, Time } from '../components/text.tsx';
 import { duration, number } from '../format.ts';
-import { CADENCE_SOURCES, OUTCOMES } from '../labels.ts';
 import { DueTime } from '../pages/table.tsx';
 import { useStatus } from '../queries.ts';
 import { hrefOf } from '../router.ts';
@@ -11,7 +11,7 @@ import { PageLink } from './link.tsx';
 
 export function PageFacts(page: Explanation): VNode {
 	const { fleet, serving } = useStatus();
-	const { lastOutcome, lastStatusCode, redirectedTo, lastChange, lastHitAt, failingSince, verdict } = page;
+	const { lastOutcome, lastStatusCode, redirectedTo, lastChange, lastHitAt, failingSince } = page;
 	return (
 		<dl class="facts">
 			<Fact name="Cadence" detail={describeCadence(page)}>
@@ -45,11 +45,6 @@ export function PageFacts(page: Explanation): VNode {
 			>
 				{number(page.hits)}
 			</Fact>
-			{verdict && (
-				<Fact name="Crawlers get" detail={!verdict.isConfirmed && `until a retry confirms HTTP ${verdict.statusCode}`}>
-					{verdict.isConfirmed ? `HTTP ${verdict.statusCode}, as the origin gave it` : 'The stored page'}
-				</Fact>
-			)}
 			{failingSince !== null && (
 				<Fact name="Began to fail" detail={page.lastError}>
 					<Time at={failingSince} />

@@ -1,57 +1,43 @@
-import { useQuery } from '@tanstack/preact-query';
 import { Fragment, type VNode } from 'preact';
 import type { Explanation } from '../../protocol/explain.ts';
+import type { CrawlerOutlook, LastResult, PageReport } from '../../protocol/page-report.ts';
 import type { PageRequest } from '../../protocol/page-request.ts';
+import { OUTCOMES } from '../../protocol/page-words.ts';
 import { maskPasswords } from '../../protocol/secrets.ts';
-import { get, type ApiError } from '../api.ts';
 import { Card, Loaded } from '../components/card.tsx';
 import { Tabs } from '../components/controls.tsx';
-import { Badge } from '../components/text.tsx';
+import { Badge, Time, type Tone } from '../components/text.tsx';
 import { FLAG_LABELS, STATE_LABELS } from '../labels.ts';
-import { REFRESH_MS, useStatus } from '../queries.ts';
+import { useLive, useStatus } from '../queries.ts';
 import { hrefOf, type ViewProps } from '../router.ts';
 import { AddButton, CadenceButton, RemoveButton, RenderNowButton } from './actions.tsx';
 import { PageFacts } from './facts.tsx';
+import { Inputs } from './inputs.tsx';
 import { pageHref, unmask } from './link.tsx';
-import { StoredPage } from './stored-page.tsx';
+import { Versions } from './stored-page.tsx';
+
+const ANSWER_TONES: Record<CrawlerOutlook['answer'], Tone> = {
+	hit: 'good',
+	stale: 'warn',
+	miss: 'warn',
+	nothing: 'plain',
+};
 
 export function PageView({ params: { url = '', deviceType, show } }: ViewProps): VNode {
-	const asked = { url: unmask(url), deviceType };
-	const query = useQuery({
-		queryKey: ['explain', asked],
-		queryFn: ({ signal }) => explain(asked, signal),
-		refetchInterval: REFRESH_MS,
-	});
-	const explanation = typeof query.data === 'object' ? query.data : undefined;
+	const query = useLive<PageReport>('page_report', { url: unmask(url), deviceType });
+	const report = query.data;
 	// The node finds a page from any spelling, but changes it only under its own.
-	const page = explanation ? { url: explanation.url, deviceType: explanation.deviceType } : asked;
-	// Nothing tells when a page that is not scheduled was rendered, so its stored page is asked for each time.
-	const version = explanation ? explanation.lastEndedAt : query.dataUpdatedAt;
+	const page = report ? { url: report.url, deviceType: report.deviceType } : { url, deviceType };
 	return (
 		<Fragment key={`${url}|${deviceType}`}>
 			<Card title={maskPasswords(page.url)}>
 				<Devices page={page} />
-				<Loaded query={query}>
-					{(answer) =>
-						typeof answer === 'string' ? (
-							<Unscheduled page={page} reason={answer} />
-						) : (
-							<Scheduled page={page} explanation={answer} />
-						)
-					}
-				</Loaded>
+				<Loaded query={query}>{(answer) => <Summary page={page} report={answer} />}</Loaded>
 			</Card>
-			{query.data && <StoredPage page={page} version={version} showsSource={show === 'source'} />}
+			{report && <Versions {...report} page={page} showsSource={show === 'source'} />}
+			{report && <Inputs {...report} />}
 		</Fragment>
 	);
-}
-
-/** For a page that is not scheduled, it resolves to the node's reason, which may name the page that was meant. */
-function explain(page: PageRequest, signal: AbortSignal): Promise<Explanation | string> {
-	return get<Explanation>('explain', page, signal).catch((error: ApiError) => {
-		if (error.status === 404 || error.status === 400) return error.message;
-		throw error;
-	});
 }
 
 function Devices({ page }: { page: PageRequest }): VNode | null {
@@ -65,40 +51,70 @@ function Devices({ page }: { page: PageRequest }): VNode | null {
 	return tabs.length > 1 ? <Tabs label="Devices" tabs={tabs} /> : null;
 }
 
-function Scheduled({ page, explanation }: { page: PageRequest; explanation: Explanation }): VNode {
-	const { state, reason, failingSince, isDiscovered, intervalSource, intervalReason, checks } = explanation;
-	const isAdapted = explanation.interval !== explanation.configuredInterval;
+function Summary({ page, report }: { page: PageRequest; report: PageReport }): VNode {
+	const { crawlers, explanation, refused, excludedBy } = report;
 	return (
 		<>
-			<p class="reason">
-				<Badge {...STATE_LABELS[state]} /> {failingSince !== null && <Badge {...FLAG_LABELS.failing} />}{' '}
-				{isDiscovered && <Badge {...FLAG_LABELS.discovered} />} {reason}
+			<p class={`report outlook ${crawlers.verdictStatus ? 'blue' : ANSWER_TONES[crawlers.answer]}`}>
+				<strong>{crawlers.summary}</strong>
+				{refused && <span>A later render was refused: {refused.error}</span>}
 			</p>
-			<PageFacts {...explanation} />
-			{isAdapted && <p class="muted">{intervalReason}</p>}
-			{checks && <p class="muted">{checks.reason}</p>}
+			{explanation ? <Scheduled explanation={explanation} /> : <Unscheduled {...report} />}
 			<div class="buttons">
-				<RenderNowButton page={page} />
-				<CadenceButton page={page} hasOwn={intervalSource === 'row'} />
-				<RemoveButton page={page} />
+				{excludedBy === null && <RenderNowButton page={page} />}
+				{excludedBy === null && !explanation && <AddButton page={page} />}
+				{explanation && <CadenceButton page={page} hasOwn={explanation.intervalSource === 'row'} />}
+				{explanation && <RemoveButton page={page} />}
+				{!explanation && (
+					<a class="button" href={hrefOf('pages', { search: maskPasswords(page.url) })}>
+						Pages that start like this
+					</a>
+				)}
 			</div>
 		</>
 	);
 }
 
-function Unscheduled({ page, reason }: { page: PageRequest; reason: string }): VNode {
+function Scheduled({ explanation }: { explanation: Explanation }): VNode {
+	const { state, reason, failingSince, isDiscovered, intervalReason, checks } = explanation;
+	const isAdapted = explanation.interval !== explanation.configuredInterval;
+	const isFailing = failingSince !== null && state !== 'excluded';
 	return (
 		<>
 			<p class="reason">
-				<Badge text="Not scheduled" tone="plain" /> {reason}
+				<Badge {...STATE_LABELS[state]} /> {isFailing && <Badge {...FLAG_LABELS.failing} />}{' '}
+				{isDiscovered && <Badge {...FLAG_LABELS.discovered} />} {reason}
 			</p>
-			<div class="buttons">
-				<AddButton page={page} />
-				<RenderNowButton page={page} />
-				<a class="button" href={hrefOf('pages', { search: maskPasswords(page.url) })}>
-					Pages that start like this
-				</a>
-			</div>
+			<PageFacts {...explanation} />
+			{isAdapted && <p class="muted">{intervalReason}</p>}
+			{checks && <p class="muted">{checks.reason}</p>}
+		</>
+	);
+}
+
+function Unscheduled({ excludedBy, hint, lastResult, stored }: PageReport): VNode {
+	if (excludedBy !== null) {
+		return (
+			<p class="reason">
+				<Badge {...STATE_LABELS.excluded} /> The rule <code>{excludedBy}</code> excludes it, so it is neither rendered
+				nor served.
+			</p>
+		);
+	}
+	const result = lastResult ?? (stored && { at: stored.renderedAt, outcome: 'rendered' });
+	return (
+		<p class="reason">
+			<Badge text="Not scheduled" tone="plain" /> No sitemap or list has it{hint ? `; ${hint}` : '.'}{' '}
+			{result && <OneResult {...result} />}
+		</p>
+	);
+}
+
+function OneResult({ at, outcome, statusCode, redirectedTo, error }: LastResult): VNode {
+	const details = [statusCode && `HTTP ${statusCode}`, redirectedTo && `to ${redirectedTo}`, error].filter(Boolean);
+	return (
+		<>
+			Its last result, <Time at={at} />: <strong>{[OUTCOMES[outcome], ...details].join(', ')}</strong>.
 		</>
 	);
 }

@@ -1,5 +1,6 @@
-import type { VNode } from 'preact';
+import type { ComponentChildren, VNode } from 'preact';
 import type { ListedPage } from '../../protocol/page-list.ts';
+import { OUTCOMES } from '../../protocol/page-words.ts';
 import { Table } from '../components/table.tsx';
 import { Badge, Time } from '../components/text.tsx';
 import { duration, number } from '../format.ts';
@@ -7,7 +8,9 @@ import { FLAG_LABELS, STATE_LABELS } from '../labels.ts';
 import { PageLink } from '../page/link.tsx';
 import { useStatus } from '../queries.ts';
 
-export function PageTable({ pages, whenEmpty }: { pages: ListedPage[]; whenEmpty: string }): VNode {
+const VERDICTS: ReadonlySet<string | null> = new Set(['redirected', 'moved', 'non-indexable']);
+
+export function PageTable({ pages, whenEmpty }: { pages: ListedPage[]; whenEmpty: ComponentChildren }): VNode {
 	return (
 		<Table
 			rows={pages}
@@ -16,7 +19,7 @@ export function PageTable({ pages, whenEmpty }: { pages: ListedPage[]; whenEmpty
 			columns={[
 				{ title: 'Page', kind: 'name', cell: (page) => <Name {...page} /> },
 				{ title: 'State', kind: 'state', cell: (page) => <Badges {...page} /> },
-				{ title: 'Rendered', kind: 'number', cell: ({ renderedAt }) => <Time at={renderedAt} whenNone="never" /> },
+				{ title: 'Last answer', kind: 'number', cell: ({ renderedAt }) => <Time at={renderedAt} whenNone="never" /> },
 				{ title: 'Due', kind: 'number', cell: ({ nextRenderTime }) => <DueTime at={nextRenderTime} /> },
 				{ title: 'Cadence', kind: 'number', cell: ({ interval }) => duration(interval) },
 				{ title: 'Hits', kind: 'number', cell: ({ hits }) => number(hits) },
@@ -36,7 +39,7 @@ function Name({ url, deviceType, flags, lastError }: ListedPage): VNode {
 	);
 }
 
-function Badges({ state, flags }: ListedPage): VNode {
+function Badges({ state, flags, lastOutcome }: ListedPage): VNode {
 	// The next column says "never" already, and an invalidated page is always stale too.
 	const shown = flags.filter(
 		(flag) => flag !== 'never-rendered' && (flag !== 'stale' || !flags.includes('invalidated')),
@@ -44,6 +47,7 @@ function Badges({ state, flags }: ListedPage): VNode {
 	return (
 		<span class="badges">
 			<Badge {...STATE_LABELS[state]} />
+			{VERDICTS.has(lastOutcome) && <Badge text={OUTCOMES[lastOutcome!]} tone="warn" />}
 			{shown.map((flag) => (
 				<Badge key={flag} {...FLAG_LABELS[flag]} />
 			))}

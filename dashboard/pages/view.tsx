@@ -5,11 +5,13 @@ import { urlOf, type Query } from '../api.ts';
 import { Card, Loaded } from '../components/card.tsx';
 import { Button, Form, Select, TextField } from '../components/controls.tsx';
 import { useHold } from '../components/hold.ts';
+import { Pager } from '../components/pager.tsx';
 import { count } from '../format.ts';
 import { FLAG_LABELS, optionsOf, STATE_LABELS, STATE_MEANINGS } from '../labels.ts';
-import { hrefOf, navigate, type Params, type ViewProps } from '../router.ts';
+import { pageHref } from '../page/link.tsx';
+import { hrefOf, navigate, type ViewProps } from '../router.ts';
 import { useCount } from './count.ts';
-import { patternOf, usePageList } from './list.ts';
+import { patternOf, typedHostOf, usePageList } from './list.ts';
 import { PageTable } from './table.tsx';
 
 const PAGE_SIZE = 50;
@@ -20,26 +22,20 @@ const STATES = optionsOf('Any', { ...FLAG_LABELS, ...STATE_LABELS });
 const SORTS = {
 	'': 'URL',
 	'nextRenderTime-asc': 'Due soonest',
-	'renderedAt-desc': 'Rendered last',
-	'renderedAt-asc': 'Rendered longest ago',
+	'renderedAt-desc': 'Answered last',
+	'renderedAt-asc': 'Answered longest ago',
 	'hits-desc': 'Most hits',
 	'hits-asc': 'Fewest hits',
 	'interval-asc': 'Shortest cadence',
 	'interval-desc': 'Longest cadence',
 };
 
-/** The API only pages forwards, so the address of each part remembers the part that led to it. */
-const previousHrefs = new Map<string, string>();
-
 export function PagesView({ params }: ViewProps): VNode {
-	const { search = '', state, sort: sorting = '', after } = params;
+	const { search = '', state, sort: sorting = '' } = params;
 	const filter = { match: patternOf(search), state };
-	const [sort, order] = sorting.split('-');
-	const { isHeld, handlers } = useHold();
-	const list = usePageList({ ...filter, sort, order, after }, PAGE_SIZE, isHeld);
 	const actions = (
 		<>
-			<a class="button" href={urlOf('pages', { ...filter, format: 'csv' })} download="pages.csv">
+			<a class="button" href={urlOf('pages', { ...filter, format: 'spreadsheet' })} download="pages.csv">
 				Download CSV
 			</a>
 			{search && !state && (
@@ -65,20 +61,29 @@ export function PagesView({ params }: ViewProps): VNode {
 				)}
 				{STATE_MEANINGS[state as PageState | PageFlag]}
 			</p>
-			<Loaded
-				query={list}
-				whileLoading={sort ? 'Sorting… On a large site, a search makes this quicker.' : 'Searching…'}
-			>
-				{({ pages, next }) => (
-					<>
-						<div {...handlers}>
-							<PageTable pages={pages} whenEmpty={after ? 'There are no more pages.' : 'No page matches.'} />
-						</div>
-						<Pager params={params} next={next} />
-					</>
-				)}
-			</Loaded>
+			<Listed key={JSON.stringify([filter, sorting])} filter={filter} params={params} />
 		</Card>
+	);
+}
+
+function Listed({ filter, params }: ViewProps & { filter: Query }): VNode {
+	const { search = '', after } = params;
+	const [sort, order] = (params.sort ?? '').split('-');
+	const { isHeld, handlers } = useHold();
+	const list = usePageList({ ...filter, sort, order, after }, PAGE_SIZE, isHeld);
+	const isUrl = typedHostOf(search) !== undefined && !search.includes('*');
+	const noMatch = <>No page matches. {isUrl && <a href={pageHref({ url: search })}>Look up this very URL</a>}</>;
+	return (
+		<Loaded query={list} whileLoading={sort ? 'Sorting… On a large site, a search makes this quicker.' : 'Searching…'}>
+			{({ pages, next }) => (
+				<>
+					<div {...handlers} aria-busy={list.isPlaceholderData}>
+						<PageTable pages={pages} whenEmpty={after ? 'There are no more pages.' : noMatch} />
+					</div>
+					<Pager view="pages" params={params} next={next} />
+				</>
+			)}
+		</Loaded>
 	);
 }
 
@@ -92,25 +97,5 @@ function PageCount({ filter }: { filter: Query }): VNode | null {
 		<>
 			{total > 0 && `at least ${count(total, 'page')}`} <Button onPress={() => setMaxSteps(Infinity)}>Count all</Button>
 		</>
-	);
-}
-
-function Pager({ params, next }: { params: Params; next: string | null }): VNode {
-	const here = hrefOf('pages', params);
-	const previous = previousHrefs.get(here);
-	const following = next && hrefOf('pages', { ...params, after: next });
-	return (
-		<nav class="buttons" aria-label="More pages" onClick={() => scrollTo(0, 0)}>
-			{params.after && (
-				<a class="button" href={previous ?? hrefOf('pages', { ...params, after: undefined })}>
-					{previous ? 'Previous' : 'First'}
-				</a>
-			)}
-			{following && (
-				<a class="button" href={following} onClick={() => previousHrefs.set(following, here)}>
-					Next
-				</a>
-			)}
-		</nav>
 	);
 }

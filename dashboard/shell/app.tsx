@@ -6,6 +6,7 @@ import { Empty } from '../components/card.tsx';
 import { Tabs } from '../components/controls.tsx';
 import { CrawlersView } from '../crawlers/view.tsx';
 import { FreshnessView } from '../freshness/view.tsx';
+import { HostPagesView } from '../hosts/pages.tsx';
 import { HostsView } from '../hosts/view.tsx';
 import { InvalidateView } from '../invalidate/view.tsx';
 import { OverviewView } from '../overview/view.tsx';
@@ -15,6 +16,7 @@ import { StatusContext, useLive } from '../queries.ts';
 import { hrefOf, useRoute, type View, type ViewProps } from '../router.ts';
 import { useConnectionProblem } from './connection.ts';
 import { Header } from './header.tsx';
+import { usePlace } from './place.ts';
 
 /** A view with a `parent` has no tab of its own. */
 const VIEWS = new Map<string, { title: string; Content: FunctionComponent<ViewProps>; parent?: View }>([
@@ -22,6 +24,7 @@ const VIEWS = new Map<string, { title: string; Content: FunctionComponent<ViewPr
 	['pages', { title: 'Pages', Content: PagesView }],
 	['page', { title: 'Page', Content: PageView, parent: 'pages' }],
 	['hosts', { title: 'Hosts', Content: HostsView }],
+	['host', { title: 'Pages of a host', Content: HostPagesView, parent: 'hosts' }],
 	['crawlers', { title: 'Crawlers', Content: CrawlersView }],
 	['freshness', { title: 'Freshness', Content: FreshnessView }],
 	['add', { title: 'Add pages', Content: AddView }],
@@ -30,15 +33,15 @@ const VIEWS = new Map<string, { title: string; Content: FunctionComponent<ViewPr
 const NO_VIEW = { title: 'Not found', Content: () => <Empty>There is no such view.</Empty>, parent: undefined };
 
 export function App(): VNode {
-	const { view, params } = useRoute();
+	const { view, params, hash } = useRoute();
 	const { title, Content, parent } = VIEWS.get(view) ?? NO_VIEW;
 	const query = useLive<Status>('status');
 	const problem = useConnectionProblem(query);
 	const status = query.data;
 	useEffect(() => {
 		document.title = `${title} · Render queue`;
-		scrollTo(0, 0);
 	}, [title]);
+	usePlace(`${view} ${params.url}`, hash);
 
 	const tabs = [...VIEWS]
 		.filter(([, entry]) => !entry.parent)

@@ -1,10 +1,13 @@
 import type { VNode } from 'preact';
 import { useEffect, useRef } from 'preact/hooks';
+import type { PageReport } from '../../protocol/page-report.ts';
 import type { Status } from '../../protocol/status.ts';
+import { get } from '../api.ts';
 import { Form } from '../components/controls.tsx';
 import { Badge } from '../components/text.tsx';
 import { QUEUE_LABELS } from '../labels.ts';
 import { pageHref } from '../page/link.tsx';
+import { typedHostOf } from '../pages/list.ts';
 import { hrefOf } from '../router.ts';
 import { PauseButton } from './pause-button.tsx';
 
@@ -37,12 +40,12 @@ function Search(): VNode {
 		return () => removeEventListener('keydown', onKey);
 	}, []);
 
-	const search = (text: string): void => {
-		location.hash = /^https?:\/\/[^*]+$/i.test(text) ? pageHref({ url: text }) : hrefOf('pages', { search: text });
+	const search = async (text: string): Promise<void> => {
 		input.current!.value = '';
+		location.hash = (await namesPage(text)) ? pageHref({ url: text }) : hrefOf('pages', { search: text });
 	};
 	return (
-		<Form onSubmit={({ text }) => search(text)}>
+		<Form onSubmit={({ text }) => void search(text)}>
 			<input
 				ref={input}
 				type="search"
@@ -55,4 +58,12 @@ function Search(): VNode {
 			/>
 		</Form>
 	);
+}
+
+/** Text with no scheme may as well be a part of a URL, so the node is asked. */
+async function namesPage(text: string): Promise<boolean> {
+	if (text.includes('*') || !typedHostOf(text)) return false;
+	if (/^https?:/i.test(text)) return true;
+	const report = await get<PageReport>('page_report', { url: text }).catch(() => undefined);
+	return Boolean(report?.explanation ?? report?.stored ?? report?.excludedBy);
 }

@@ -1,11 +1,12 @@
 import assert from 'node:assert/strict';
+import { once } from 'node:events';
 import { readFile } from 'node:fs/promises';
 import { beforeEach, describe, test } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { serve, serveSite } from '../rendering/support.ts';
+import { serve, serveProxy, serveSite, startWorker } from '../rendering/support.ts';
 import { crawl, htmlOf, postPage, TOKEN } from '../support/crawler.ts';
 import { NEEDS_CHROMIUM, useDashboard } from '../support/dashboard.ts';
-import { useHarper } from '../support/harper.ts';
+import { ADMIN, useHarper } from '../support/harper.ts';
 import { DAY, HOUR, keyOf, range, urlOf } from '../support/rig.ts';
 import { until } from '../support/wait.ts';
 
@@ -47,7 +48,7 @@ describe('the dashboard in Chromium', NEEDS_CHROMIUM, () => {
 			await open('');
 			await sees('main[aria-busy=true]', 'Loading…');
 			letThrough();
-			await sees('.headline', 'Nothing is scheduled yet');
+			await sees('.headline.bad', 'No renderer is working.');
 			await follow('Add a sitemap or pages');
 			await sees('pre', 'sitemaps:');
 			await follow('Crawlers');
@@ -69,7 +70,7 @@ describe('the dashboard in Chromium', NEEDS_CHROMIUM, () => {
 			const { page, sees, open } = await openTab(context, undefined, { ...PHONE, isRealTime: true });
 			await page.clock.install();
 			await open('');
-			await sees('.headline', 'Nothing is scheduled yet');
+			await sees('.headline.bad', 'No renderer is working.');
 			await page.evaluate(() => scrollTo(0, document.body.scrollHeight));
 			const hung = [];
 			await page.route('**/status', (route) => hung.push(route));
@@ -90,6 +91,28 @@ describe('the dashboard in Chromium', NEEDS_CHROMIUM, () => {
 	});
 
 	describe('the overview', () => {
+		test('each worker has a row, and the loss of the last is said at once, busy or idle', async (context) => {
+			const { page, sees } = await openTab(context, '');
+			const proxy = await serveProxy(context, harper.url);
+			const options = { ...ADMIN, concurrency: 1, render: (_job, signal) => once(signal, 'abort').then(() => {}) };
+			const idle = startWorker(context, { ...options, nodes: [harper.url] });
+			await sees('.headline.plain', 'Nothing is scheduled yet');
+			await idle.stop();
+			await sees('.headline.bad', 'No renderer is working.');
+
+			await schedule([urlOf('slow')]);
+			const busy = startWorker(context, { ...options, nodes: [proxy.origin] });
+			await until('its job', () => busy.eventsOf('started').length > 0);
+			await sees('.headline.good', 'Keeping up');
+			assert.deepEqual((await page.locator('td .badge').allInnerTexts()).toSorted(), ['Gone', 'Working']);
+			// To the node, this is a worker that was killed with a job in hand.
+			proxy.cut();
+			await sees('.headline.bad', 'No renderer is working, and 1 page is due.');
+			assert.match(await (await harper.request('metrics')).text(), /^render_sweep_risk\{kind="no-renderer"\} 1$/m);
+			proxy.mend();
+			await busy.stop();
+		});
+
 		test('the time to catch up follows the recent rate, and a pause', async (context) => {
 			await schedule(urlsOn('backlog.test', 800));
 			const { sees, seesFact } = await openTab(context, '');
@@ -112,8 +135,8 @@ describe('the dashboard in Chromium', NEEDS_CHROMIUM, () => {
 			await harper.report(await claim(range(15).flatMap((index) => urlsOn(`h${index}.test`, 4))), HTTP_500);
 			assert.equal((await harper.call('status')).capacity.backlog, 0);
 			const { sees, follow } = await openTab(context, '');
-			await sees('.headline.bad h2', /^Renders are failing: 60 pages on 15 hosts \(h\d+\.test, .* and 12 more\)/);
-			await sees('.headline p', 'the origin answered 500');
+			await sees('.headline.bad h2', 'Renders are failing');
+			await sees('.headline p', /^60 pages on 15 hosts \(h\d+\.test, .* and 12 more\).*the origin answered 500/);
 			await follow('See failing pages');
 			await sees('.heading', '60 pages');
 		});
@@ -147,6 +170,18 @@ describe('the dashboard in Chromium', NEEDS_CHROMIUM, () => {
 			await page.waitForResponse('**/status');
 			assert.deepEqual(await button.boundingBox(), place);
 			assert.deepEqual(await pausedHosts(), ['c.test']);
+		});
+
+		test("a host's link lists that host alone", async (context) => {
+			const others = ['https://shop.test.example/a', 'https://a.test/?from=https://shop.test/', 'https://shop.tests/a'];
+			await schedule([urlOf('a', 'shop.test'), 'http://shop.test:8080/b', ...others]);
+			const { sees, follow } = await openTab(context, 'hosts');
+			await follow('shop.test');
+			await sees('.heading', /1 page/);
+			await follow('http://shop.test:*');
+			await sees('td', 'http://shop.test:8080/b');
+			await follow('Invalidate these…');
+			await sees('button', 'Invalidate 1 page');
 		});
 
 		test('one with nothing due is paused, resumed and retried', async (context) => {
@@ -192,14 +227,17 @@ describe('the dashboard in Chromium', NEEDS_CHROMIUM, () => {
 			await sees('.heading', '60 pages');
 			await page.getByLabel('Sort by').selectOption('Due soonest');
 			await sees('tbody tr:first-child', urlOf('products/59'));
-			await follow('Next');
+			await page.getByRole('link', { name: 'Next' }).press('Enter');
 			await sees('tbody tr:first-child', urlOf('products/9'));
+			await sees('a:focus', 'Next');
+			assert.ok((await page.evaluate(() => scrollY)) > 0);
 			await page.reload();
 			await sees('tbody tr:first-child', urlOf('products/9'));
 			assert.equal(await page.locator('tbody tr').count(), 10);
 
 			const [download] = await Promise.all([page.waitForEvent('download'), follow('Download CSV')]);
-			const [, ...lines] = (await readFile(await download.path(), 'utf8')).trim().split('\r\n');
+			const [header, ...lines] = (await readFile(await download.path(), 'utf8')).trimEnd().split('\r\n');
+			assert.match(`${header}\n${lines[0]}`, /^\uFEFFPage,.*\n.*"Scheduled, Never rendered"/);
 			assert.equal(lines.length, 60);
 			assert.ok(lines[0].includes(new Date(later[0].nextRenderTime).toJSON()));
 		});
@@ -208,6 +246,7 @@ describe('the dashboard in Chromium', NEEDS_CHROMIUM, () => {
 			const redirectedTo = urlOf('new', 'elsewhere.test');
 			await harper.report(await claim([urlOf('old')]), { outcome: 'redirected', statusCode: 301, redirectedTo });
 			const { page, sees, seesFact, follow } = await openTab(context, 'pages?state=parked');
+			await sees('.badge', 'Moved for good');
 			await follow(urlOf('old'));
 			await page.reload();
 			await sees('.reason', 'Parked');
@@ -235,6 +274,9 @@ describe('the dashboard in Chromium', NEEDS_CHROMIUM, () => {
 			await page.getByLabel('Render every').fill('often');
 			await press('Save');
 			await sees('dialog [role=alert]', '"often" is not a duration');
+			await page.getByLabel('Render every').fill('3600');
+			await press('Save');
+			await sees('dialog [role=alert]', 'Is that 3600 seconds, minutes or hours?');
 			await page.getByLabel('Render every').fill('6h');
 			await press('Save');
 			await seesFact('Cadence', 'every 6 h');
@@ -247,7 +289,43 @@ describe('the dashboard in Chromium', NEEDS_CHROMIUM, () => {
 			await press('Remove');
 			await sees('.reason', 'Not scheduled');
 			await sees('.empty', 'No page is stored');
+			await sees('.buttons:focus', 'Add to the schedule');
 			assert.deepEqual(await harper.rows(), []);
+		});
+
+		test('a URL is found as it is typed, an excluded one names its rule, and one with no row its result', async (context) => {
+			await harper.setOptions({ rules: [{ match: '/cart*', exclude: true }] });
+			const latin1 = Buffer.from('<meta charset=iso-8859-1><title>Caf\xe9</title><p>Th\xe9', 'latin1');
+			await store([urlOf('Tea')], latin1);
+			const { page, sees, press, follow } = await openTab(context, '');
+			const find = async (text) => {
+				await page.getByLabel('Find a page').fill(text);
+				await page.keyboard.press('Enter');
+			};
+			await find('A.TEST/Tea');
+			await sees('h2', urlOf('Tea'));
+			await follow('Source');
+			await sees('pre', '<title>Café</title>');
+			await find('a.test/cart');
+			await sees('.reason', 'The rule /cart* excludes it');
+			await find(urlOf('once'));
+			await sees('.reason', 'Not scheduled');
+			await press('Render now');
+			await harper.report(await harper.claimAll(1), { outcome: 'non-indexable', statusCode: 404 });
+			await sees('.reason', 'Gone or not indexable, HTTP 404');
+		});
+
+		test('going back to a list returns to the row that was opened', async (context) => {
+			await schedule(urlsOn('a.test', 40), Date.now() + DAY);
+			const { page, sees } = await openTab(context, 'pages');
+			await page.getByRole('link', { name: urlOf(9), exact: true }).focus();
+			const scrolled = await page.evaluate(() => scrollY);
+			await page.keyboard.press('Enter');
+			await sees('.reason', 'Scheduled');
+			await page.goBack();
+			await sees('a:focus', urlOf(9));
+			assert.ok(scrolled > 0);
+			assert.equal(await page.evaluate(() => scrollY), scrolled);
 		});
 
 		test('they are added from a sitemap, a pasted list and a file', async (context) => {
@@ -288,8 +366,11 @@ describe('the dashboard in Chromium', NEEDS_CHROMIUM, () => {
 			const jobs = await harper.claimAll(3);
 			await postPage(harper, jobs.pop(), htmlOf('New'));
 			await sees('p', '2 pages of 3');
-			for (const job of jobs) await postPage(harper, job, htmlOf('New'));
-			await sees('p', 'Done');
+			await postPage(harper, jobs[0], htmlOf('New'));
+			await harper.report(jobs[1], HTTP_500);
+			await sees('p', 'Done: 2 pages of 3');
+			await sees('p', 'Left because their renders fail: 1 page');
+			await sees('li', jobs[1].url);
 		});
 	});
 
@@ -306,7 +387,7 @@ describe('the dashboard in Chromium', NEEDS_CHROMIUM, () => {
 		for (const job of await claimWithChecks()) await postPage(harper, job, htmlOf('Fine'), { record: RECORD });
 		const [keptJob, emptiedJob] = await claimWithChecks();
 		await harper.report(keptJob, { outcome: 'unchanged' });
-		await postPage(harper, emptiedJob, '<p>');
+		await postPage(harper, emptiedJob, `<p>Emptied${MARKUP}`);
 		await harper.report(await claim([urlOf('broken')]), { outcome: 'error', error: MARKUP });
 		for (const url of [kept, kept, kept, urlOf('unknown', 'shop.test')]) await crawl(harper, url);
 		await postPage(harper, (await harper.claimAll(1))[0], htmlOf('Found'));
@@ -318,10 +399,16 @@ describe('the dashboard in Chromium', NEEDS_CHROMIUM, () => {
 				Promise.all([
 					sees('td', MARKUP),
 					seesFact('Crawler hit rate', '80%'),
-					seesFact('Hits that were current', /\d%$/),
+					seesFact('Hits that are current', /\d%$/),
 				]),
 			pages: () => Promise.all([sees('td', MARKUP), sees('.badge', 'Suspect'), sees('.badge', 'Discovered')]),
 			[viewOf(kept)]: () => Promise.all([seesFact('Crawler hits', /^4$/), seesFact('Last result', 'unchanged')]),
+			[viewOf(emptied)]: () =>
+				Promise.all([
+					sees('.outlook', /Crawlers get the stored page.*refused: .*lost its title/),
+					page.frameLocator('[title="Preview of the stored page"][sandbox=""]').getByText('Fine').waitFor(),
+					page.frameLocator('[title="Preview of the refused version"][sandbox=""]').getByText('Emptied').waitFor(),
+				]),
 			hosts: () => sees('tr:has(.badge.warn)', MARKUP),
 			freshness: () =>
 				Promise.all([
@@ -389,7 +476,7 @@ describe('the dashboard in Chromium', NEEDS_CHROMIUM, () => {
 		assert.notEqual((await harper.call('status')).status, 'paused');
 	});
 
-	test('the first screen names an accident, and how to accept it', async (context) => {
+	test('the first screen names an accident, and the time line accepts it after a confirmation', async (context) => {
 		const urls = urlsOn('broken.test', 20);
 		await Promise.all((await claim(urls)).map((job) => postPage(harper, job, htmlOf(job.url))));
 		await schedule(urls.slice(0, 3));
@@ -397,9 +484,15 @@ describe('the dashboard in Chromium', NEEDS_CHROMIUM, () => {
 			await harper.report(await harper.claim(20, 200), { outcome: 'non-indexable', statusCode: 404 });
 			return (await harper.call('status')).accidents.length > 0;
 		});
-		context.after(() => harper.call('accept', { host: 'broken.test' }));
-		const { sees } = await openTab(context, '');
+		const { page, sees, press } = await openTab(context, '');
 		await sees('.headline', 'broken.test is suspect: most of its pages give HTTP 404.');
 		await sees('main', 'render-sweep accept broken.test');
+		await page.locator('.events').getByRole('button', { name: 'Accept the change of broken.test' }).click();
+		await press('Cancel');
+		assert.equal((await harper.call('status')).accidents.length, 1);
+		await page.keyboard.press('Enter');
+		await press('Accept');
+		await sees('.events', /broken\.test gave HTTP 404\. It was accepted after/);
+		assert.deepEqual((await harper.call('status')).accidents, []);
 	});
 });

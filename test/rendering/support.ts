@@ -34,7 +34,11 @@ export function serveSite(context, pages) {
 /** A reverse proxy that notes the routes it passes on. Like nginx, by default it replaces the Host header. */
 export async function serveProxy(context, target, { keepsHost = false } = {}) {
 	const routes = [];
+	const sockets = new Set();
+	let isCut = false;
 	const origin = await serve(context, (incoming, response) => {
+		if (isCut) return response.destroy();
+		sockets.add(incoming.socket);
 		routes.push(incoming.url.split('/').at(-1));
 		const headers = { ...incoming.headers, ...(!keepsHost && { host: new URL(target).host }) };
 		const outgoing = request(target + incoming.url, { method: incoming.method, headers }, (answer) =>
@@ -43,7 +47,11 @@ export async function serveProxy(context, target, { keepsHost = false } = {}) {
 		response.on('close', () => outgoing.destroy());
 		incoming.pipe(outgoing.on('error', () => response.destroy()));
 	});
-	return { origin, routes };
+	function cut() {
+		isCut = true;
+		for (const socket of sockets) socket.destroy();
+	}
+	return { origin, routes, cut, mend: () => (isCut = false) };
 }
 
 /** A node whose routes are the given functions of the body. One that returns a number answers with that status. */
