@@ -32,6 +32,8 @@ import { accept, listAccidents } from './accidents/inquiries.ts';
 import { countRemaining } from './invalidation/remaining.ts';
 import { holdPresence } from './jobs/presence.ts';
 import { readClusterRisks } from './status/cluster-risks.ts';
+import { readAttention } from './attention/attention.ts';
+import { checkNow } from './changes/check-now.ts';
 
 export { errorLog, mount, PACKAGE_DIRECTORY, queueStatusTable, servingOptions } from './app/runtime.ts';
 export { failuresToCsv, PAGE_FORMATS } from './lists/csv.ts';
@@ -64,6 +66,8 @@ export const api = {
 	importOnce: whenReady(importOnce),
 	remove: whenReady(remove),
 	renderNow: whenReady(renderNow),
+	checkNow: whenReady(checkNow),
+	attention: whenReady(readAttention),
 	retry: whenReady(retry),
 	complete: whenReady(complete),
 	completeWithContent: whenReady(completeWithContent),

@@ -101,6 +101,7 @@ export const crawlerLogQuery = closedObject({
 	crawler: z.enum(CRAWLERS).optional(),
 	result: z.enum([...SERVING_RESULTS, ...RESULT_GROUP_NAMES]).optional(),
 	match: pattern.optional(),
+	status: z.coerce.number().pipe(wholeNumber(100, 999)).optional(),
 	since: timeInQuery.optional(),
 	until: timeInQuery.optional(),
 	after: listCursor.optional(),

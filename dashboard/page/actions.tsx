@@ -25,6 +25,12 @@ export function RenderNowButton({ page }: Props): VNode {
 	return <ActionButton action={renderNow}>Render now</ActionButton>;
 }
 
+export function CheckNowButton({ page }: Props): VNode {
+	const checkNow = (): Promise<string> =>
+		post('check_now', page).then(() => 'It is due for a check, and is rendered only if an input has changed.');
+	return <ActionButton action={checkNow}>Check now</ActionButton>;
+}
+
 export function AddButton({ page }: Props): VNode {
 	return (
 		<ActionButton action={() => schedule(page).then(() => 'Added. Its first render is due now.')}>

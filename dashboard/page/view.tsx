@@ -2,15 +2,18 @@ import { Fragment, type VNode } from 'preact';
 import type { Explanation } from '../../protocol/explain.ts';
 import type { CrawlerOutlook, LastResult, PageReport } from '../../protocol/page-report.ts';
 import type { PageRequest } from '../../protocol/page-request.ts';
+import { WARNING_WORDS } from '../../protocol/page-warnings.ts';
 import { OUTCOMES } from '../../protocol/page-words.ts';
 import { maskPasswords } from '../../protocol/secrets.ts';
 import { Card, Loaded } from '../components/card.tsx';
 import { Tabs } from '../components/controls.tsx';
 import { Badge, Time, type Tone } from '../components/text.tsx';
+import { list } from '../format.ts';
 import { FLAG_LABELS, STATE_LABELS } from '../labels.ts';
 import { useLive, useStatus } from '../queries.ts';
 import { hrefOf, type ViewProps } from '../router.ts';
-import { AddButton, CadenceButton, RemoveButton, RenderNowButton } from './actions.tsx';
+import { Account } from './account.tsx';
+import { AddButton, CadenceButton, CheckNowButton, RemoveButton, RenderNowButton } from './actions.tsx';
 import { PageFacts } from './facts.tsx';
 import { Inputs } from './inputs.tsx';
 import { pageHref, unmask } from './link.tsx';
@@ -34,6 +37,7 @@ export function PageView({ params: { url = '', deviceType, show } }: ViewProps):
 				<Devices page={page} />
 				<Loaded query={query}>{(answer) => <Summary page={page} report={answer} />}</Loaded>
 			</Card>
+			{report?.explanation?.account && <Account {...report.explanation.account} />}
 			{report && <Versions {...report} page={page} showsSource={show === 'source'} />}
 			{report && <Inputs {...report} />}
 		</Fragment>
@@ -53,14 +57,20 @@ function Devices({ page }: { page: PageRequest }): VNode | null {
 
 function Summary({ page, report }: { page: PageRequest; report: PageReport }): VNode {
 	const { crawlers, explanation, refused, excludedBy } = report;
+	const { partial = [], warnings = [] } = (report.stored?.isInForce && explanation) || {};
 	return (
 		<>
 			<p class={`report outlook ${crawlers.verdictStatus ? 'blue' : ANSWER_TONES[crawlers.answer]}`}>
 				<strong>{crawlers.summary}</strong>
 				{refused && <span>A later render was refused: {refused.error}</span>}
+				{partial.length > 0 && <span>It is partial: it lacks what {list(partial)} gave.</span>}
+				{warnings.map((warning) => (
+					<span key={warning}>{WARNING_WORDS[warning]}</span>
+				))}
 			</p>
 			{explanation ? <Scheduled explanation={explanation} /> : <Unscheduled {...report} />}
 			<div class="buttons">
+				{excludedBy === null && report.inputs.length > 0 && explanation?.checks && <CheckNowButton page={page} />}
 				{excludedBy === null && <RenderNowButton page={page} />}
 				{excludedBy === null && !explanation && <AddButton page={page} />}
 				{explanation && <CadenceButton page={page} hasOwn={explanation.intervalSource === 'row'} />}

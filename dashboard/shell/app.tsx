@@ -2,6 +2,7 @@ import type { FunctionComponent, VNode } from 'preact';
 import { useEffect } from 'preact/hooks';
 import type { Status } from '../../protocol/status.ts';
 import { AddView } from '../add/view.tsx';
+import { AttentionView } from '../attention/view.tsx';
 import { Empty } from '../components/card.tsx';
 import { Tabs } from '../components/controls.tsx';
 import { CrawlersView } from '../crawlers/view.tsx';
@@ -21,6 +22,7 @@ import { usePlace } from './place.ts';
 /** A view with a `parent` has no tab of its own. */
 const VIEWS = new Map<string, { title: string; Content: FunctionComponent<ViewProps>; parent?: View }>([
 	['overview', { title: 'Overview', Content: OverviewView }],
+	['attention', { title: 'Attention', Content: AttentionView }],
 	['pages', { title: 'Pages', Content: PagesView }],
 	['page', { title: 'Page', Content: PageView, parent: 'pages' }],
 	['hosts', { title: 'Hosts', Content: HostsView }],

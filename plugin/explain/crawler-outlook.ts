@@ -56,7 +56,8 @@ export function outlookOf(context: Context, holdings: StoredHoldings): CrawlerOu
 	return without(answer, `Crawlers get the stored page${BECAUSE[standing]}.${kept}`);
 }
 
-function describeVerdict({ statusCode, headers: { location } }: StoredVerdict): string {
+function describeVerdict({ statusCode, headers: { location }, reason }: StoredVerdict): string {
+	if (reason === 'soft-404') return 'HTTP 404, since the site shows for it what it shows for a made-up path';
 	if (location !== undefined) return `a redirect (HTTP ${statusCode}) to ${quote(location)}`;
 	return statusCode < 300 ? 'a page that says noindex' : `HTTP ${statusCode}, and no stored page`;
 }

@@ -1,6 +1,7 @@
 import { isSuspectError } from '../../protocol/checks.ts';
 import { MINUTE_MS, SECOND_MS } from '../../protocol/limits.ts';
 import { emptyPageCount } from '../../protocol/pages.ts';
+import { PageSurvey } from '../attention/stored-pages.ts';
 import { hasKnownInputs } from '../changes/page-inputs.ts';
 import { saveUnknown } from '../changes/unknown.ts';
 import { normalizeRow } from '../domain/row.ts';
@@ -20,6 +21,7 @@ export async function countPages(context: Context, signal?: AbortSignal): Promis
 	const { memory, store, clock, invalidations, options } = context;
 	const count = emptyPageCount(clock.now());
 	const requests = new UncheckedRequests();
+	const survey = new PageSurvey(context);
 	let unknown = 0;
 	for await (const keys of paced(clock, store.pages.scanKeys(KEYS_PER_READ), SLOW_REST_MS, signal)) {
 		const owned = memory.cluster.onlyOwned(keys, (key) => key);
@@ -28,6 +30,7 @@ export async function countPages(context: Context, signal?: AbortSignal): Promis
 		for (const [index, page] of pages.entries()) {
 			if (!page) continue;
 			const holdings = { key: owned[index], row: normalizeRow(owned[index], rows[index]), page };
+			await survey.add(holdings);
 			count.stored++;
 			count.bytes += page.byteLength + (page.inputs?.length ?? 0);
 			if (rows[index] === undefined) count.orphaned++;
@@ -41,6 +44,7 @@ export async function countPages(context: Context, signal?: AbortSignal): Promis
 		}
 	}
 	memory.stats.setPageCount({ ...count, uncheckedBy: requests.most() });
+	await survey.save();
 	await saveUnknown(context, count.stored, unknown);
 	return Math.min(MAX_GAP_MS, Math.max(MIN_GAP_MS, count.stored * GAP_PER_PAGE_MS));
 }

@@ -1,4 +1,4 @@
-/** Keeps for the operator what a result brought if it left no other trace: a render that was refused, or that had no row. */
+/** Keeps for the operator what a result brought if it left no other trace: a refused render, a soft 404, or one with no row. */
 import { messageOf } from '../../protocol/errors.ts';
 import { hashText } from '../../protocol/hash.ts';
 import type { RenderResult } from '../../protocol/results.ts';
@@ -8,7 +8,7 @@ import type { KeptResult, Store } from '../ports/store.ts';
 import type { Context } from '../sync/context.ts';
 import { PageUpload } from './upload.ts';
 
-type Shelf = 'refused' | 'once';
+type Shelf = 'refused' | 'once' | 'soft-404';
 
 interface Written {
 	row?: Row;
@@ -41,11 +41,22 @@ export async function readKept(store: Store, shelf: Shelf, key: string): Promise
 	return (await store.keptResults.read(slotsOf(shelf, key))).find((kept) => kept?.key === key);
 }
 
+export async function readShelf(store: Store, shelf: Exclude<Shelf, 'refused'>): Promise<KeptResult[]> {
+	const slots = Array.from({ length: SLOTS_PER_SHELF }, (_, slot) => `${shelf} ${slot}`);
+	const kept = (await store.keptResults.read(slots)).filter((result) => result !== undefined);
+	// Two nodes may have chosen different slots for one page.
+	return [...new Map(kept.map((result) => [result.key, result])).values()];
+}
+
 function shelfFor(
 	{ report, upload }: Job,
 	{ row, decision: { status, outcome, nextRow } }: Written,
 ): Shelf | undefined {
-	if (status !== 'accepted' || !row || (row.isMiss && row.oneOff)) return undefined;
+	if (status !== 'accepted' || !row) return undefined;
+	const isUnknownUrl = row.isMiss && row.oneOff;
+	if (report.reason === 'soft-404' && outcome!.outcome === 'non-indexable' && (isUnknownUrl || nextRow))
+		return 'soft-404';
+	if (isUnknownUrl) return undefined;
 	const isRender = upload !== undefined || (report.account !== undefined && Boolean(report.content?.length));
 	if (outcome!.outcome === 'failed' && isRender && nextRow) return 'refused';
 	return nextRow === null && !(upload && outcome!.outcome === 'rendered') ? 'once' : undefined;

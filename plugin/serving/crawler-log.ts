@@ -81,12 +81,13 @@ async function withSaved({ store, clock }: Context, filter: CrawlerLogFilter, fo
 }
 
 function selectorOf(filter: CrawlerLogFilter): (node: string, requests: readonly NumberedRequest[]) => Entry[] {
-	const { result, match, since = 0, until = Infinity, after } = filter;
+	const { result, match, status, since = 0, until = Infinity, after } = filter;
 	const results = resultsMeantBy(result);
 	const matches = match === undefined ? (): boolean => true : compilePattern(match);
 	return (node, requests) =>
 		requests
-			.filter(({ at, result, url }) => at >= since && at < until && results.includes(result) && matches(url))
+			.filter(({ at, result }) => at >= since && at < until && results.includes(result))
+			.filter((request) => request.status === (status ?? request.status) && matches(request.url))
 			.map(({ sequence, ...request }) => ({
 				value: request.at,
 				key: `${node} ${request.crawler} ${String(sequence).padStart(10, '0')}`,

@@ -20,6 +20,8 @@ import {
 /** Of a crawler that fills its ring sooner than this, every request is counted and only some are logged. */
 const DRAIN_GAP_MS = 250;
 const SAVE_GAP_MS = 2 * SECOND_MS;
+/** After a quiet time, this many saves wait for no gap. So a stop loses next to nothing unless crawlers are busy. */
+const BURST_SAVES = 30;
 /** While nothing can be saved, older requests make way. */
 const MAX_UNSAVED_REQUESTS = 20_000;
 
@@ -28,7 +30,7 @@ export class HistoryKeeper {
 	readonly #node: string;
 	#cursors: Saved['cursors'] | undefined;
 	#unsaved: NumberedRequest[] = [];
-	#saveAt = 0;
+	#saveAt = -Infinity;
 
 	constructor(context: ServingContext, node: string) {
 		this.#context = context;
@@ -45,7 +47,7 @@ export class HistoryKeeper {
 		const { store, servingMemory, clock } = this.#context;
 		const cursors = await this.#drain();
 		if (this.#unsaved.length === 0) return;
-		this.#saveAt = clock.monotonic() + SAVE_GAP_MS;
+		this.#saveAt = Math.max(this.#saveAt, clock.monotonic() - BURST_SAVES * SAVE_GAP_MS) + SAVE_GAP_MS;
 		const saved = await this.#readSaved();
 		const readings = servingMemory.meters.read();
 		const key = hourKey(clock.now(), this.#node);

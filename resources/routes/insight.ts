@@ -41,6 +41,14 @@ const risks = jsonRoute({
 	handle: () => api.risks(),
 });
 
+const attention = jsonRoute({
+	method: 'GET',
+	access: 'operator',
+	summary: "What is wrong with the site's pages, by cause and in order of hits",
+	input: z.object({}),
+	handle: () => api.attention(),
+});
+
 const accidents = jsonRoute({
 	method: 'GET',
 	access: 'operator',
@@ -83,6 +91,7 @@ export const INSIGHT_ROUTES: Record<string, Route> = {
 	crawler_log: crawlerLog,
 	crawler_history: crawlerHistory,
 	risks,
+	attention,
 	accidents,
 	history,
 	metrics,

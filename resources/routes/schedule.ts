@@ -43,6 +43,14 @@ const renderNowRoute = jsonRoute({
 	handle: (page) => api.renderNow(page),
 });
 
+const checkNow = jsonRoute({
+	method: 'POST',
+	access: 'operator',
+	summary: "Check a page's inputs now, and render it only if one has changed",
+	input: pageSchema,
+	handle: (page) => api.checkNow(page),
+});
+
 const exportRoute = jsonRoute({
 	method: 'GET',
 	access: 'operator',
@@ -59,5 +67,6 @@ export const SCHEDULE_ROUTES: Record<string, Route> = {
 	import: importRoute,
 	remove,
 	render_now: renderNowRoute,
+	check_now: checkNow,
 	export: exportRoute,
 };

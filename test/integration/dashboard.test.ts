@@ -416,6 +416,7 @@ describe('the dashboard in Chromium', NEEDS_CHROMIUM, () => {
 					seesFact('Held back', /^1$/),
 					seesFact('Disk', /^[1-9]\d+ bytes$/),
 				]),
+			attention: () => Promise.all([sees('h3', /Failing <img src=x/), sees('h3', /Suspect It has lost its title/)]),
 			add: () => sees('h2', 'Add pages'),
 			'invalidate?match=*': () => sees('li', kept),
 			crawlers: () => Promise.all([sees('td', MARKUP), sees('tr', /^Google75%301/)]),
