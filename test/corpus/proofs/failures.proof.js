@@ -1,5 +1,5 @@
 import { useRenderer } from '../../renderer/support.ts';
-import { hasFailed, NO_RULE } from './pages.js';
+import { assertFacts, hasFailed, NO_RULE } from './pages.js';
 import { assertWhole, everyRequest, OPTIONS, proof, withFault, withReferences } from './support.js';
 
 proof('failures', 'With each request failed in turn, a render fails or is whole', () => {
@@ -13,6 +13,8 @@ proof('failures', 'With each request failed in turn, a render fails or is whole'
 				await context.test(`${request.key}: ${fault.status ?? 'reset'}`, async (test) => {
 					const result = await withFault(shared.site, request, fault, () => render(request.id));
 					if (hasFailed(result)) test.diagnostic(`failed: ${result.error ?? result.statusCode}`);
+					// Without its stylesheet a page has its content in other lines.
+					else if (request.type === 'css') assertFacts(result, shared.site, request.id);
 					else await assertWhole(result, shared, request.id);
 				});
 			}

@@ -44,11 +44,11 @@ export async function openPlainBrowser() {
 	const { viewport } = deviceOf('desktop');
 	const withoutScripts = await browser.newContext({ viewport, javaScriptEnabled: false });
 
-	async function inPage(opening, site, show) {
+	async function inPage(opening, site, show, unseen) {
 		const page = await opening;
 		try {
 			await show(page);
-			const leftOut = [CONSENT_DIALOGS, site.definition.moving].filter(Boolean).join();
+			const leftOut = [CONSENT_DIALOGS, site.definition.moving, unseen].filter(Boolean).join();
 			// The function goes as text, since tsx would add its own helpers' names to it.
 			const view = await page.evaluate(`{ const __name = (f) => f; (${readView})(${JSON.stringify(leftOut)}) }`);
 			return { view, hasConsentDialog: await page.locator('#klaro .cm-modal, #cc-main .cm').first().isVisible() };
@@ -60,10 +60,15 @@ export async function openPlainBrowser() {
 	return {
 		close: () => browser.close(),
 		live: (site, url) =>
-			inPage(browser.newPage({ viewport }), site, async (page) => {
-				await page.goto(url, { timeout: 120_000 });
-				await sleep(PLAIN_WAIT_MS);
-			}),
+			inPage(
+				browser.newPage({ viewport }),
+				site,
+				async (page) => {
+					await page.goto(url, { timeout: 120_000 });
+					await sleep(PLAIN_WAIT_MS);
+				},
+				'noscript',
+			),
 		/** Without scripts, and with nothing from the site's own origin. */
 		stored: (site, url, body) =>
 			inPage(withoutScripts.newPage(), site, async (page) => {
