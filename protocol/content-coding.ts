@@ -14,6 +14,7 @@ const DECODERS: Record<string, { whole: typeof zlib.gunzipSync; stream(options: 
 export const ENCODINGS = [...Object.keys(DECODERS), IDENTITY];
 
 const CHUNK_BYTES = 128 * 1024;
+const SMALLEST_CHUNK_BYTES = 16 * 1024;
 
 /** HTTP takes `x-gzip` for `gzip`. */
 export function withoutAlias(header: string): string {
@@ -38,8 +39,12 @@ export function decode(content: Buffer, encoding: string): Buffer {
 export function decodeUpTo(maxBytes: number, content: Buffer, encoding: string): Buffer | undefined {
 	if (content.length > maxBytes) return undefined;
 	if (encoding === IDENTITY) return content;
+	// Gzip ends with the size that it claims. Room for all of that saves joining the pieces.
+	const claimed =
+		encoding === 'gzip' && content.length >= 4 ? content.readUInt32LE(content.length - 4) + 1 : CHUNK_BYTES;
+	const chunkSize = Math.min(maxBytes, Math.max(claimed, SMALLEST_CHUNK_BYTES));
 	try {
-		return DECODERS[encoding].whole(content, { maxOutputLength: maxBytes, chunkSize: Math.min(maxBytes, CHUNK_BYTES) });
+		return DECODERS[encoding].whole(content, { maxOutputLength: maxBytes, chunkSize });
 	} catch (error) {
 		if ((error as NodeJS.ErrnoException).code === 'ERR_BUFFER_TOO_LARGE') return undefined;
 		throw new HttpError(400, `content: not valid ${encoding} (${messageOf(error)})`);

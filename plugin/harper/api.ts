@@ -92,11 +92,18 @@ export function harperTable(database: string, name: string): HarperTable {
 	return table;
 }
 
-/** The same table, but its `put` does not first load the old record, which on Harper 5 is a trip to the thread pool. */
-export function withoutLoading(table: HarperTable): HarperTable {
-	const Table = table as unknown as new () => object;
+/**
+ * The same table, but its `put` does not first load the old record, which on Harper 5 is a trip to the thread pool. While
+ * `isLoneNode`, it also names the writer as node 0, which Harper would otherwise look up on disk three times a put.
+ */
+export function forPuts(table: HarperTable, isLoneNode: () => boolean): HarperTable {
+	const Table = table as unknown as new () => { _writeUpdate(...args: unknown[]): unknown };
 	return class extends Table {
 		static loadAsInstance = false;
+
+		override _writeUpdate(id: unknown, record: unknown, isWhole: unknown, options?: unknown): unknown {
+			return super._writeUpdate(id, record, isWhole, options ?? (isLoneNode() ? { nodeId: 0 } : undefined));
+		}
 	} as unknown as HarperTable;
 }
 

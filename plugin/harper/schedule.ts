@@ -63,8 +63,8 @@ export class HarperSchedule implements ScheduleStore {
 		return records.map(({ cacheKey }) => String(cacheKey));
 	}
 
-	scanRows(pageSize: number, afterKey = ''): AsyncIterable<[string, StoredRow][]> {
-		return asRows(this.#rows.scan(pageSize, afterKey));
+	scanRows(pageSize: number, afterKey = '', keysOnly = false): AsyncIterable<[string, StoredRow][]> {
+		return asRows(this.#rows.scan(pageSize, afterKey, keysOnly));
 	}
 
 	scanRowsBack(pageSize: number, beforeKey?: string): AsyncIterable<[string, StoredRow][]> | undefined {

@@ -4,10 +4,10 @@ import { SECOND_MS } from '../../protocol/limits.ts';
 import { VERSION_STEP_MS } from '../domain/versions.ts';
 import type { WriteKind } from '../ports/disk.ts';
 import {
+	forPuts,
 	inTransaction,
 	searchAll,
 	unguarded,
-	withoutLoading,
 	type Entry,
 	type HarperContext,
 	type HarperRecord,
@@ -114,14 +114,18 @@ export class VersionedTable {
 		return this.#replicatedClock?.getMonotonicTimestamp() ?? Date.now() - BACKDATING_MS;
 	}
 
+	get #isRocks(): boolean {
+		return (this.table.primaryStore as Partial<RocksClock> | undefined)?.getMonotonicTimestamp !== undefined;
+	}
+
 	get #replicatedClock(): RocksClock | undefined {
-		const store = this.table.primaryStore as Partial<RocksClock> | undefined;
-		return store?.getMonotonicTimestamp && hasPeers() ? (store as RocksClock) : undefined;
+		return this.#isRocks && hasPeers() ? (this.table.primaryStore as unknown as RocksClock) : undefined;
 	}
 
 	/** Stages a whole record. */
 	put(key: string, record: object, context: HarperContext): unknown {
-		return (this.#forPuts ??= withoutLoading(this.table)).put(key, record, context);
+		this.#forPuts ??= forPuts(this.table, () => this.#isRocks && mayUseRawStores() && !hasPeers());
+		return this.#forPuts.put(key, record, context);
 	}
 
 	/** Commits one transaction for each distinct version. If one fails, it rejects once the others have ended. */

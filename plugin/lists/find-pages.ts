@@ -28,19 +28,22 @@ const DUE_STATES: readonly PageFilter['state'][] = ['ready', 'leased', 'retrying
 
 /**
  * Passes the selected rows to `take` in order of key, until it returns false or the time is up. Resolves to the key to go
- * on after, or to null at the end of the range.
+ * on after, or to null at the end of the range. With `keysOnly`, the rows may come empty.
  */
 export async function findPages(
 	context: Context,
 	{ match = '*', state }: PageFilter,
 	{ after, until }: KeyRange,
 	take: (rows: KeyedRow[]) => boolean | Promise<boolean>,
+	keysOnly = false,
 ): Promise<string | null> {
 	const { store, clock } = context;
 	const deadline = clock.monotonic() + READ_BUDGET_MS;
 	const selectOwn = selectorOf(context, match);
 	const indexed = await indexedKeys(context, state, after);
-	const pages = indexed ? readRows(store.schedule, indexed) : scanMatching(store.schedule, [match], after);
+	const scanRows = (pageSize: number, afterKey?: string): AsyncIterable<KeyedRow[]> =>
+		store.schedule.scanRows(pageSize, afterKey, keysOnly && !state);
+	const pages = indexed ? readRows(store.schedule, indexed) : scanMatching({ scanRows }, [match], after);
 	for await (const page of paced(clock, pages)) {
 		const [last] = page[page.length - 1];
 		const isLast = until !== undefined && inTableOrder(last, until) >= 0;

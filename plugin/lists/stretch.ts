@@ -96,10 +96,11 @@ export async function countStretch(
 ): Promise<{ count: number; next: string | null }> {
 	if (context.invalidations.isBehind) await context.invalidations.refresh();
 	let count = 0;
-	const next = await findPages(context, filter, range, (rows) => {
+	const add = (rows: KeyedRow[]): boolean => {
 		count += rows.length;
 		return true;
-	});
+	};
+	const next = await findPages(context, filter, range, add, true);
 	return { count, next };
 }
 

@@ -130,10 +130,9 @@ export class Writer {
 
 	async #commit(group: Write[]): Promise<Map<Write, unknown>> {
 		const failures = new Map<Write, unknown>();
-		await Promise.all(
-			group
-				.filter((write) => write.prepare)
-				.map((write) => this.#prepare(write).catch((error: unknown) => failures.set(write, error))),
+		await this.#prepare(
+			group.filter((write) => write.prepare),
+			failures,
 		);
 		const succeeded = (): Write[] => group.filter((write) => !failures.has(write));
 		await this.#update(succeeded(), failures);
@@ -172,10 +171,17 @@ export class Writer {
 		return registry.holdsKey(registry.keyLockOf(hashText(key)));
 	}
 
-	async #prepare(write: Write): Promise<void> {
-		const [row] = await this.#context.store.schedule.read([write.key]);
-		if (!this.#holdsLock(write)) throw lostLock();
-		await write.prepare?.(row);
+	async #prepare(writes: Write[], failures: Map<Write, unknown>): Promise<void> {
+		if (writes.length === 0) return;
+		const reading = this.#context.store.schedule.read(writes.map(({ key }) => key));
+		const prepare = async (write: Write, index: number): Promise<void> => {
+			const rows = await reading;
+			if (!this.#holdsLock(write)) throw lostLock();
+			await write.prepare?.(rows[index]);
+		};
+		await Promise.all(
+			writes.map((write, index) => prepare(write, index).catch((error: unknown) => failures.set(write, error))),
+		);
 	}
 
 	/** A group that fails is tried again row by row, so that one bad row stops no other. */

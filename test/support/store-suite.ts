@@ -228,6 +228,34 @@ const CASES = {
 		await store.hits.drop(Object.keys(totals).map(keyOf));
 	},
 
+	async 'a scan for keys leaves out deleted rows, and has the short and the long ones'(store) {
+		await put(store, { a: 1, gone: 2 });
+		await put(store, { long: 3, rewritten: 4 }, { lastError: 'x'.repeat(500) });
+		await put(store, { gone: null, rewritten: null });
+		await put(store, { rewritten: 5 });
+		const pages = await collect(store.schedule.scanRows(2, '', true));
+		assert.deepEqual(
+			pages.flat().map(([key]) => nameOf(key)),
+			['a', 'long', 'rewritten'],
+		);
+	},
+
+	async 'pages of one size that are replaced are each read with their own content'({ pages }) {
+		const head = { statusCode: 200, headers: {}, encoding: 'identity', digest: 'd', etag: 'e', modifiedAt: 1 };
+		const contentOf = (name, version) => Buffer.alloc(20_000, `${name} ${version}`);
+		for (const renderedAt of [1, 2, 3]) {
+			await Promise.all(
+				numbered(3).map((name) => pages.write(keyOf(name), { ...head, renderedAt }, contentOf(name, renderedAt))),
+			);
+			for (const name of numbered(3)) {
+				const page = await pages.read(keyOf(name));
+				assert.ok((await page.readContent()).equals(contentOf(name, renderedAt)) && (await page.isReadable()));
+			}
+		}
+		await pages.drop(numbered(3).map(keyOf));
+		assert.deepEqual(await collect(pages.scanKeys(2)), []);
+	},
+
 	async 'a pause is stored once, and lifted only by its own host and node'({ pauses }) {
 		const stored = async () => (await pauses.read()).map(({ host, node }) => `${host} ${node}`).toSorted();
 		for (const pause of [{ host: 'h' }, { host: 'h' }, { host: 'h', node: 'n' }]) await pauses.set(pause, true);
