@@ -65,7 +65,7 @@ export function readPlan(sectionNames: readonly string[]): Plan {
 		.option('--due <count>', 'overdue rows; at most half of all', wholeNumber(MIN_DUE, MAX_DUE))
 		.option('--churn <count>', 'how often every row is rewritten', wholeNumber(0, 100))
 		.option('--rounds <count>', 'rounds of each timing; the median counts', wholeNumber(1, 100))
-		.option('--pages <count>', 'pages that the footprint section stores', wholeNumber(1, 20_000_000))
+		.option('--pages <count>', 'pages that the footprint and changed sections store', wholeNumber(1, 20_000_000))
 		.option('--renders <count>', 'renders that it then stores over them', wholeNumber(0, 100_000_000))
 		.addOption(
 			new Option('--engine <name>', 'inside Harper, or on RocksDB alone')

@@ -24,7 +24,8 @@ const MAX_WAITING_INPUTS = 50_000;
 const MAX_LOOKUPS = 8;
 const MAX_WALKS = 2;
 const TURN_MS = 20;
-const MARKS_PER_TURN = 500;
+/** Requests wait while a commit is staged, so it is kept small. */
+const MARKS_PER_TURN = 100;
 
 /** Changes that share a search. */
 interface Batch {

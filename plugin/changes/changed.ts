@@ -15,6 +15,7 @@ export async function changed(context: Context, given: readonly string[]): Promi
 	}
 	const at = clock.now();
 	const inputs = [...new Set(given.flatMap((input) => spellingsToKeep(input, at)))];
-	await store.changes.write([[invalidationId(at, drawToken(random)), { at, inputs }]]);
-	return { at, unknown: await countUnknown(context) };
+	const id = invalidationId(at, drawToken(random));
+	const [, unknown] = await Promise.all([store.changes.write([[id, { at, inputs }]]), countUnknown(context)]);
+	return { at, unknown };
 }

@@ -7,6 +7,7 @@ import { PatternIndex } from './pattern-index.ts';
 const USER_INFO = /^(https?:\/\/)[^/?#]*@/i;
 const SECRET_NAME =
 	/token|secret|passw|credential|signature|session|jwt|csrf|xsrf|auth(?!or(?!i[sz]))|api[-_]?key|^(?:key|sig|sid)$/i;
+const JSON_WEB_TOKEN = /\beyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*/g;
 const BUSTER_NAME = /^(?:_+|_?(?:cb|rnd|rand|nocache|cache[-_]?bust(?:er)?))$/i;
 const RANDOM_FRACTION = /^0\.\d{10,}$/;
 
@@ -65,7 +66,10 @@ export class ChangedUrls {
 }
 
 function withoutCredentials(url: string): string {
-	return withoutParameters(url.replace(USER_INFO, '$1'), (name) => SECRET_NAME.test(name));
+	return withoutParameters(
+		url.replace(USER_INFO, '$1'),
+		(name, value) => SECRET_NAME.test(name) || value.search(JSON_WEB_TOKEN) >= 0,
+	);
 }
 
 /** The other parameters keep their spelling. One with no `=` is a value with no name. */

@@ -38,6 +38,7 @@ describe('a changed input', () => {
 	const NAMED = [
 		['HTTPS://API.test:443/products/%31#top', ['plain']],
 		['https://user:secret@api.test/products/1?access_token=secret', ['plain']],
+		['https://api.test/products/1?as=eyJhbGciOiJI.eyJzdWIiOiIx.secret', ['plain']],
 		['https://api.test/search?page=2&q=tea', ['query']],
 		['https://api.test/search?q=coffee&page=2', []],
 		['https://api.test/stock', ['busted', 'other']],

@@ -37,6 +37,16 @@ export function idOf(page: string): number {
 	return Number.parseInt(page.slice(page.lastIndexOf('-') + 1));
 }
 
+/** The URL of a page's own data, after this many deploys. */
+export function dataOf(id: number, deploy = 0): string {
+	return `https://api.shop.test/build-${deploy}/products/${id}`;
+}
+
+/** The URL of a script that all pages share. */
+export function bundleOf(index: number, deploy = 0): string {
+	return `https://cdn.shop.test/build-${deploy}/chunk-${index}.js`;
+}
+
 export function rowAt(id: number, nextRenderTime: number): Row {
 	return {
 		cacheKey: keyOf(id),

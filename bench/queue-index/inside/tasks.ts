@@ -2,6 +2,7 @@
 import { loadBarePages } from './bare-pages.ts';
 import { baselineSweep } from './baseline.ts';
 import { isSteering, setHistories } from './cadence-tasks.ts';
+import { cpuOfIndexing, passWithRecords } from './change-tasks.ts';
 import { dropInvalidations, ruleEdit } from './pattern-tasks.ts';
 import { addHits, grantsUntilMostHit, readEveryRow, unmarkRows } from './hit-tasks.ts';
 import { cpuMs } from './measuring.ts';
@@ -49,12 +50,14 @@ const TASKS = {
 	coldStart,
 	copySmallPages,
 	countIndex,
+	cpuOfIndexing,
 	cpuOfWrites,
 	dropInvalidations,
 	grantsUntilMostHit,
 	isSteering,
 	loadBarePages,
 	makeDue,
+	passWithRecords,
 	putBareRows,
 	putPages,
 	readEveryRow,

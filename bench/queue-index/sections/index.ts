@@ -2,6 +2,7 @@ import type { Bench } from '../bench.ts';
 import type { Corpus, FreshFigures } from '../corpus.ts';
 import type { Measurement } from '../report/report.ts';
 import { measureAdaptiveRate, measureCadence } from './cadence.ts';
+import { measureChanged } from './changed.ts';
 import { measureChecks } from './checks.ts';
 import { measureDecay, traceDecay } from './decay.ts';
 import { measureFootprint } from './footprint.ts';
@@ -37,6 +38,7 @@ export const LONE_SECTIONS: Record<string, Section> = {
 	rendering: measureRendering,
 	month: measureMonth,
 	results: measureResults,
+	changed: measureChanged,
 	checks: measureChecks,
 	serving: measureServing,
 	release: measureAgainstRelease,
