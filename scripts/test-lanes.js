@@ -3,7 +3,8 @@ import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'nod
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 
-const FILES_PER_LANE = 7;
+export const LANES = '.local/test/lanes-';
+const FILES_PER_LANE = 8;
 /** A file that needs a Harper of its own, or that would change the environment of the others. */
 const LONER = /useHarper\(\{ (stage|threads)|isShared: false|process\.env\.\w+ = /;
 
@@ -21,7 +22,7 @@ export function sharesHarper(path) {
  */
 export function writeLanes(paths) {
 	mkdirSync('.local/test', { recursive: true });
-	const folder = mkdtempSync('.local/test/lanes-');
+	const folder = mkdtempSync(LANES);
 	process.once('exit', () => rmSync(folder, { recursive: true }));
 	const count = Math.ceil(paths.length / FILES_PER_LANE);
 	return Array.from({ length: count }, (_, lane) => {

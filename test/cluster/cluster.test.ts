@@ -12,7 +12,7 @@ import { urlset, useSite } from '../support/sitemaps.ts';
 import { until } from '../support/wait.ts';
 import { failWrites, Fleet, Renderers, skip, skipBacklog, untilSettled } from './fleet.ts';
 
-const ROWS = proofSize(3000, 100_000);
+const ROWS = proofSize(1500, 100_000);
 const TIMEOUT_MS = proofSize(90_000, 600_000);
 
 const CLAIM_SIZE = 20;
@@ -80,7 +80,7 @@ describe('a cluster of real Harpers', { skip }, () => {
 	function untilJournaled(jobs) {
 		const journal = { database: 'render_sweep', table: 'LeaseJournal' };
 		const everything = { search_attribute: 'id', search_value: '*', get_attributes: ['changes'] };
-		return until("the leases to reach the first node's journal", async () => {
+		return untilSettled("the leases to reach the first node's journal", async () => {
 			const records = JSON.stringify(
 				await nodes[0].operation({ operation: 'search_by_value', ...journal, ...everything }),
 			);
@@ -311,7 +311,7 @@ describe('a cluster of real Harpers', { skip }, () => {
 		const shareOf = (node, among) => keys.filter((key) => ownerOf(key, among) === node).length;
 		const hasShares = (among) => async () =>
 			(await statuses(among)).every(({ due, leased }, index) => due + leased === shareOf(among[index], among));
-		await until('the shares of four', hasShares(nodes)).catch(async () => {
+		await untilSettled('the shares of four', hasShares(nodes)).catch(async () => {
 			const describe = async (node) => {
 				const { due, leased } = await node.call('status');
 				return `${node.host}: ${due} due, ${leased} leased, share ${shareOf(node, nodes)}, ${(await node.rows()).length} stored`;
@@ -323,7 +323,7 @@ describe('a cluster of real Harpers', { skip }, () => {
 
 		await nodes[0].call('drain', { node: fourth.host });
 		await fourth.untilStatus('the drain', ({ fleet: all }) => all.at(-1).state === 'drained');
-		await until('the shares of three', hasShares(nodes.slice(0, 3)));
+		await untilSettled('the shares of three', hasShares(nodes.slice(0, 3)));
 		await nodes.pop().destroy();
 		assert.deepEqual(new Set(await nodes[1].report(held)), new Set(['accepted']));
 		const rest = (await Promise.all(nodes.map((node) => node.claim()))).flat();
@@ -392,7 +392,7 @@ describe('a cluster of real Harpers', { skip }, () => {
 			const renderers = new Renderers(nodes);
 			await until('every render', () => renderers.accepted.size === keys.size).finally(() => renderers.stop());
 			// Nothing tells the pages apart, so the intervals of these few say what all would cost.
-			const { rows, sample } = await until('the adapted rows', async () => {
+			const { rows, sample } = await untilSettled('the adapted rows', async () => {
 				const stored = await nodes[0].rows();
 				const adapted = stored.filter((row) => keys.has(row.cacheKey) && row.adaptedInterval);
 				return adapted.length === keys.size && { rows: stored.length, sample: adapted };

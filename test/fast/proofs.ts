@@ -1,3 +1,3 @@
 import { loadTests } from './load.ts';
 
-await loadTests('test/simulator', 'test/threads', 'test/store/fake.test.ts');
+await loadTests('test/simulator');

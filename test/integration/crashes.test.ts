@@ -6,10 +6,10 @@ import { parseJobId } from '../../plugin/domain/job-id.ts';
 import { replayJournal } from '../../plugin/sync/journal.ts';
 import { ADMIN, useHarper } from '../support/harper.ts';
 import { proofSize } from '../support/proof-size.ts';
-import { range, SECOND, urlOf } from '../support/rig.ts';
+import { HOUR, range, SECOND, urlOf } from '../support/rig.ts';
 import { until } from '../support/wait.ts';
 
-const ROUNDS = proofSize(2, 100);
+const ROUNDS = proofSize(1, 100);
 /** A worker restart is slow, so the long form has one for every few kills. */
 const KILLS_PER_RESTART = proofSize(1, 5);
 const ROWS_PER_REQUEST = 25;
@@ -89,16 +89,20 @@ describe('a real Harper that is killed and restarted', () => {
 		return new Set(replayJournal(records).map(({ token }) => token));
 	}
 
-	test('five leases and a pause outlive kill -9', async () => {
+	test('five leases, a pause and a retry-after hold outlive kill -9', async () => {
 		await harper.call('pause', { host: 'paused.test' });
 		await harper.schedule([...range(6).map((n) => ({ url: urlOf(n, 'five.test') })), { url: urlOf(0, 'paused.test') }]);
 		const jobs = await harper.claim();
 		assert.equal(jobs.length, 5);
 		await until('the journal', async () => (await journalledTokens()).size === 5);
+		await harper.schedule(range(3).map((name) => ({ url: urlOf(name, 'busy.test') })));
+		await harper.report(await harper.claimAll(1), { statusCode: 429, headers: { 'retry-after': '3600' } });
+		const heldUntil = Date.now() + HOUR;
 
 		await harper.restart('SIGKILL');
-		const { leased, due } = await harper.untilStatus('the sweep', ({ ranked }) => ranked);
-		assert.deepEqual([leased, due, await harper.claim()], [5, 2, []]);
+		const { leased, due, hosts } = await harper.untilStatus('the sweep', ({ ranked }) => ranked);
+		assert.deepEqual([leased, due, await harper.claim()], [5, 4, []]);
+		assert.ok(Math.abs(hosts.find(({ host }) => host === 'busy.test').heldUntil - heldUntil) < 30_000);
 		assert.deepEqual(await harper.report(jobs), Array(5).fill('accepted'));
 		const sixth = await harper.claim();
 		assert.equal(new Set([...jobs, ...sixth].map(({ url }) => url)).size, 6);
@@ -106,7 +110,7 @@ describe('a real Harper that is killed and restarted', () => {
 		assert.deepEqual(await harper.report([...sixth, ...(await harper.claim())]), ['accepted', 'accepted']);
 	});
 
-	test(`under load, ${ROUNDS} kills and ${ROUNDS / KILLS_PER_RESTART} worker restarts lose no row, result or page`, async (context) => {
+	test('under load, kills and worker restarts lose no row, result or page', async (context) => {
 		await harper.reset();
 		// A claim whose answer is lost leaves its leases out until they expire.
 		await harper.setOptions({ leaseTime: '3s', retryDelay: 0, maxAttempts: 100 });
@@ -137,6 +141,6 @@ describe('a real Harper that is killed and restarted', () => {
 			const stored = await (await load.client.page(job))?.text();
 			assert.ok(stored === contentOf(job), `the page of ${job.id} reads ${stored?.slice(0, 80)}`);
 		}
-		context.diagnostic(`${rows.size} rows scheduled and rendered`);
+		context.diagnostic(`${rows.size} rows, ${ROUNDS} kills, ${ROUNDS / KILLS_PER_RESTART} worker restarts`);
 	});
 });

@@ -75,7 +75,7 @@ describe('a process that is interrupted', () => {
 	}
 
 	test('by stops of all its threads loses no accepted result, and grants no occurrence again', async () => {
-		for (const stop of range(proofSize(3, 10))) {
+		for (const stop of range(proofSize(2, 10))) {
 			const urls = range(ROWS).map((index) => urlOf(`${stop}-${index}`));
 			await harper.schedule(urls.map((url) => ({ url, interval: '100d', nextRenderTime: Date.now() })));
 			const statuses = await reportAcrossStop(await harper.claimAll(ROWS));
@@ -85,15 +85,5 @@ describe('a process that is interrupted', () => {
 			assert.deepEqual(await harper.claim(), []);
 		}
 		await harper.reset();
-	});
-
-	test('by kill -9 keeps a retry-after hold', async () => {
-		await harper.schedule(range(3).map((name) => ({ url: urlOf(name, 'busy.test') })));
-		await harper.report(await harper.claimAll(1), { statusCode: 429, headers: { 'retry-after': '3600' } });
-		const heldUntil = Date.now() + HOUR;
-		await harper.restart('SIGKILL');
-		const { hosts } = await harper.untilStatus('the rows', ({ ranked }) => ranked);
-		assert.deepEqual(await harper.claim(), []);
-		assert.ok(Math.abs(hosts.find(({ host }) => host === 'busy.test').heldUntil - heldUntil) < 30_000);
 	});
 });

@@ -3,57 +3,54 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { describe, test } from 'node:test';
+import { after, before, describe, test } from 'node:test';
 import { componentDirectory } from '../../cli/serve/harper-process.ts';
-import { stageOptions, stagePlugin } from '../../cli/serve/stage.ts';
+import { stagePlugin } from '../../cli/serve/stage.ts';
 import { ADMIN, TestHarper, useHarper } from '../support/harper.ts';
 import { reservePorts } from '../support/ports.ts';
 import { assertMainJobRuns, writeHostConfig } from '../support/host.ts';
 import { keyOf, range, urlOf } from '../support/rig.ts';
 import { until } from '../support/wait.ts';
 
-function harperFor(context, setup) {
-	const harper = new TestHarper(setup);
-	context.after(() => harper.destroy());
-	return harper;
-}
-
 describe('loading', () => {
-	test('as a plugin, the host block overrides the defaults, reloads live, and survives a bad edit', async (context) => {
+	describe('as a plugin', () => {
 		const host = (root) => componentDirectory(root, 'host');
-		const harper = harperFor(context, {
+		const harper = new TestHarper({
 			stage(root) {
 				stagePlugin(join(host(root), 'node_modules/harper-render-sweep'), { maxClaim: 7 });
-				writeHostConfig(host(root), { sweepCap: 123, readyCapacity: 5000, timeout: 40_000 });
+				writeHostConfig(host(root), { sweepInterval: 'often' });
 			},
 		});
-		await harper.start();
-		const { options, rebuilds } = await harper.call('status');
-		assert.deepEqual([options.sweepCap, options.readyCapacity, options.maxClaim, rebuilds], [123, 5000, 7, 0]);
-		await assertMainJobRuns(harper);
+		before(() => harper.spawn());
+		after(() => harper.destroy());
 
-		writeHostConfig(host(harper.root), { sweepInterval: '5s', readyCapacity: 5000 });
-		await harper.untilEveryThread(
-			'the edit',
-			({ options }) => options.sweepInterval === 5000 && options.sweepCap === 500_000,
-		);
-		writeHostConfig(host(harper.root), { sweepInterval: '6s', sweepCapp: 1, readyCapacity: 5000 });
-		const kept = await harper.untilStatus('the bad edit', ({ optionsProblem }) => optionsProblem !== null);
-		assert.match(kept.optionsProblem, /"sweepCapp"; the nearest known key is "sweepCap"/);
-		assert.equal(kept.options.sweepInterval, 5000);
-	});
+		test('with a bad option it refuses to serve and says why, until a restart with good ones', async () => {
+			await assert.rejects(harper.process.whenServing(), /503 .*sweepInterval: .*often.* is not a duration/);
+			writeHostConfig(host(harper.root), { sweepCap: 123, readyCapacity: 5000, timeout: 40_000 });
+			await harper.restartWorkers();
+			await harper.untilEveryThread('a working plugin', ({ status }) => status === 'empty');
+		});
 
-	test('with a bad option it refuses to serve and says why, until a restart with good ones', async (context) => {
-		const harper = harperFor(context, { options: { sweepInterval: 'often' } });
-		await harper.spawn();
-		await assert.rejects(harper.process.whenServing(), /503 .*sweepInterval: .*often.* is not a duration/);
-		stageOptions(componentDirectory(harper.root), {});
-		await harper.operation({ operation: 'restart_service', service: 'http_workers' });
-		await harper.untilStatus('a working plugin', ({ status }) => status === 'empty');
+		test('the host block overrides the defaults, reloads live, and survives a bad edit', async () => {
+			const { options, rebuilds } = await harper.call('status');
+			assert.deepEqual([options.sweepCap, options.readyCapacity, options.maxClaim, rebuilds], [123, 5000, 7, 0]);
+			await assertMainJobRuns(harper);
+
+			writeHostConfig(host(harper.root), { sweepInterval: '5s', readyCapacity: 5000 });
+			await harper.untilEveryThread(
+				'the edit',
+				({ options }) => options.sweepInterval === 5000 && options.sweepCap === 500_000,
+			);
+			writeHostConfig(host(harper.root), { sweepInterval: '6s', sweepCapp: 1, readyCapacity: 5000 });
+			const kept = await harper.untilStatus('the bad edit', ({ optionsProblem }) => optionsProblem !== null);
+			assert.match(kept.optionsProblem, /"sweepCapp"; the nearest known key is "sweepCap"/);
+			assert.equal(kept.options.sweepInterval, 5000);
+		});
 	});
 
 	test('`serve` runs it, follows its options file, and stops cleanly on SIGTERM', async (context) => {
-		const harper = harperFor(context, { stage: () => {} });
+		const harper = new TestHarper({ stage: () => {} });
+		context.after(() => harper.destroy());
 		const config = join(harper.root, 'options.yaml');
 		const ports = (await reservePorts('127.0.0.1')).map(String);
 		const flags = [

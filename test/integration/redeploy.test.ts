@@ -1,15 +1,16 @@
 import assert from 'node:assert/strict';
-import { execFileSync } from 'node:child_process';
+import { execFile } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { before, describe, test } from 'node:test';
+import { promisify } from 'node:util';
 import { PACKAGE_DIRECTORY } from '../../cli/package-directory.ts';
 import { stageOptions, stagePlugin } from '../../cli/serve/stage.ts';
 import { useHarper } from '../support/harper.ts';
 import { assertMainJobRuns } from '../support/host.ts';
 import { range, urlOf } from '../support/rig.ts';
 
-const run = (cwd, command, ...args) => execFileSync(command, args, { cwd, encoding: 'utf8' }).trim();
+const run = async (cwd, command, ...args) => (await promisify(execFile)(command, args, { cwd })).stdout.trim();
 
 describe('deploy_component', () => {
 	const hostLimits = { 'five.test': { concurrency: 5 } };
@@ -17,10 +18,10 @@ describe('deploy_component', () => {
 	const unpacked = join(harper.root, 'package');
 	const tarball = join(harper.root, 'release.tgz');
 	// The tarball is given its dependencies, so that Harper has nothing to download.
-	before(() => {
+	before(async () => {
 		stagePlugin(unpacked, {});
 		const flags = ['--silent', '--ignore-scripts', '--pack-destination', harper.root];
-		run(harper.root, 'tar', '--extract', '--file', run(PACKAGE_DIRECTORY, 'npm', 'pack', ...flags));
+		await run(harper.root, 'tar', '--extract', '--file', await run(PACKAGE_DIRECTORY, 'npm', 'pack', ...flags));
 	});
 
 	/** Deploys a release with five leases out, and returns the status once it serves. */
@@ -29,7 +30,7 @@ describe('deploy_component', () => {
 		await harper.schedule(range(6).map((index) => ({ url: urlOf(`${name}-${index}`, 'five.test') })));
 		const jobs = await harper.claimAll(5);
 		stageOptions(unpacked, (harper.options = { hostLimits, ...options }));
-		run(harper.root, 'tar', '--create', '--gzip', '--file', tarball, 'package');
+		await run(harper.root, 'tar', '--create', '--gzip', '--file', tarball, 'package');
 		await harper.operation({ operation: 'deploy_component', project: 'harper-render-sweep', ...source() });
 		await harper.restartWorkers();
 
@@ -46,12 +47,9 @@ describe('deploy_component', () => {
 		assert.equal((await assertLeasesOutlive('same', { maxClaim: 101 }, asPayload)).rebuilds, 0);
 	});
 
-	test('with another readyCapacity hands them to a new memory', async () => {
-		const { options } = await assertLeasesOutlive('resized', { maxClaim: 102, readyCapacity: 5000 }, asPayload);
+	test("by a package that Harper's root config then names, with another readyCapacity, hands them to a new memory", async () => {
+		const byName = () => ({ package: `file:${tarball}` });
+		const { options } = await assertLeasesOutlive('resized', { maxClaim: 102, readyCapacity: 5000 }, byName);
 		assert.equal(options.readyCapacity, 5000);
-	});
-
-	test("by a package that Harper's root config then names starts the plugin too", async () => {
-		await assertLeasesOutlive('named', { maxClaim: 103, readyCapacity: 5000 }, () => ({ package: `file:${tarball}` }));
 	});
 });

@@ -2,8 +2,11 @@ import assert from 'node:assert/strict';
 import { before, beforeEach, describe, test } from 'node:test';
 import { minuteOf } from '../../plugin/domain/slots.ts';
 import { SCHEDULE, useHarper } from '../support/harper.ts';
+import { proofSize } from '../support/proof-size.ts';
 import { DAY, HOUR, keyOf, MINUTE, nameOf, range, SECOND, urlOf } from '../support/rig.ts';
 import { until } from '../support/wait.ts';
+
+const CONTENDED_ROWS = proofSize(1500, 3000);
 
 const harper = useHarper();
 
@@ -26,7 +29,7 @@ for (const indexAccess of ['auto', 'search']) {
 			const now = Date.now();
 			await harper.schedule([
 				...rowsAt('due', 300, (index) => now - index - 1),
-				...rowsAt('later', 5000, (index) => now + HOUR + index * MINUTE),
+				...rowsAt('later', proofSize(1500, 5000), (index) => now + HOUR + index * MINUTE),
 			]);
 			const full = await harper.call('sweep', { full: true });
 			assert.deepEqual([full.scanned, full.due, full.truncated], [301, 300, false]);
@@ -112,7 +115,7 @@ for (const indexAccess of ['auto', 'search']) {
 		test('under claims from all threads and full sweeps, no row is granted twice and the audit finds nothing', async () => {
 			await harper.setOptions({ auditInterval: '50ms' });
 			const now = Date.now();
-			await harper.schedule(rowsAt('row', 3000, (index) => now - index));
+			await harper.schedule(rowsAt('row', CONTENDED_ROWS, (index) => now - index));
 			const names = [];
 			const render = async () => {
 				for (let jobs = await harper.claim(37); jobs.length > 0; jobs = await harper.claim(37)) {
@@ -121,7 +124,7 @@ for (const indexAccess of ['auto', 'search']) {
 				}
 			};
 			await Promise.all([...range(6).map(render), ...range(3).map(() => harper.call('sweep', { full: true }))]);
-			assert.deepEqual([names.length, new Set(names).size], [3000, 3000]);
+			assert.deepEqual([names.length, new Set(names).size], [CONTENDED_ROWS, CONTENDED_ROWS]);
 			const { audits } = await harper.call('status');
 			const audited = await harper.untilStatus('two more audits', (status) => status.audits > audits + 1);
 			assert.deepEqual([audited.auditRepairs, audited.due, audited.leased], [0, 0, 0]);

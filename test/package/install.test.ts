@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { execFile } from 'node:child_process';
-import { cpSync, existsSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { cpSync, existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { after, before, describe, test } from 'node:test';
@@ -15,18 +15,31 @@ process.env.npm_config_cache = resolve('.local/npm-cache');
 
 const run = async (cwd, command, ...args) => (await promisify(execFile)(command, args, { cwd })).stdout.trim();
 
+/** To build from git npm installs every development package, and these, which no build reads, are most of them. */
+const TEST_PACKAGES =
+	/^(harperdb|miniflare|playwright-core|oxlint|prettier|c8|tsx|express|prerender-node|fast-check|react|vue|lit|@emotion)\b/;
+
+function withoutTestPackages(manifest) {
+	const { devDependencies, ...rest } = JSON.parse(manifest);
+	const kept = Object.entries(devDependencies).filter(([name]) => !TEST_PACKAGES.test(name));
+	return JSON.stringify({ ...rest, devDependencies: Object.fromEntries(kept) });
+}
+
 describe('installed outside the checkout', () => {
 	const folder = mkdtempSync(join(tmpdir(), 'render-sweep-'));
 	const repository = join(folder, 'repository');
-	let tarball;
+	let manifest, tarball;
 	after(() => rmSync(folder, { recursive: true, force: true }));
 	before(async () => {
 		for (const file of (await run('.', 'git', 'ls-files', '--cached', '--others', '--exclude-standard')).split('\n')) {
 			if (existsSync(file)) cpSync(file, join(repository, file));
 		}
+		manifest = readFileSync('package.json', 'utf8');
+		writeFileSync(join(repository, 'package.json'), withoutTestPackages(manifest));
 		await run(repository, 'git', 'init');
 		await run(repository, 'git', 'add', '.');
 		await run(repository, 'git', '-c', 'user.name=test', '-c', 'user.email=test@example.com', 'commit', '-m', 'Test');
+		writeFileSync(join(repository, 'package.json'), manifest);
 		// Without tsconfig.json, packing takes the build that is there.
 		cpSync('dist', join(repository, 'dist'), { recursive: true });
 		rmSync(join(repository, 'tsconfig.json'));
@@ -52,8 +65,8 @@ describe('installed outside the checkout', () => {
 
 	test('from a git URL, as a plugin of a host', (context) => installInHost(context, `git+file://${repository}`));
 
-	test('packing leaves the manifest as it was', async () => {
-		assert.equal(await run(repository, 'git', 'diff', 'package.json'), '');
+	test('packing leaves the manifest as it was', () => {
+		assert.equal(readFileSync(join(repository, 'package.json'), 'utf8'), manifest);
 	});
 
 	test('the lock file is whole, for Linux and macOS', async () => {

@@ -11,16 +11,21 @@ import { ReadStamps } from '../../plugin/memory/ready/read-stamps.ts';
 import { Writer } from '../../plugin/sync/writer.ts';
 import { Sweeper } from '../../plugin/sweep/sweeper.ts';
 import { Journal } from '../../plugin/sync/journal.ts';
+import { DiskGuard } from '../../plugin/disk/guard.ts';
 import { FakeStore } from '../support/fake-store.ts';
 import { HOUR } from '../support/rig.ts';
 import { SERVING_BUGS } from './serving/bugs.ts';
 import { Simulation } from './simulation.ts';
 
-/** Each `plant` takes a function that replaces a method of a class until the test is over. `options` make it show sooner. */
+/**
+ * Each `plant` takes a function that replaces a method of a class until the test is over. `options` make it show sooner,
+ * and so does `firstSeed`, a seed that has shown it before.
+ */
 const BUGS = [
 	{
 		name: 'an old read that overrules a newer one',
 		symptom: /^early grant/,
+		firstSeed: 21,
 		plant: (replace) => replace(ReadStamps, 'isOvertaken', () => () => false),
 	},
 	{
@@ -31,11 +36,13 @@ const BUGS = [
 	{
 		name: 'leases that never reach the disk',
 		symptom: /^lease lost/,
+		firstSeed: 15,
 		plant: (replace) => replace(Journal, 'flush', () => async () => {}),
 	},
 	{
 		name: 'a reopened feed that is not caught up',
 		symptom: /^row forgotten/,
+		firstSeed: 124,
 		plant: (replace) => replace(Sweeper, 'resync', () => () => {}),
 	},
 	{
@@ -46,17 +53,20 @@ const BUGS = [
 	{
 		name: 'render-now rows that go first however often they fail',
 		symptom: /^never rendered/,
+		firstSeed: 11,
 		plant: (replace) => replace(Ration, 'endRun', () => () => {}),
 	},
 	{
 		name: 'render-now rows that may fill memory',
 		symptom: /^never rendered/,
+		firstSeed: 10,
 		plant: (replace) =>
 			replace(ReadySet, 'makeReady', (set, makeReady) => (entry) => (makeReady(entry), set.urgentCounts.fill(0))),
 	},
 	{
 		name: 'junk that counts against its host',
 		symptom: /^host shut/,
+		firstSeed: 9,
 		plant: (replace) =>
 			replace(
 				CircuitBreaker,
@@ -69,6 +79,7 @@ const BUGS = [
 	{
 		name: 'a freeze of the whole process that is held against its threads',
 		symptom: /^(result lost|double result)/,
+		firstSeed: 54,
 		plant: plantLockTheft,
 	},
 	{
@@ -79,6 +90,7 @@ const BUGS = [
 	{
 		name: 'a result that is accepted though its page could not be written',
 		symptom: /^page lost: .* is marked as rendered/,
+		firstSeed: 10,
 		plant: (replace) => plantInPages(replace, ({ write }) => ({ write: (...page) => write(...page).catch(() => {}) })),
 	},
 	{
@@ -97,13 +109,21 @@ const BUGS = [
 	{
 		name: 'a check that is taken for a full render',
 		symptom: /^render skipped: .* is past maxRenderAge/,
+		firstSeed: 29,
 		options: { maxRenderAge: '3s', defaultInterval: '2s', serving: null },
 		plant: (replace) => plantInHeads(replace, ({ confirmedAt }) => ({ grantedAt: confirmedAt })),
 	},
 	{
 		name: 'a guard that gives way at once',
 		symptom: /^page lost: .* first suspect render/,
+		firstSeed: 76,
 		plant: (replace) => plantInHeads(replace, () => ({ guardedUntil: 0 })),
+	},
+	{
+		name: 'a commit that is acknowledged behind a gap in the log',
+		symptom: /^write lost/,
+		firstSeed: 338,
+		plant: (replace) => replace(DiskGuard, 'write', () => (_database, _kind, commit) => commit()),
 	},
 ];
 
@@ -153,7 +173,7 @@ function plantInHeads(replace, spoil) {
 }
 
 describe('the simulator catches', () => {
-	for (const { name, symptom, options, plant } of [...BUGS, ...SERVING_BUGS]) {
+	for (const { name, symptom, options, firstSeed = 1, plant } of [...BUGS, ...SERVING_BUGS]) {
 		test(name, async (context) => {
 			const originals = [];
 			const mend = () => originals.forEach(([prototype, method, sound]) => (prototype[method] = sound));
@@ -167,7 +187,7 @@ describe('the simulator catches', () => {
 					return bugFor(this, sound.bind(this))(...parameters);
 				};
 			});
-			let seed = 0;
+			let seed = firstSeed - 1;
 			let failure = '';
 			while (!symptom.test(failure)) {
 				assert.ok(++seed <= 1000, 'no seed showed it');

@@ -30,6 +30,10 @@ export function scratchFolder() {
 /** Stages the plugin with one more module, which is loaded after the plugin's own. */
 export function stagePluginWith(modulePath, root, options = {}) {
 	stagePlugin(componentDirectory(root), options);
+	addModule(modulePath, root);
+}
+
+function addModule(modulePath, root) {
 	const resources = join(componentDirectory(root), 'dist/resources');
 	cpSync(modulePath, join(resources, basename(modulePath)));
 	appendFileSync(join(resources, 'index.js'), `\nimport './${basename(modulePath)}';\n`);
@@ -225,8 +229,15 @@ class SharedHarper extends TestHarper {
 		Object.assign(this, { options, optionsInForce: options });
 		if (this.process && (await Promise.race([this.process.exited, 'running'])) === 'running') return this.#renew();
 		await this.destroy();
-		stagePluginWith(join(import.meta.dirname, 'renewal-component.js'), this.root, options);
+		this.#stage();
 		await this.start();
+	}
+
+	#stage() {
+		const { dirname: here } = import.meta;
+		stagePluginWith(join(here, 'renewal-component.js'), this.root, this.options);
+		addModule(join(here, '../store/component.js'), this.root);
+		cpSync(join(here, 'store-suite.ts'), join(componentDirectory(this.root), 'dist/resources/store-suite.js'));
 	}
 
 	/** It is stopped unless another suite follows at once. */

@@ -5,8 +5,9 @@ import { PACKAGE_DIRECTORY } from '../../cli/package-directory.ts';
 import { findHarper } from '../../cli/serve/find-harper.ts';
 import { HarperProcess } from '../../cli/serve/harper-process.ts';
 import { relocateRoot } from '../../cli/serve/relocate.ts';
+import { alone } from './ports.ts';
 
-/** Harper writes the settings that it inherits into its root, so each set of them gets a root of its own. */
+/** Harper writes the settings that it inherits into its root, so a root with any is of no use to other tests. */
 const HARPER_SETTING = /^(ANALYTICS|APPLICATIONS|AUTHENTICATION|HTTP|LOGGING|MQTT|REPLICATION|STORAGE|THREADS)_/;
 
 /**
@@ -14,9 +15,10 @@ const HARPER_SETTING = /^(ANALYTICS|APPLICATIONS|AUTHENTICATION|HTTP|LOGGING|MQT
  * a first start that goes into making keys.
  */
 export async function copyInstalledRoot(setup) {
-	if (existsSync(join(setup.root, 'home'))) return;
+	if (existsSync(join(setup.root, 'home')) || Object.keys(process.env).some((name) => HARPER_SETTING.test(name)))
+		return;
 	const folder = join(PACKAGE_DIRECTORY, '.local/installed', nameOf(setup));
-	if (!existsSync(folder)) await install(setup, folder);
+	if (!existsSync(folder)) await alone(async () => existsSync(folder) || install(setup, folder));
 	cpSync(folder, setup.root, { recursive: true, force: false });
 	relocateRoot(setup.root);
 }
@@ -24,8 +26,7 @@ export async function copyInstalledRoot(setup) {
 function nameOf({ host, credentials }) {
 	const { command, args } = findHarper();
 	const program = args[0] ?? command;
-	const settings = Object.entries(process.env).filter(([name]) => HARPER_SETTING.test(name));
-	const facts = [program, statSync(program, { throwIfNoEntry: false })?.mtimeMs, host, credentials, settings];
+	const facts = [program, statSync(program, { throwIfNoEntry: false })?.mtimeMs, host, credentials];
 	return createHash('sha256').update(JSON.stringify(facts)).digest('hex').slice(0, 16);
 }
 

@@ -1,4 +1,4 @@
-import { execFileSync, spawn, spawnSync } from 'node:child_process';
+import { execFileSync, spawn } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { once } from 'node:events';
 import { existsSync, mkdirSync, mkdtempSync, readFileSync } from 'node:fs';
@@ -8,6 +8,7 @@ import { until } from './wait.ts';
 
 export const CREDENTIALS = { username: 'admin', password: 'test-password' };
 const ENVIRONMENT = { HDB_ADMIN_USERNAME: CREDENTIALS.username, HDB_ADMIN_PASSWORD: CREDENTIALS.password };
+const HELP_PRINTER = join(import.meta.dirname, 'print-helps.js');
 
 /**
  * The folder of a past commit, compiled once. It has no dashboard and no page script, and its types are not checked, so
@@ -45,10 +46,10 @@ function installOtherVersions(folder, prefix) {
 export function commandOf(folder) {
 	const main = join(folder, 'dist/cli/main.js');
 	const env = { ...process.env, ...ENVIRONMENT, NODE_V8_COVERAGE: '' };
-	const helps = {};
+	let helps;
 	return {
-		help: (...args) =>
-			(helps[args] ??= spawnSync(process.execPath, [main, ...args, '--help'], { env, encoding: 'utf8' }).stdout),
+		help: (name = '') =>
+			(helps ??= JSON.parse(execFileSync(process.execPath, [HELP_PRINTER, main], { env, stdio: 'pipe' })))[name] ?? '',
 		/** Resolves to a function that stops it. */
 		async serve(flags) {
 			const child = spawn(process.execPath, [main, 'serve', ...flags], { env });

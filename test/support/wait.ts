@@ -10,6 +10,6 @@ export async function until(what, probe, limitMs = 30_000) {
 		const waitedMs = performance.now() - startedAt;
 		assert.ok(waitedMs < limitMs, `gave up waiting for ${what}`);
 		// A long wait polls less often, and leaves the processor to what it waits for.
-		await sleep(Math.min(Math.max(20, waitedMs / 20), 100));
+		await sleep(Math.min(Math.max(20, waitedMs / 8), 150));
 	}
 }

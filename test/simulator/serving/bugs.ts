@@ -31,6 +31,7 @@ export const SERVING_BUGS = [
 	{
 		name: 'a cached page that never falls overdue',
 		symptom: /^stale hit: .* past due/,
+		firstSeed: 14,
 		plant: (replace) => plantInCache(replace, ({ staleAt }) => ({ staleAt: staleAt && Infinity })),
 	},
 	{
@@ -41,11 +42,13 @@ export const SERVING_BUGS = [
 	{
 		name: 'a cache that is not told of a new render',
 		symptom: /^old answer/,
+		firstSeed: 48,
 		plant: (replace) => replace(ServingMemory, 'markWritten', () => () => {}),
 	},
 	{
 		name: 'a cache that calls a page stale sooner than lists do',
 		symptom: /^list disagrees/,
+		firstSeed: 19,
 		plant: (replace) => plantInCache(replace, ({ renderedAt }) => ({ staleAt: renderedAt })),
 	},
 ];
