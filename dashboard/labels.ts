@@ -10,6 +10,7 @@ import type { Label, Tone } from './components/text.tsx';
 export const QUEUE_LABELS: Record<string, Label> = {
 	queued: { text: 'Pages due', tone: 'blue' },
 	empty: { text: 'Nothing due', tone: 'plain' },
+	retrying: { text: 'Waiting to retry', tone: 'warn' },
 	paused: { text: 'Paused', tone: 'warn' },
 	unready: { text: 'Starting', tone: 'plain' },
 };

@@ -6,6 +6,8 @@ export interface Rendering extends Partial<Omit<Result, 'id' | 'headers'>> {
 	headers?: Result['headers'] | Headers;
 	/** Not compressed, whatever the headers say. The worker compresses it. */
 	content?: string | Uint8Array;
+	/** What a failed render had come to. It is never served, and with an `account` the dashboard shows it. */
+	refusedHtml?: string;
 }
 
 type Rendered = Rendering | string | Uint8Array | void;

@@ -15,6 +15,8 @@ export interface Report {
 /** Keeps a whole batch of results within the limit of one request. */
 const MAX_RESULT_BYTES = 128 * 1024;
 const MAX_MESSAGE_LENGTH = 1000;
+/** Even in gzip, a longer one would be too large for the node to keep. */
+const MAX_REFUSED_LENGTH = 8_000_000;
 const compress = promisify(gzip);
 
 /** Turns whatever `render` returns or throws into a report. A render that ignores its signal is not waited for. */
@@ -46,13 +48,16 @@ function asRendering(rendered: Awaited<ReturnType<Render>>): Rendering {
 }
 
 async function toReport({ id, render }: Job, rendering: Rendering): Promise<Report> {
-	const { content, headers: given, ...fields } = rendering;
+	const { content, refusedHtml, headers: given, ...fields } = rendering;
 	const entries = given instanceof Headers ? [...given] : Object.entries(given ?? {});
 	const headers = Object.fromEntries(entries.filter(([name]) => name.toLowerCase() !== 'content-encoding'));
 	const result = { ...fields, id, outcome: rendering.outcome ?? outcomeOf(rendering), headers };
 	if (rendering.error instanceof Error) result.error = rootCauseOf(rendering.error);
 	if (Buffer.byteLength(JSON.stringify(result)) > MAX_RESULT_BYTES) {
 		throw new RangeError(`the result, without its content, is larger than the limit of ${MAX_RESULT_BYTES} bytes`);
+	}
+	if (refusedHtml && refusedHtml.length <= MAX_REFUSED_LENGTH) {
+		return { result: { ...result, headers: { 'content-encoding': 'gzip' } }, content: await compress(refusedHtml) };
 	}
 	// Crawlers are also shown a page that is gone, or says `noindex`.
 	const isKept = result.outcome === 'rendered' || (result.outcome === 'non-indexable' && render?.forCrawlers);

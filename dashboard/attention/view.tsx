@@ -36,7 +36,11 @@ const KINDS: Record<ConcernKind, Kind> = {
 		state: 'partial',
 		meaning: 'This request has long been failing, so the pages are stored without what it gave.',
 	},
-	warning: { text: 'Hurts with crawlers', tone: 'warn', meaning: 'Crawlers get the pages so. Mend it on the site.' },
+	warning: {
+		text: 'Hurts with crawlers',
+		tone: 'warn',
+		meaning: 'That is how crawlers get these pages. Mend it on the site.',
+	},
 	uncheckable: { text: 'Cannot be checked', tone: 'blue', meaning: 'The pages are rendered in full each time.' },
 	'soft-404': {
 		text: 'Soft 404',

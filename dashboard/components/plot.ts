@@ -88,7 +88,7 @@ function optionsFor(lines: Line[]): Omit<uPlot.Options, 'width'> {
 				space: 75,
 				grid: { show: false },
 				values: (_plot, times, _axis, _space, stepSeconds) =>
-					times.map((time) => (stepSeconds < DAY_SECONDS ? timeOfDay(time, stepSeconds < 60) : dayOf(time))),
+					times.map((time) => timeOfDay(time, stepSeconds < 60).replace(/^00:00$/, dayOf(time))),
 			},
 			{
 				...axis,

@@ -44,7 +44,11 @@ function Totals(): VNode {
 					{number(checks.failedVerifications)}
 				</Fact>
 			</dl>
-			<p class="muted">{PURPOSE}</p>
+			<p class="muted">
+				{PURPOSE}
+				{checks.savedByNoise + checks.savedByCanaries > 0 &&
+					` Ignoring noise saved ${count(checks.savedByNoise, 'render')}, and canaries ${number(checks.savedByCanaries)}.`}
+			</p>
 			{uncheckable.length > 0 && (
 				<ul aria-label="Pages that cannot be checked">
 					{uncheckable.map(([reason, total]) => (

@@ -20,7 +20,7 @@ export function Figures(): VNode {
 				{number(capacity.backlog)}
 			</Fact>
 			<Fact name="Time to catch up" detail={noteOnDrain(status)}>
-				{capacity.drainMs ? duration(capacity.drainMs) : UNKNOWN}
+				{capacity.drainMs && status.rendererCounts.active > 0 ? duration(capacity.drainMs) : UNKNOWN}
 			</Fact>
 			<Fact name="Renders a second" detail={`the schedule needs ${number(capacity.demandPerSecond)}`}>
 				{number(capacity.recentPerSecond ?? capacity.throughputPerSecond)}
@@ -63,8 +63,15 @@ function HitRate(): VNode {
 }
 
 /** What the estimate leaves out, or why there is none. */
-function noteOnDrain({ status, due, adaptive, capacity: { blocked, drainMs, verdict } }: Status): string {
+function noteOnDrain({
+	status,
+	due,
+	adaptive,
+	rendererCounts,
+	capacity: { blocked, drainMs, verdict },
+}: Status): string {
 	if (status === 'paused') return 'rendering is paused';
+	if (rendererCounts.active === 0) return 'no renderer is working';
 	if (adaptive?.isBudgetSpent && due > 0) return 'the render budget is spent';
 	if (blocked > 0 && blocked >= due) return 'every due page waits for its host';
 	if (drainMs === null && due > 0) return verdict === 'falling-behind' ? 'never, at this rate' : 'still measuring';

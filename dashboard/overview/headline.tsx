@@ -3,7 +3,7 @@ import type { VNode } from 'preact';
 import type { ClusterRisks, Risk } from '../../protocol/risks.ts';
 import type { Status } from '../../protocol/status.ts';
 import type { Label } from '../components/text.tsx';
-import { count, list, sum } from '../format.ts';
+import { count, list } from '../format.ts';
 import { useFailingHosts } from '../hosts/failing.ts';
 import { RetryButton } from '../hosts/retry.tsx';
 import { useLive, useStatus } from '../queries.ts';
@@ -85,14 +85,11 @@ function WhereFailing(): VNode | null {
 	const { hosts, isWhole } = useFailingHosts();
 	if (hosts.length === 0) return null;
 	const names = list(hosts.map(({ host }) => host));
-	const pages = count(
-		sum(hosts, ({ failing }) => failing),
-		'page',
-	);
 	const latest = hosts.reduce((one, other) => (other.lastFailedAt > one.lastFailedAt ? other : one));
 	return (
 		<p>
-			{isWhole ? pages : `Over ${pages}`} on {hosts.length === 1 ? names : `${count(hosts.length, 'host')} (${names})`}.
+			They are on {isWhole ? '' : 'at least '}
+			{hosts.length === 1 ? names : `${count(hosts.length, 'host')} (${names})`}.
 			{latest.lastError && ` The latest error, on ${latest.host}: ${latest.lastError}`}
 		</p>
 	);
@@ -103,6 +100,9 @@ function FailingButtons(): VNode {
 		<div class="buttons">
 			<a class="button" href={hrefOf('pages', { state: 'failing' })}>
 				See failing pages
+			</a>
+			<a class="button" href={hrefOf('attention')}>
+				See why
 			</a>
 			<RetryButton />
 		</div>

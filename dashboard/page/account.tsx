@@ -55,7 +55,8 @@ export function Account(account: ExplainedAccount): VNode {
 					{
 						title: 'Took',
 						kind: 'number',
-						cell: ({ durationMs: tookMs }) => (tookMs === undefined ? 'never ended' : duration(tookMs)),
+						cell: ({ part, durationMs: tookMs = null }) =>
+							tookMs === null && part !== 'refused' ? 'never ended' : duration(tookMs),
 					},
 				]}
 			/>

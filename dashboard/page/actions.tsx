@@ -26,8 +26,7 @@ export function RenderNowButton({ page }: Props): VNode {
 }
 
 export function CheckNowButton({ page }: Props): VNode {
-	const checkNow = (): Promise<string> =>
-		post('check_now', page).then(() => 'It is due for a check, and is rendered only if an input has changed.');
+	const checkNow = (): Promise<string> => post('check_now', page).then(() => 'Its next job is due now.');
 	return <ActionButton action={checkNow}>Check now</ActionButton>;
 }
 

@@ -2,7 +2,7 @@ import type { VNode } from 'preact';
 import type { PageReport } from '../../protocol/page-report.ts';
 import { Card } from '../components/card.tsx';
 import { Table } from '../components/table.tsx';
-import { Badge, Time } from '../components/text.tsx';
+import { Badge } from '../components/text.tsx';
 
 const KINDS = { document: 'Document', script: 'Script', style: 'Style sheet', data: 'Data' };
 
@@ -23,11 +23,7 @@ export function Inputs({ inputs, explanation }: PageReport): VNode | null {
 						cell: ({ url, hasFailed }) => (
 							<>
 								{hasFailed && <Badge text="Failed" tone="bad" />}
-								{url === change?.input && (
-									<>
-										<Badge text="Changed last" tone="blue" /> <Time at={change.at} />
-									</>
-								)}
+								{url === change?.input && <Badge text="Changed last" tone="blue" />}
 							</>
 						),
 					},

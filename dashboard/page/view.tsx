@@ -1,4 +1,5 @@
 import { Fragment, type VNode } from 'preact';
+import { SUSPECT_ERROR_PREFIX } from '../../protocol/checks.ts';
 import type { Explanation } from '../../protocol/explain.ts';
 import type { CrawlerOutlook, LastResult, PageReport } from '../../protocol/page-report.ts';
 import type { PageRequest } from '../../protocol/page-request.ts';
@@ -58,11 +59,12 @@ function Devices({ page }: { page: PageRequest }): VNode | null {
 function Summary({ page, report }: { page: PageRequest; report: PageReport }): VNode {
 	const { crawlers, explanation, refused, excludedBy } = report;
 	const { partial = [], warnings = [] } = (report.stored?.isInForce && explanation) || {};
+	const canCheck = explanation?.checks && explanation.failingSince === null && report.inputs.length > 0;
 	return (
 		<>
 			<p class={`report outlook ${crawlers.verdictStatus ? 'blue' : ANSWER_TONES[crawlers.answer]}`}>
 				<strong>{crawlers.summary}</strong>
-				{refused && <span>A later render was refused: {refused.error}</span>}
+				{refused && <span>A later render was refused: {refused.error?.replace(SUSPECT_ERROR_PREFIX, '')}</span>}
 				{partial.length > 0 && <span>It is partial: it lacks what {list(partial)} gave.</span>}
 				{warnings.map((warning) => (
 					<span key={warning}>{WARNING_WORDS[warning]}</span>
@@ -70,7 +72,7 @@ function Summary({ page, report }: { page: PageRequest; report: PageReport }): V
 			</p>
 			{explanation ? <Scheduled explanation={explanation} /> : <Unscheduled {...report} />}
 			<div class="buttons">
-				{excludedBy === null && report.inputs.length > 0 && explanation?.checks && <CheckNowButton page={page} />}
+				{excludedBy === null && canCheck && <CheckNowButton page={page} />}
 				{excludedBy === null && <RenderNowButton page={page} />}
 				{excludedBy === null && !explanation && <AddButton page={page} />}
 				{explanation && <CadenceButton page={page} hasOwn={explanation.intervalSource === 'row'} />}

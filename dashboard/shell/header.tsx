@@ -17,7 +17,8 @@ export function Header({ status }: { status: Status | undefined }): VNode {
 			<h1>Render queue</h1>
 			{status && (
 				<p class="node">
-					<Badge {...QUEUE_LABELS[status.status]} /> <span class="muted">{status.hostname}</span>
+					<Badge {...QUEUE_LABELS[status.status === 'empty' && status.retrying > 0 ? 'retrying' : status.status]} />{' '}
+					<span class="muted">{status.hostname}</span>
 				</p>
 			)}
 			<Search />

@@ -29,7 +29,7 @@ export class Grouping {
 
 	add(cause: Cause, page: ConcernedPage, options: Options): void {
 		const match = ruleFor(options, page.url)?.match;
-		const start = match === undefined ? pathAndQueryOf(page.url).split('?')[0] || '/' : undefined;
+		const start = match === undefined ? pathOf(page.url) : undefined;
 		this.merge({ ...cause, pages: 1, hits: page.hits, examples: [page], matches: match ? [match] : [], start });
 	}
 
@@ -45,7 +45,7 @@ export class Grouping {
 		group.hits += added.hits;
 		group.examples = [...group.examples, ...added.examples].toSorted(mostHitsFirst).slice(0, MAX_EXAMPLES);
 		group.matches = [...new Set([...group.matches, ...added.matches])].slice(0, MAX_MATCHES);
-		group.start = commonStart(group.start, added.start);
+		group.start = group.start && added.start ? commonStart(group.start, added.start) : (group.start ?? added.start);
 	}
 
 	read(): Groups {
@@ -66,9 +66,13 @@ export function mostHitsFirst(one: { hits: number }, other: { hits: number }): n
 	return other.hits - one.hits;
 }
 
+export function pathOf(url: string): string {
+	return pathAndQueryOf(url).split('?')[0] || '/';
+}
+
 /** Two paths that differ share only whole folders. */
-function commonStart(one: string | undefined, other: string | undefined): string | undefined {
-	if (one === undefined || other === undefined || one === other) return one ?? other;
+export function commonStart(one: string, other: string): string {
+	if (one === other) return one;
 	let length = 0;
 	while (length < one.length && one[length] === other[length]) length++;
 	return one.slice(0, one.lastIndexOf('/', length - 1) + 1);

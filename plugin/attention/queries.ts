@@ -2,14 +2,17 @@
 import type { Concern, ConcernedPage } from '../../protocol/attention.ts';
 import { groupBy } from '../../protocol/batches.ts';
 import { toCacheKey } from '../../protocol/cache-key.ts';
+import { MAX_RULE_LIST_ITEMS } from '../../protocol/limits.ts';
 import { normalUrl } from '../../protocol/normal-url.ts';
+import { compilePattern } from '../../protocol/patterns.ts';
+import type { Rule } from '../../protocol/rules.ts';
 import type { CrawlerRequest } from '../../protocol/serving.ts';
 import type { PageHead } from '../domain/page.ts';
 import { normalFormOf, ruleFor } from '../domain/rules.ts';
 import { pacer } from '../ports/clock.ts';
 import { findRow } from '../schedule/find.ts';
 import type { Context } from '../sync/context.ts';
-import { mostHitsFirst } from './grouping.ts';
+import { commonStart, mostHitsFirst, pathOf } from './grouping.ts';
 
 /** What is known of a parameter: whether a page with it and the page without it came out the same. */
 type Evidence = 'unknown' | 'same' | 'differs';
@@ -24,25 +27,32 @@ export async function findQueryConcerns(
 	misses: readonly CrawlerRequest[],
 	hits: readonly CrawlerRequest[],
 ): Promise<Concern[]> {
-	const scopeOf = ({ url }: ConcernedPage): string => ruleFor(context.options(), url)?.match ?? sectionOf(url);
+	// Pages with no rule are judged together, so that one cause is one entry.
+	const scopeOf = ({ url }: ConcernedPage): Rule | undefined => ruleFor(context.options(), url);
 	const served = groupBy(withQueries(context, hits), scopeOf);
 	const concerns: Concern[] = [];
-	for (const [match, pages] of groupBy(withQueries(context, misses).slice(0, MAX_COMPARED_URLS), scopeOf)) {
+	for (const [rule, pages] of groupBy(withQueries(context, misses).slice(0, MAX_COMPARED_URLS), scopeOf)) {
 		const evidence = await weighParameters(context, pages);
 		const dropped = [...evidence].filter(([, found]) => found !== 'differs').map(([name]) => name);
-		const seen = new Set([...pages, ...(served.get(match) ?? [])].flatMap(({ url }) => parametersOf(url)));
-		const inRule = ruleFor(context.options(), pages[0].url)?.keepQuery;
-		const kept = [...new Set(inRule ?? seen)].filter((name) => !dropped.includes(name)).toSorted();
+		const keptOf = (names: readonly string[]): string[] =>
+			[...new Set(names)].filter((name) => !dropped.includes(name));
 		const gained: ConcernedPage[] = [];
 		for (const page of pages) {
-			const url = normalUrl(page.url, kept)!;
+			const url = normalUrl(page.url, keptOf(parametersOf(page.url)))!;
 			if (url !== page.url && (await readPage(context, { ...page, url }))) gained.push(page);
 		}
 		if (gained.length === 0) continue;
+		const match = rule?.match ?? `${gained.map(({ url }) => pathOf(url)).reduce(commonStart)}*`;
+		const isCovered = compilePattern(match);
+		const covered = [...pages, ...(served.get(rule) ?? [])].filter(({ url }) => isCovered(url));
+		const kept = keptOf(rule?.keepQuery ?? covered.flatMap(({ url }) => parametersOf(url))).toSorted();
 		const untested = dropped.filter((name) => evidence.get(name) === 'unknown');
 		concerns.push({
 			kind: 'query',
-			cause: `${dropped.map((name) => `?${name}=`).join(', ')} on ${match}`,
+			cause: `${dropped
+				.slice(0, MAX_PARAMETERS)
+				.map((name) => `?${name}=`)
+				.join(', ')} on ${match}`,
 			detail:
 				untested.length > 0
 					? `No page with ${untested.join(' or ')} has been rendered to compare, so make sure that it changes nothing.`
@@ -50,7 +60,10 @@ export async function findQueryConcerns(
 			pages: gained.length,
 			hits: gained.reduce((sum, page) => sum + page.hits, 0),
 			examples: gained.toSorted(mostHitsFirst).slice(0, MAX_EXAMPLES),
-			rules: [`{ match: ${JSON.stringify(match)}, keepQuery: ${JSON.stringify(kept)} }`],
+			rules:
+				kept.length > MAX_RULE_LIST_ITEMS
+					? []
+					: [`{ match: ${JSON.stringify(match)}, keepQuery: ${JSON.stringify(kept)} }`],
 		});
 	}
 	return concerns;
@@ -101,9 +114,4 @@ function contentOf({ summary, digest }: PageHead): string | number {
 
 function parametersOf(url: string): string[] {
 	return [...new Set(new URL(url).searchParams.keys())];
-}
-
-function sectionOf(url: string): string {
-	const { pathname } = new URL(url);
-	return `${/^\/[^/]+\//.exec(pathname)?.[0] ?? `${pathname}?`}*`;
 }

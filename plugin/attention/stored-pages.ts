@@ -26,7 +26,7 @@ export class PageSurvey {
 			...warnings.map((warning) => ({ kind: 'warning' as const, cause: WARNING_WORDS[warning] })),
 		];
 		if (uncheckable && maxRenderAgeOf(options(), key) > 0) {
-			const because = `Each cannot be checked because ${UNCHECKABLE_BECAUSE[uncheckable]}.`;
+			const because = `A page cannot be checked if ${UNCHECKABLE_BECAUSE[uncheckable]}.`;
 			causes.push({ kind: 'uncheckable', cause: uncheckedBy ?? because, detail: uncheckedBy && because });
 		}
 		if (causes.length === 0 || ruleForKey(options(), key)?.exclude) return;

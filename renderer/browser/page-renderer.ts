@@ -56,6 +56,7 @@ export class PageRenderer {
 					outcome: 'error',
 					statusCode: sighting.rendering.outcome === 'error' ? sighting.rendering.statusCode : undefined,
 					error: withoutSecrets(String(error), secrets),
+					...(job.history && html !== undefined && { refusedHtml: html }),
 				},
 				judgement,
 			);

@@ -58,6 +58,7 @@ describe('the dashboard of a site that our browser worker renders', NEEDS_CHROMI
 		await sees('.outlook', 'its renders fail');
 		await sees('tr', /GET .*\/api\/reviews\s*Needed500/);
 		await sees('li', MARKUP);
+		await page.frameLocator('[title="Preview of the refused version"][sandbox=""]').getByText('Sorry').waitFor();
 		assert.equal(await page.locator('img').count(), 0);
 
 		await open(`page?url=${origin}/kettle`);

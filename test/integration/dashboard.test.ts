@@ -6,6 +6,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { serve, serveProxy, serveSite, startWorker } from '../rendering/support.ts';
 import { crawl, htmlOf, postPage, TOKEN } from '../support/crawler.ts';
 import { NEEDS_CHROMIUM, useDashboard } from '../support/dashboard.ts';
+import { DeployedSite, workThrough } from '../support/deployed-site.ts';
 import { ADMIN, useHarper } from '../support/harper.ts';
 import { DAY, HOUR, keyOf, range, urlOf } from '../support/rig.ts';
 import { until } from '../support/wait.ts';
@@ -135,8 +136,8 @@ describe('the dashboard in Chromium', NEEDS_CHROMIUM, () => {
 			await harper.report(await claim(range(15).flatMap((index) => urlsOn(`h${index}.test`, 4))), HTTP_500);
 			assert.equal((await harper.call('status')).capacity.backlog, 0);
 			const { sees, follow } = await openTab(context, '');
-			await sees('.headline.bad h2', 'Renders are failing');
-			await sees('.headline p', /^60 pages on 15 hosts \(h\d+\.test, .* and 12 more\).*the origin answered 500/);
+			await sees('.headline.bad h2', 'Renders are failing: the last render of 60 pages failed.');
+			await sees('.headline p', /^They are on 15 hosts \(h\d+\.test, .* and 12 more\).*the origin answered 500/);
 			await follow('See failing pages');
 			await sees('.heading', '60 pages');
 		});
@@ -457,6 +458,20 @@ describe('the dashboard in Chromium', NEEDS_CHROMIUM, () => {
 		await sees('.reason', 'but this node is paused');
 		await page.getByRole('button', { name: 'Resume' }).press('Enter');
 		assert.deepEqual(await harper.report(await harper.claimAll(1)), ['accepted']);
+	});
+
+	test('a deploy is on the time line, with the kinds that changed and the renders saved', async (context) => {
+		await harper.setOptions({ maxRenderAge: '7d', canaries: true });
+		const [site, names] = [new DeployedSite(), DeployedSite.names({ item: 50 })];
+		await workThrough([harper], site, names);
+		site.deploy();
+		await workThrough([harper], site, names);
+		const saved = names.length - site.renders.length;
+		assert.ok(saved > 1);
+		const { page, sees } = await openTab(context, '');
+		await sees('.events summary', `a.test: 0 of 1 kind of page changed, and canaries saved ${saved} renders`);
+		await page.locator('.events summary').click();
+		await sees('.events li li', 'came out the same');
 	});
 
 	test('another site can neither pause the queue nor frame the page', async (context) => {

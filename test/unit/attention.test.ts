@@ -95,10 +95,15 @@ describe('what needs attention', () => {
 	});
 
 	test('the keepQuery that it offers makes the misses hits, and keeps each parameter that matters', async () => {
-		const site = await siteWith({ 'shop/tea': goodPage('tea'), 'shop/tea?sort=price': goodPage('sorted') });
+		const site = await siteWith({
+			'shop/tea': goodPage('tea'),
+			'shop/pot': goodPage('tea'),
+			'shop/tea?sort=price': goodPage('sorted'),
+		});
 		site.origin = (name) => goodPage(name.includes('page=2') ? 'second' : 'tea');
-		const needless = ['shop/tea?ref=a', 'shop/tea?ref=b&sid=1', 'shop/tea?page=2&ref=c'];
-		for (const name of [...needless, 'shop/tea?page=2', 'shop/tea?sort=price', 'other?ref=a']) await ask(site, name);
+		const needless = ['shop/pot?ref=a', 'shop/tea?ref=b&sid=1', 'shop/tea?page=2&ref=c'];
+		for (const name of [...needless, 'shop/tea?page=2', 'shop/tea?sort=price', 'other?ref=a&q=b'])
+			await ask(site, name);
 		await site.render();
 		const [{ kind, pages, rules, detail }, ...others] = await concernsOf(site);
 		assert.deepEqual([kind, pages, others], ['query', 3, []]);
