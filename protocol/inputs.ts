@@ -90,3 +90,7 @@ export const UNCHECKABLE_BECAUSE: Record<UncheckableReason, string> = {
 	'too-large': 'the record of its inputs is past the size limit',
 	'failed-verification': 'it once changed although none of its inputs had',
 };
+
+/** The name, and the value, of a query parameter whose only purpose is to defeat caches. */
+export const BUSTER_NAME = /^(?:_+|_?(?:cb|rnd|rand|nocache|cache[-_]?bust(?:er)?))$/i;
+export const RANDOM_FRACTION = /^0\.\d{10,}$/;

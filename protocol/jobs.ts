@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { batchOf, closedObject, duration, optional } from './fields.ts';
 import type { JobCheck } from './inputs.ts';
 import { MAX_WAIT_MS } from './limits.ts';
-import type { ResultStatus } from './results.ts';
+import type { Drawing, ResultStatus } from './results.ts';
 import type { RenderSettings } from './rules.ts';
 
 const LIMIT_ERROR = { error: 'must be a whole number of at least 1' };
@@ -23,6 +23,8 @@ export type ClaimInput = z.input<typeof claimRequest>;
 export interface PageHistory {
 	/** Of the stored page, in characters. Unset if there is no good one. */
 	textLength?: number;
+	/** As the last whole render reported it. */
+	drawing?: Drawing;
 	/** Hashes of the endpoints that gave its last whole render a 2xx. For a page that had none, its host's. */
 	answering: string[];
 	/** The endpoints that are dead for this page. */

@@ -47,6 +47,11 @@ const summary = z.object({
 	fingerprint: wholeNumber(1, 2 ** 32),
 });
 
+/** How many characters a page's scripts drew, and a digest of the errors that they left uncaught. */
+const drawing = z.object({ length: wholeNumber(0, 1e9), errors: digestText });
+
+export type Drawing = z.infer<typeof drawing>;
+
 /** Unknown fields are ignored, so that a newer renderer can talk to an older queue. */
 export const resultSchema = z.object({
 	id: boundedText,
@@ -79,6 +84,7 @@ export const resultSchema = z.object({
 	hadNoise: optional(z.boolean()),
 	/** Of what a crawler reads in the page; of the page without what looks like noise. */
 	digests: optional(z.object({ shown: digestText, version: digestText })),
+	drawing: optional(drawing),
 	warnings: optional(z.array(z.enum(PAGE_WARNINGS)).max(PAGE_WARNINGS.length)),
 	/** Set if the page's own document answered, so that a failure says nothing against its host. */
 	endpoints: optional(endpointReport),

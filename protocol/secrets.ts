@@ -13,3 +13,7 @@ export function maskUrlSecrets<Value>(value: Value): Value {
 		typeof field === 'string' ? maskPasswords(field).replace(QUERY, '?***') : field;
 	return JSON.parse(JSON.stringify(value), mask) as Value;
 }
+
+/** The name of a parameter or a field that holds a credential. */
+export const SECRET_NAME =
+	/token|secret|passw|credential|signature|session|jwt|csrf|xsrf|auth(?!or(?!i[sz]))|api[-_]?key|^(?:key|sig|sid)$/i;

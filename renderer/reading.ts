@@ -9,6 +9,7 @@ import { withoutNoise } from './checks/noise.ts';
 export interface Reading {
 	title: string;
 	text: string;
+	words: string[];
 	/** The text outside menus, headers and footers. */
 	ownText: string;
 	/** The text, links, images, metadata and structured data. */
@@ -32,13 +33,20 @@ const OPAQUE: ReadonlySet<string> = new Set(['svg', 'head', 'pre', 'math']);
 
 /** With `needsScripts`, the page is of no use without the files that it links, so they count as shown. */
 export function readPage(html: string, needsScripts = false): Reading {
-	const reading = { title: '', text: '', ownText: '', shown: '', hasBrokenData: false } as Reading;
+	const reading: Omit<Reading, 'words' | 'structure'> = {
+		title: '',
+		text: '',
+		ownText: '',
+		shown: '',
+		hasBrokenData: false,
+	};
 	const pairs = new Set<string>();
 	const open: { name: string; shape: string; isAside: boolean; isOpaque: boolean; isMain: boolean }[] = [];
 	let data: string | undefined;
 	const parser = new Parser({
 		onopentag(name, attributes): void {
 			const parent = open.at(-1);
+			reading.text += ' ';
 			const shape = parent?.isOpaque ? '' : shapeOf(name, attributes);
 			const isMain = parent?.isMain || name === 'main' || name === 'article';
 			const isAside = parent?.isAside || (!isMain && LANDMARK.test(attributes.role ?? name));
@@ -63,6 +71,7 @@ export function readPage(html: string, needsScripts = false): Reading {
 		},
 		onclosetag(): void {
 			open.pop();
+			reading.text += ' ';
 			if (data === undefined) return;
 			reading.shown += data;
 			reading.hasBrokenData ||= !isJson(data);
@@ -70,7 +79,8 @@ export function readPage(html: string, needsScripts = false): Reading {
 		},
 	});
 	parser.end(html);
-	return { ...reading, structure: [...pairs].toSorted().join(' ') };
+	const words = reading.text.match(/\S+/g) ?? [];
+	return { ...reading, words, text: words.join(' '), structure: [...pairs].toSorted().join(' ') };
 }
 
 /** What a result tells the node of its page. */
@@ -78,7 +88,7 @@ export function describeContent(html: string, reading: Reading, url: string): Pi
 	const { title, text, canonical, shown, hasBrokenData } = reading;
 	const applies: Record<PageWarning, boolean> = {
 		'no-title': title.trim() === '',
-		'no-text': text.trim() === '',
+		'no-text': text === '',
 		'canonical-elsewhere':
 			canonical !== undefined && normalUrl(URL.parse(canonical, url)?.href ?? '') !== normalUrl(url),
 		'broken-json-ld': hasBrokenData,

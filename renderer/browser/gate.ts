@@ -4,7 +4,7 @@ import type { Job } from '../../client/index.ts';
 import { compilePattern } from '../../protocol/patterns.ts';
 import { isAllowedHost } from '../renderer.ts';
 import type { OptionalResource } from './options.ts';
-import type { PausedRequest } from './paused-request.ts';
+import { lowerCased, type PausedRequest } from './paused-request.ts';
 import { isKnownService } from './services.ts';
 
 type ResourceType = Protocol.Network.ResourceType;
@@ -33,7 +33,9 @@ export class Gate {
 	}
 
 	isRefused({ resourceType: type, request }: PausedRequest, url: URL): boolean {
-		const optional = OPTIONAL_TYPES[type];
+		// The file of an SVG's `<use>` has no type of its own.
+		const isImage = type === 'Other' && lowerCased(request.headers).accept?.startsWith('image/');
+		const optional = OPTIONAL_TYPES[isImage ? 'Image' : type];
 		if (UNUSED_TYPES.has(type) || (optional && !this.#load.includes(optional))) return true;
 		if (type === 'Other' && url.pathname === '/favicon.ico') return true;
 		if (type === 'Document' && !isAllowedHost(this.#job, url)) return true;

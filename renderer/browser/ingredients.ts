@@ -9,22 +9,12 @@ import type { Exchange, Ingredient } from '../checks/exchange.ts';
 import { recordOf, toInputUrls, toRecord } from '../checks/record.ts';
 import { Recorder, type Obstacle } from '../checks/recorder.ts';
 import { graphqlOf } from '../graphql.ts';
-import type { Reading } from '../reading.ts';
 import { latestOf, type Failure } from './failures.ts';
 import { isKnownService } from './services.ts';
 import { statusOf, type PageRequest } from './traffic.ts';
 import type { Sighting } from './visit.ts';
 import { endpointOfExchange } from './visits.ts';
-import { patternOf } from './wholeness.ts';
-
-export interface Finished {
-	job: Job;
-	sighting: Sighting;
-	failures: readonly Failure[];
-	/** Unset if the page is a file. */
-	reading?: Reading;
-	secrets: Secrets;
-}
+import { patternOf, type Findings } from './wholeness.ts';
 
 export interface Provenance {
 	fields: Pick<Rendering, 'record' | 'uncheckable' | 'inputUrls'>;
@@ -42,7 +32,8 @@ export class Ingredients {
 		this.#recorder = new Recorder(checker);
 	}
 
-	async record({ job, sighting, failures, reading, secrets }: Finished, signal: AbortSignal): Promise<Provenance> {
+	async record(job: Job, findings: Findings, secrets: Secrets, signal: AbortSignal): Promise<Provenance> {
+		const { sighting, failures, reading } = findings;
 		const { startedAt, state, requests } = sighting;
 		const ingredients = ingredientsOf(job, sighting, failures);
 		const exchanges = ingredients.map(({ exchange }) => exchange);

@@ -205,10 +205,11 @@ export class Interceptor {
 		this.#fulfill(paused, headers, '');
 	}
 
-	#record({ request, networkId }: PausedRequest, kind: Input['kind']): Exchange {
+	#record(paused: PausedRequest, kind: Input['kind']): Exchange {
+		const { request } = paused;
 		const { url, method, postData: body } = request;
 		const exchange = { kind, url, method, body, headers: lowerCased(request.headers), sentAt: Date.now() };
-		this.#options.traffic.addExchange(networkId, exchange);
+		this.#options.traffic.addExchange(paused, exchange);
 		return exchange;
 	}
 
@@ -226,11 +227,15 @@ export class Interceptor {
 		this.#tab.session.post('Fetch.continueRequest', { requestId, headers, interceptResponse: onAnswer !== undefined });
 	}
 
-	#pass({ requestId }: PausedRequest): void {
+	#pass(paused: PausedRequest): void {
+		const { requestId, responseStatusCode: statusCode } = paused;
+		this.#options.traffic.settle(paused, { statusCode });
 		this.#tab.session.post('Fetch.continueRequest', { requestId });
 	}
 
-	#fulfill({ requestId }: PausedRequest, headers: HeaderMap, body: string): void {
+	#fulfill(paused: PausedRequest, headers: HeaderMap, body: string): void {
+		const { requestId } = paused;
+		this.#options.traffic.settle(paused, { statusCode: 200 });
 		this.#tab.session.post('Fetch.fulfillRequest', {
 			requestId,
 			responseCode: 200,
@@ -239,7 +244,13 @@ export class Interceptor {
 		});
 	}
 
-	#refuse({ requestId }: PausedRequest, errorReason: Protocol.Network.ErrorReason = 'BlockedByClient'): void {
+	#refuse(paused: PausedRequest, errorReason: Protocol.Network.ErrorReason = 'BlockedByClient'): void {
+		const { requestId } = paused;
+		const isCancelled = errorReason === 'Aborted';
+		this.#options.traffic.settle(
+			paused,
+			errorReason === 'BlockedByClient' ? { isRefused: true } : { error: errorReason, isCancelled },
+		);
 		this.#tab.session.post('Fetch.failRequest', { requestId, errorReason });
 	}
 

@@ -3,15 +3,15 @@ import type { Job, Rendering } from '../../client/index.ts';
 import type { Account } from '../../protocol/account.ts';
 import type { Checker } from '../checks/checker.ts';
 import { Secrets } from '../checks/credentials.ts';
-import { describeContent, readPage, type Reading } from '../reading.ts';
+import { describeContent } from '../reading.ts';
 import { withVerdict } from '../verdict.ts';
 import { WaitLog, withoutSecrets, writeAccount } from './account.ts';
-import { findFailures, reportEndpoints } from './failures.ts';
+import { reportEndpoints } from './failures.ts';
 import { Ingredients, type Provenance } from './ingredients.ts';
 import { MadeUpPaths, type Look } from './made-up-paths.ts';
 import { statusOf } from './traffic.ts';
 import type { Errand, Visits } from './visits.ts';
-import { judge } from './wholeness.ts';
+import { examine, judge } from './wholeness.ts';
 
 export interface Outcome {
 	rendering: Rendering;
@@ -37,29 +37,20 @@ export class PageRenderer {
 
 	async render(errand: Errand): Promise<Outcome> {
 		const { job, signal, waits } = errand;
-		const sighting = await this.#visits.see(errand);
+		const findings = examine(job, await this.#visits.see(errand));
+		const { sighting, failures, reading, drawing } = findings;
 		const { html, requests, document } = sighting;
-		const failures = findFailures(sighting);
 		const secrets = new Secrets(sighting.exchanges, this.#checker.caller);
-		const reading = html === undefined ? undefined : readPage(html, job.render?.keepScripts);
 		const endpoints = document && { endpoints: reportEndpoints(sighting, failures) };
 		const toOutcome = (rendering: Rendering, { atFault, remedy }: Omit<Provenance, 'fields'> = {}): Outcome => ({
 			rendering: { ...rendering, ...endpoints },
 			account: () => ({ ...writeAccount(sighting, waits, secrets), atFault, remedy }),
 		});
 
-		const judgement = await judge(job, sighting, failures, () => this.#madeUpPaths.hasOwnText(job, reading!));
-		const { error = sighting.rendering.error, partial } = judgement;
-		if (error)
-			return toOutcome(
-				{
-					outcome: 'error',
-					statusCode: sighting.rendering.outcome === 'error' ? sighting.rendering.statusCode : undefined,
-					error: withoutSecrets(String(error), secrets),
-					...(job.history && html !== undefined && { refusedHtml: html }),
-				},
-				judgement,
-			);
+		const judgement = await judge(job, findings, () => this.#madeUpPaths.hasOwnText(job, reading!));
+		const { error, partial } = judgement;
+		const refused = job.history && html !== undefined && { refusedHtml: html };
+		if (error) return toOutcome({ outcome: 'error', error: withoutSecrets(error, secrets), ...refused }, judgement);
 		if (sighting.rendering.outcome !== undefined) return toOutcome(sighting.rendering);
 
 		waits.turnTo('what its host shows for a made-up path');
@@ -69,12 +60,12 @@ export class PageRenderer {
 		}
 		const page = {
 			...sighting.rendering,
-			...(reading && describeContent(html!, reading, job.url)),
+			...(reading && { ...describeContent(html!, reading, job.url), drawing }),
 			...(partial && { partial }),
 		};
 		if (!job.check) return toOutcome(page, judgement);
 		waits.turnTo('the record of its inputs');
-		const provenance = await this.#ingredients.record({ job, sighting, failures, reading, secrets }, signal);
+		const provenance = await this.#ingredients.record(job, findings, secrets, signal);
 		return toOutcome({ ...page, ...provenance.fields }, provenance.fields.uncheckable ? provenance : judgement);
 	}
 
@@ -86,13 +77,10 @@ export class PageRenderer {
 			waits: new WaitLog(),
 			deadline: performance.now() + LOOK_MS,
 		});
-		const { rendering, html } = sighting;
-		const { error, partial } = await judge(job, sighting, findFailures(sighting), async () => true);
-		const reading: Reading | undefined = html === undefined || rendering.redirectedTo ? undefined : readPage(html);
-		return {
-			reading,
-			isWhole: !error && !partial && rendering.outcome !== 'error',
-			redirectedTo: rendering.redirectedTo,
-		};
+		const { outcome, redirectedTo } = sighting.rendering;
+		const findings = examine(job, sighting);
+		const { error, partial } = await judge(job, findings, async () => true);
+		const isWhole = !error && !partial && outcome !== 'error';
+		return { reading: redirectedTo ? undefined : findings.reading, isWhole, redirectedTo };
 	}
 }

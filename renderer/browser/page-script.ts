@@ -7,7 +7,7 @@ import type { Session } from './devtools.ts';
 const bundle = readFileSync(createRequire(import.meta.url).resolve('#page-script'), 'utf8');
 
 /** A page's own script may declare or replace any of these names, so the bundle keeps the built-in ones. */
-const BUILT_INS = `AbortController, Comment, DocumentType, DOMException, Element, Event, HTMLImageElement, HTMLInputElement,
+const BUILT_INS = `AbortController, Comment, DocumentType, DOMException, Element, Event, HTMLIFrameElement, HTMLImageElement, HTMLInputElement,
 	HTMLLinkElement, HTMLMetaElement, HTMLOptionElement, HTMLScriptElement, HTMLSlotElement, HTMLStyleElement,
 	HTMLTemplateElement, HTMLTextAreaElement, Map, Node, Promise, Reflect, Request, Set, Text, URL, XMLHttpRequest,
 	XMLSerializer, queueMicrotask, reportError, scrollTo`;

@@ -38,7 +38,13 @@ export class Parts {
 	of(request: PageRequest): Part {
 		const { url, type, graphql } = request;
 		if (request.isRefused) return 'refused';
-		if (type === 'Image' || url.protocol === 'blob:' || request.isKnownService || this.#isBeacon(request))
+		if (
+			type === 'Image' ||
+			type === 'Font' ||
+			url.protocol === 'blob:' ||
+			request.isKnownService ||
+			this.#isBeacon(request)
+		)
 			return 'ignored';
 		return this.#isOptional(url.href, graphql?.operation) ? 'optional' : 'input';
 	}
@@ -58,9 +64,8 @@ export class Parts {
 		const use = this.useOf(request);
 		if (!use) return false;
 		const { error, hops } = request;
-		const wasSeen = wasHandedOver(request) && !error;
-		if (use.level === 'unwanted' || (use.level === 'wanted' && wasSeen))
-			return !this.isCutShort || use.isKeptAlive === true;
+		const wasPassedOver = use.level === 'wanted' && wasHandedOver(request) && !error && !this.isCutShort;
+		if (use.level === 'unwanted' || wasPassedOver) return true;
 		if (this.onlyReads(request) || request.graphql) return false;
 
 		// Libraries such as axios read every answer, also a beacon's.

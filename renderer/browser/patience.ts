@@ -54,6 +54,7 @@ export class Patience {
 			this.#firstPollAt ??= startedAt;
 			return lenient(this.#polls.add(request).size > MAX_AWAITED_POLLS ? 0 : this.#firstPollAt + POLLS_MS[repeats]);
 		}
+		if (request.isWorkers) return lenient(startedAt + OPTIONAL_MS);
 		if (this.isPageReady && request.type !== 'Script') return lenient(startedAt + STREAM_MS.open);
 		if (this.#dead.includes(endpoint)) {
 			if (!this.#deadMs.has(endpoint)) this.#deadMs.set(endpoint, this.#deadWaits.next(endpoint));
@@ -63,7 +64,7 @@ export class Patience {
 	}
 
 	#mayMatter(request: PageRequest): boolean {
-		if (['Script', 'Stylesheet', 'Image'].includes(request.type)) return true;
+		if (['Script', 'Stylesheet', 'Image', 'Font'].includes(request.type)) return true;
 		return (
 			!request.isKnownService && request.statusCode === undefined && this.#parts.useOf(request)?.level !== 'unwanted'
 		);

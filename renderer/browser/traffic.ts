@@ -1,10 +1,11 @@
-/** The requests of the top frame, as the page sees them. */
+/** The requests of the top frame and its workers, as the page sees them. */
 import { EventEmitter, once } from 'node:events';
 import type { Protocol } from 'devtools-protocol';
 import { endpointOf } from '../../protocol/endpoints.ts';
 import { findCacheBusters } from '../checks/cache-busters.ts';
 import type { Exchange } from '../checks/exchange.ts';
 import { graphqlOf, type GraphqlRequest } from '../graphql.ts';
+import type { PausedRequest } from './paused-request.ts';
 import { isKnownService } from './services.ts';
 import type { Tab } from './tab.ts';
 
@@ -21,6 +22,8 @@ export interface PageRequest {
 	/** Set if the page had its answer before, and asks again with the same URL or with a new cursor. */
 	repeats?: 'url' | 'cursor';
 	isKnownService: boolean;
+	/** A web worker sent it, so we would not hear if it were called off. */
+	isWorkers?: boolean;
 	/** One for each redirect, and one for the answer. */
 	hops: Exchange[];
 	/** That of the traffic, when this last changed. */
@@ -39,10 +42,12 @@ export interface PageRequest {
 
 type Ending = Pick<PageRequest, 'error' | 'isCancelled' | 'isRefused' | 'statusCode'>;
 
-const WATCHED_TYPES: ReadonlySet<string> = new Set('Script Stylesheet XHR Fetch EventSource Image Other'.split(' '));
+const WATCHED_TYPES: ReadonlySet<string> = new Set(
+	'Script Stylesheet XHR Fetch EventSource Image Font Other'.split(' '),
+);
 const CURSOR =
 	/(?<=[?&](?:cursor|since\w*|after|seq\w*|last\w*|ack|t|ts|time\w*|version|rev|index|aid|rid|zx)=)[^&]*/gi;
-const POLICIES: ReadonlySet<string | undefined> = new Set(['csp', 'mixed-content']);
+const POLICIES: ReadonlySet<string | undefined> = new Set(['csp', 'mixed-content', 'origin']);
 
 export class Traffic {
 	/** Grows whenever a request starts, is answered or ends. */
@@ -51,20 +56,27 @@ export class Traffic {
 	readonly exchanges: Exchange[] = [];
 	readonly startedAt = Date.now();
 	readonly #pageUrl: URL;
+	readonly #frameId: string;
 	readonly #requests = new Map<string, PageRequest>();
 	readonly #hops = new Map<string, Exchange[]>();
+	/** The ids of those that a document has sent. Any other is a worker's. */
+	readonly #announced = new Set<string>();
 	readonly #answered = new Set<string>();
 	readonly #events = new EventEmitter();
 	#loaderId: string | undefined;
 
 	constructor({ session, targetId }: Tab, pageUrl: URL, until: AbortSignal) {
 		this.#pageUrl = pageUrl;
+		this.#frameId = targetId;
 		session.on(
 			'Network.requestWillBeSent',
 			({ requestId, request, type = 'Other', frameId, loaderId, redirectResponse }) => {
 				// A worker's script has no loader, and its end is reported to the worker.
+				if (!loaderId || redirectResponse) return;
+				this.#announced.add(requestId);
 				const isWatched = frameId === targetId && loaderId === this.#loaderId && WATCHED_TYPES.has(type);
-				if (isWatched && !redirectResponse && /^(?:http|blob)/.test(request.url)) this.#start(requestId, type, request);
+				if (isWatched && /^(?:http|blob)/.test(request.url)) this.#start(requestId, type, request);
+				else this.#requests.delete(requestId);
 			},
 			until,
 		);
@@ -121,9 +133,21 @@ export class Traffic {
 		this.#answered.clear();
 	}
 
-	addExchange(requestId: string | undefined, exchange: Exchange): void {
+	/** The browser tells us of a worker's request only by pausing it. */
+	addExchange({ networkId, requestId, resourceType, request, frameId }: PausedRequest, exchange: Exchange): void {
+		const id = networkId ?? requestId;
 		this.exchanges.push(exchange);
-		if (requestId !== undefined) this.#hopsOf(requestId).push(exchange);
+		this.#hopsOf(id).push(exchange);
+		if (frameId !== this.#frameId || exchange.kind === 'document' || this.#announced.has(id) || this.#requests.has(id))
+			return;
+		this.#start(id, resourceType, request);
+		this.#requests.get(id)!.isWorkers = true;
+	}
+
+	/** To be told of each answer, refusal and failure that passes the interceptor. */
+	settle({ networkId, requestId }: PausedRequest, ending: Ending): void {
+		const isRedirect = Math.floor((ending.statusCode ?? 0) / 100) === 3;
+		if (!this.#announced.has(networkId ?? requestId) && !isRedirect) this.#end(networkId ?? requestId, ending);
 	}
 
 	/** Resolves when `version` grows, or after `maxMs`. */
@@ -147,7 +171,10 @@ export class Traffic {
 		const graphql = graphqlOf(url, body);
 		const address = graphql ? url.pathname : findCacheBusters(url.pathname + url.search, this.startedAt).url;
 		const identity = `${method} ${address} ${graphql?.identity ?? body ?? ''}`;
+		// One that was paused before it was announced may have been answered by now, and is no repeat of itself.
+		const known = this.#requests.get(requestId);
 		const wasAnswered = (form: string): boolean => this.#answered.has(url.origin + form);
+		const repeats = wasAnswered(identity) ? 'url' : wasAnswered(withoutCursor(identity)) ? 'cursor' : undefined;
 		this.#requests.set(requestId, {
 			url,
 			type,
@@ -156,7 +183,7 @@ export class Traffic {
 			graphql,
 			endpoint: endpointOf(method, url, this.#pageUrl, graphql?.operation),
 			identity,
-			repeats: wasAnswered(identity) ? 'url' : wasAnswered(withoutCursor(identity)) ? 'cursor' : undefined,
+			repeats: known ? known.repeats : repeats,
 			isKnownService: type !== 'Image' && isKnownService(url, this.#pageUrl),
 			hops: this.#hopsOf(requestId),
 			version: 0,

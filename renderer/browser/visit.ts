@@ -1,26 +1,22 @@
 import type { Job, Rendering } from '../../client/index.ts';
 import { messageOf } from '../../protocol/errors.ts';
 import type { Exchange } from '../checks/exchange.ts';
-import type { DeadWaits } from '../dead-waits.ts';
 import type { Answer } from '../http.ts';
-import type { PageState, Progress } from '../page/api.ts';
+import type { PageState } from '../page/api.ts';
 import { withStyles } from '../styles/with-styles.ts';
-import type { WaitLog } from './account.ts';
 import { BrowserGone } from './devtools.ts';
-import { findFailures, type Evidence } from './failures.ts';
+import type { Evidence } from './failures.ts';
 import { Interceptor, type InterceptorOptions } from './interceptor.ts';
 import { resultOf } from './page-result.ts';
 import { callPage } from './page-script.ts';
 import { Parts } from './parts.ts';
-import { Patience } from './patience.ts';
+import { Rest, Stuck, type Scene } from './rest.ts';
 import type { Tab } from './tab.ts';
-import { describe, Traffic, type PageRequest } from './traffic.ts';
+import { Traffic } from './traffic.ts';
 
-export interface VisitOptions extends Omit<InterceptorOptions, 'traffic' | 'finish'> {
-	waits: WaitLog;
-	deadWaits: DeadWaits;
-	/** When a request that has not answered has failed, and when the page has. By `performance.now()`. */
-	giveUpAt: number;
+export interface VisitOptions
+	extends Omit<InterceptorOptions, 'traffic' | 'finish'>, Pick<Scene, 'waits' | 'deadWaits' | 'giveUpAt'> {
+	/** By `performance.now()`. */
 	deadline: number;
 	/** Whether an answer that is being read may be one that never ends. */
 	mayBeHeldOpen(exchange: Exchange): boolean;
@@ -39,16 +35,10 @@ export interface Sighting extends Evidence {
 	startedAt: number;
 }
 
-/** How often a page is looked at while nothing happens. */
-const LOOK_EVERY_MS = 250;
-const LOADING_LOOK_MS = 5;
-/** A frame or an image can hold up the `load` event. A page may start only then, so it is waited for this long. */
-const LOAD_EVENT_MS = 3000;
-const HELD_OPEN_MS = 1500;
 /** Requests that are still out when the page is taken get this long, or the tab is not used again. */
 const LINGER_MS = 200;
 
-/** One page in one tab: load it, move its clock until it is at rest, and take it. */
+/** One page in one tab: load it, bring it to rest, and take it. */
 export class Visit {
 	readonly #tab: Tab;
 	readonly #job: Job;
@@ -131,107 +121,28 @@ export class Visit {
 	async #load(): Promise<Rendering> {
 		const { errorText } = await this.#tab.session.send('Page.navigate', { url: this.#job.url });
 		if (errorText) throw new Error(errorText);
+		this.#options.waits.turnTo('its scripts and timers');
+		const scene: Scene = {
+			...this.#options,
+			job: this.#job,
+			session: this.#tab.session,
+			traffic: this.#traffic,
+			parts: this.#parts,
+			endlessReads: () => [...this.#interceptor.beingRead].filter(this.#options.mayBeHeldOpen),
+			signal: this.#ended.signal,
+		};
 		for (;;) {
 			const { documentCount } = this.#interceptor;
 			try {
-				await this.#untilAtRest();
+				await new Rest(scene).reach();
 				return await this.#take();
 			} catch (error) {
+				if (error instanceof Stuck) Object.assign(this.#seen, { hung: error.hung, heldOpen: error.heldOpen });
 				// A reload ends whatever was running in the page.
-				if (this.#ended.signal.aborted || this.#interceptor.documentCount === documentCount) throw error;
+				if (error instanceof Stuck || this.#ended.signal.aborted || this.#interceptor.documentCount === documentCount)
+					throw error;
 			}
 		}
-	}
-
-	async #untilAtRest(): Promise<void> {
-		const { waits, deadWaits, giveUpAt } = this.#options;
-		const traffic = this.#traffic;
-		const patience = new Patience(this.#parts, this.#job.history?.dead ?? [], deadWaits, giveUpAt);
-		let progress: Progress | undefined;
-		let [versionSeen, loadEventBy] = [-1, Infinity];
-		for (;;) {
-			await this.#untilAnswered(patience);
-			const mayRun = progress !== undefined && versionSeen === traffic.version && !this.#awaited(patience);
-			const isLoaded =
-				progress?.readyState === 'complete' ||
-				(progress?.readyState === 'interactive' && performance.now() > loadEventBy);
-			if (mayRun && !isLoaded) {
-				loadEventBy = Math.min(loadEventBy, performance.now() + LOAD_EVENT_MS);
-				this.#giveUpOnServices();
-				waits.turnTo('the end of the document');
-				await traffic.untilChange(LOADING_LOOK_MS);
-			} else if (!progress?.awaited) waits.turnTo('its scripts and timers');
-			versionSeen = traffic.version;
-			const afterRequests = mayRun && isLoaded ? progress!.requestCount : undefined;
-			progress = await callPage(this.#tab.session, 'advance', { waitFor: this.#job.render?.waitFor, afterRequests });
-			this.#ended.signal.throwIfAborted();
-			this.#parts.learn(progress.uses);
-			patience.isPageReady = progress.prerenderReady === true;
-			if (progress.awaited) waits.turnTo(progress.awaited);
-			if (!progress.isAtRest || this.#awaited(patience) || this.#hasNewsSince(versionSeen)) continue;
-			const signal =
-				progress.prerenderReady === false
-					? 'window.prerenderReady'
-					: progress.hasSelector
-						? undefined
-						: "the rule's waitFor selector";
-			if (signal === undefined) return;
-			waits.turnTo(signal);
-			if (performance.now() > giveUpAt || this.#hasBrokenRequest())
-				throw new Error(`timed out while the page waited for ${signal}`);
-			await traffic.untilChange(LOOK_EVERY_MS);
-			progress.awaited = signal;
-		}
-	}
-
-	/** The page is looked at meanwhile, since only it can say that it has no use for an answer. */
-	async #untilAnswered(patience: Patience): Promise<void> {
-		const latest = performance.now() + LOOK_EVERY_MS;
-		for (let awaited; (awaited = this.#awaited(patience)) && performance.now() < latest;) {
-			this.#options.waits.turnTo(describe(awaited.request));
-			await this.#traffic.untilChange(Math.min(latest, awaited.until) - performance.now());
-			this.#ended.signal.throwIfAborted();
-		}
-	}
-
-	/** A request that is still waited for. It throws if one has been waited for in vain. */
-	#awaited(patience: Patience): { request: PageRequest; until: number } | undefined {
-		const now = performance.now();
-		const waits = this.#traffic.pending.map((request) => ({ request, ...patience.for(request) }));
-		const isHeld = (exchange: Exchange): boolean =>
-			now - exchange.answer!.arrivedAt > HELD_OPEN_MS && this.#options.mayBeHeldOpen(exchange);
-		this.#seen.heldOpen = [...this.#interceptor.beingRead].filter(isHeld);
-		if (this.#seen.heldOpen.length > 0) throw new Error('an answer is held open');
-		this.#giveUpOn(waits.filter(({ until, thenFails }) => thenFails && until <= now).map(({ request }) => request));
-		return waits.find(({ until }) => until > now);
-	}
-
-	/** Nothing else is awaited, so a known service's script is what keeps the document from its end. */
-	#giveUpOnServices(): void {
-		this.#giveUpOn(
-			this.#traffic.pending.filter(
-				({ type, isKnownService }) => isKnownService && (type === 'Script' || type === 'Stylesheet'),
-			),
-		);
-	}
-
-	#giveUpOn(hung: PageRequest[]): void {
-		if (hung.length === 0) return;
-		this.#seen.hung = hung;
-		throw new Error(`timed out while the page waited for ${describe(hung[0])}`);
-	}
-
-	/** A poll or a beacon may come and go for ever. */
-	#hasNewsSince(version: number): boolean {
-		const isNews = (request: PageRequest): boolean =>
-			request.version > version && !request.repeats && this.#parts.of(request) !== 'ignored';
-		return this.#traffic.requests.some(isNews);
-	}
-
-	#hasBrokenRequest(): boolean {
-		const { history } = this.#job;
-		const failures = findFailures({ ...this.#seen, requests: this.#traffic.requests, parts: this.#parts, history });
-		return failures.some(({ request }) => this.#parts.isNeeded(request) && !history?.dead.includes(request.endpoint));
 	}
 
 	async #take(): Promise<Rendering> {

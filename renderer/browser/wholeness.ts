@@ -1,10 +1,21 @@
 /** Whether a render may be stored. It is whole if the page came to rest, and all that it needs arrived. */
 import type { Job } from '../../client/index.ts';
 import type { Remedy } from '../../protocol/account.ts';
+import { digestOf } from '../../protocol/content-digest.ts';
 import { summarize } from '../../protocol/page-summary.ts';
-import type { Failure } from './failures.ts';
+import type { Drawing } from '../../protocol/results.ts';
+import { readPage, type Reading } from '../reading.ts';
+import { findFailures, type Failure } from './failures.ts';
 import { describe, statusOf } from './traffic.ts';
 import type { Sighting } from './visit.ts';
+
+/** What is worked out from a visit. Without a page there is no `reading` and no `drawing`. */
+export interface Findings {
+	sighting: Sighting;
+	failures: readonly Failure[];
+	reading?: Reading;
+	drawing?: Drawing;
+}
 
 export interface Judgement {
 	/** Why it is a failed attempt. */
@@ -18,11 +29,22 @@ export interface Judgement {
 /** A page of a few words can lose most of them in an ordinary edit. */
 const MIN_LOST_CHARACTERS = 50;
 
+export function examine(job: Job, sighting: Sighting): Findings {
+	const { html, document, state } = sighting;
+	const findings = { sighting, failures: findFailures(sighting) };
+	if (html === undefined) return findings;
+	const reading = readPage(html, job.render?.keepScripts);
+	const undrawn = new Set(readPage(document!.body.toString()).words);
+	const length = reading.words.reduce((sum, word) => sum + (undrawn.has(word) ? 0 : word.length), 0);
+	// The place of an error changes with each build, and so do the short names in it.
+	const errors = digestOf(...state!.errors.map((error) => error.replace(/, at .*|\b\w{1,2}\b/g, '')));
+	return { ...findings, reading, drawing: { length, errors } };
+}
+
 /** `hasOwnText` is asked only of a page that lacks dead endpoints. */
 export async function judge(
 	job: Job,
-	sighting: Sighting,
-	failures: readonly Failure[],
+	{ sighting, failures, drawing }: Findings,
 	hasOwnText: () => Promise<boolean>,
 ): Promise<Judgement> {
 	const { rendering, document, parts, state } = sighting;
@@ -47,13 +69,13 @@ export async function judge(
 		return fail(cause ? `the page is blank: ${cause}` : `the page is blank after an error: ${error}`);
 	}
 	if (!cause)
-		return error && hasLostDrawing(job, sighting)
+		return error && hasLostDrawing(job.history?.drawing, drawing)
 			? fail(`the page has lost what its scripts drew, after an error: ${error}`)
 			: {};
 
 	// A page that says "not found" because its API is dead must not pass for one that is gone.
 	const isExplained = isVerdict && sighting.requests.some(isNotFound);
-	if (!isExplained && hasLost(job.history?.textLength, textLengthOf(sighting.html))) {
+	if (!isExplained && hasLostText(job.history?.textLength, textLengthOf(sighting.html))) {
 		return fail(`the page has lost most of its text: ${cause}`);
 	}
 	if (isVerdict) return {};
@@ -77,16 +99,15 @@ function isNotFound(request: Failure['request']): boolean {
 	return request.type !== 'Script' && request.type !== 'Stylesheet' && [404, 410].includes(statusOf(request) ?? 0);
 }
 
-function hasLostDrawing({ history }: Job, { document, html }: Sighting): boolean {
-	if (history?.textLength === undefined) return false;
-	const undrawn = textLengthOf(document!.body);
-	return hasLost(history.textLength - undrawn, textLengthOf(html) - undrawn, 1);
+/** An error that the last whole render had too has taken nothing away. */
+function hasLostDrawing(before: Drawing | undefined, now: Drawing | undefined): boolean {
+	return before !== undefined && now !== undefined && before.errors !== now.errors && now.length < before.length / 2;
 }
 
-function hasLost(before: number | undefined, now: number, least = MIN_LOST_CHARACTERS): boolean {
-	return before !== undefined && before > 0 && before - now >= least && now < before / 2;
+function hasLostText(before = 0, now: number): boolean {
+	return before - now >= MIN_LOST_CHARACTERS && now < before / 2;
 }
 
-function textLengthOf(html: string | Buffer = ''): number {
+function textLengthOf(html = ''): number {
 	return summarize(200, undefined, Buffer.from(html)).textLength;
 }

@@ -1,11 +1,9 @@
 /** Query parameters whose only purpose is to defeat caches. Sent again with an old value, they would get an old answer. */
-import type { Input } from '../../protocol/inputs.ts';
+import { BUSTER_NAME, RANDOM_FRACTION, type Input } from '../../protocol/inputs.ts';
 
 type CacheBusters = NonNullable<Input['cacheBusters']>;
 type Kind = CacheBusters[string];
 
-const BUSTER_NAME = /^(?:_+|_?(?:cb|rnd|rand|nocache|cache[-_]?bust(?:er)?))$/i;
-const RANDOM_FRACTION = /^0\.\d{10,}$/;
 /** A page's clock starts with ours, and may be moved this far ahead of it. */
 const AHEAD_MS = 25_000;
 const SLACK_MS = 2000;

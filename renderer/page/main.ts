@@ -1,5 +1,5 @@
 /** The script that runs in a page before any of its own. The build bundles it with what it imports. */
-import { watchBrowserWork, watchChannels } from './activity.ts';
+import { watchBrowserWork, watchChannels, watchFrames } from './activity.ts';
 import { watchAnimations } from './animations.ts';
 import type { PageApi } from './api.ts';
 import { watchChanges } from './changes.ts';
@@ -42,6 +42,7 @@ function watchPage(loadsImages: boolean): void {
 	watchChannels();
 	watchBrowserWork();
 	watchChanges();
+	watchFrames();
 	watchObservers();
 	watchAnimations();
 	watchResponses();

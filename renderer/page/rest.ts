@@ -9,6 +9,7 @@ import { drawFrame, frames, isFrameOwed } from './frames.ts';
 import { scrollThrough } from './lazy-content.ts';
 import { realClearTimeout, realPause, realSetTimeout, untilIdle } from './native.ts';
 import { takeUses } from './responses.ts';
+import { readState } from './state.ts';
 
 /** About 15 s. It is no round number, so that no slide show changes just then. */
 const HORIZON_MS = 15_450;
@@ -25,13 +26,16 @@ const PROMPT_FRAMES = 10;
 /** A page that something real keeps changing, such as a socket, is taken after this many looks. */
 const MAX_LAST_LOOKS = 20;
 const LAST_LOOK_MS = 2;
+/** A page that is still blank may be waiting for something that we cannot see. */
+const BLANK_MS = 1500;
+const BLANK_LOOK_MS = 100;
 const REPORT_EVERY_MS = 250;
 /** A page that is never idle may be spinning until a timer fires. After this many reports, it gets real time. */
 const BUSY_REPORTS = 20;
 /** A later reload is the page refreshing itself. */
 const LAST_RELOAD_MS = 2000;
 
-const state = { horizonMs: HORIZON_MS, readyAt: Infinity, lastLooks: 0, busyReports: 0 };
+const state = { horizonMs: HORIZON_MS, readyAt: Infinity, lastLooks: 0, blankMs: 0, busyReports: 0 };
 let stepping: Promise<boolean> | undefined;
 
 export function watchNavigation(): void {
@@ -88,14 +92,22 @@ async function takeStep(step: Step): Promise<boolean> {
 		runNextTimer();
 		if (!(await mayGoOn())) return (giveOvertime(), false);
 	}
+	return takeLastLook(mayGoOn, isTimerDue);
+}
 
+/** No timer is left. True unless a real frame, or a moment of real time, brings anything more. */
+async function takeLastLook(mayGoOn: () => Promise<boolean>, isTimerDue: () => boolean): Promise<boolean> {
 	const changesBefore = changes.all;
 	findAnimations();
 	if (scrollThrough()) giveOvertime();
 	if (isTimerDue()) return false;
 	await (isFrameOwed() ? drawFrame() : realPause(LAST_LOOK_MS));
 	if (!(await mayGoOn()) || isTimerDue()) return false;
-	return changes.all === changesBefore || ++state.lastLooks > MAX_LAST_LOOKS;
+	if (changes.all !== changesBefore && ++state.lastLooks <= MAX_LAST_LOOKS) return false;
+	const { isBlank, errors } = readState();
+	if (!isBlank || errors.length > 0 || (state.blankMs += BLANK_LOOK_MS) > BLANK_MS) return true;
+	await realPause(BLANK_LOOK_MS);
+	return false;
 }
 
 async function untilQuiet(): Promise<void> {

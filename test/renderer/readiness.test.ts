@@ -113,6 +113,11 @@ describe('when the browser takes a page', { ...NEEDS_CHROMIUM, concurrency: 6 },
 			`const { port1, port2 } = new MessageChannel(); let left = 3000;
 			port1.onmessage = () => { if (--left) port2.postMessage(0); else ${load('/api')} }; port2.postMessage(0);`,
 		],
+		['waits for a font', `new FontFace('A', 'url(/a.woff2)').load().catch(() => fill('Shoes'))`],
+		[
+			'waits for a frame',
+			`setTimeout(() => document.body.append(Object.assign(document.createElement('iframe'), { src: '/frame' })), 100); onmessage = ({ data }) => fill(data)`,
+		],
 		['imports a module late', `setTimeout(() => import('/late.js').then(({ text }) => fill(text)), 3000)`],
 		[
 			'waits for the browser',
@@ -136,8 +141,12 @@ describe('when the browser takes a page', { ...NEEDS_CHROMIUM, concurrency: 6 },
 		],
 	]) {
 		test(`a page that ${what} is taken at its end`, async (context) => {
-			const others = { '/api': 'Shoes', '/late.js': { body: 'export const text = "Shoes"', delayMs: 300 } };
-			assert.equal(await renderShell(context, script, others), expected ?? 'Shoes');
+			const others = {
+				'/api': 'Shoes',
+				'/frame': { body: '<script>parent.postMessage("Shoes")</script>', delayMs: 300 },
+				'/late.js': { body: 'export const text = "Shoes"', delayMs: 300 },
+			};
+			assert.equal(await renderShell(context, `fill('Spinner'); ${script}`, others), expected ?? 'Shoes');
 		});
 	}
 

@@ -174,6 +174,7 @@ describe("the browser's requests", NEEDS_CHROMIUM, () => {
 			...redirect,
 			statusCode: 200,
 			reason: 'client-redirect',
+			endpoints: { answered: [], failed: [] },
 		});
 		assert.equal(filledText(await render(`${site.origin}/frames`, fields)), 'Shoes');
 		for (const each of [render, await open(context, {})])

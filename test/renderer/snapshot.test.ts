@@ -209,11 +209,8 @@ describe('what the browser stores', NEEDS_CHROMIUM, () => {
 	);
 
 	test('a file past the size limit is a failed attempt', async (context) => {
-		const { outcome, error } = await renderPage(context, {
-			headers: { 'content-length': 2 ** 30 },
-			body: 'x'.repeat(4096),
-		});
-		assert.deepEqual([outcome, error], ['error', 'larger than the limit of 67108864 bytes']);
+		const huge = { headers: { 'content-length': 2 ** 30 }, body: 'x'.repeat(4096) };
+		await assert.rejects(renderPage(context, huge), { message: 'larger than the limit of 67108864 bytes' });
 	});
 
 	test('a page may reload itself, and may open a dialog', async (context) => {

@@ -40,6 +40,7 @@ describe('render-sweep try', NEEDS_CHROMIUM, () => {
 			/input +200 +[\d,]+ ms {2}GET \S+\/item\.json\n/,
 			/ignored .* POST \S+\/count\n/,
 			/cannot be checked, because .* not safe to repeat: POST \S+\/views\.json\n/,
+			/only reads.*\n +- \{ match: "\/a", reads: \["\S+\/views\.json\*"\] \}/,
 			/Warning: Its canonical link points elsewhere/,
 			/Warning: A block of its JSON-LD is broken/,
 		]) {
@@ -55,7 +56,7 @@ describe('render-sweep try', NEEDS_CHROMIUM, () => {
 			`maxRenderAge: 7d\nrules:\n${/^ +- \{.*/m.exec(stdout)[0].trim()}\n- { match: /cart, exclude: true }`,
 		);
 		const [mended, excluded] = linesOf(await run(`${origin}/a`, `${origin}/cart`, '--config', config, '--json'));
-		assert.deepEqual([mended.outcome, mended.checkable, mended.requests.at(-1).part], ['rendered', true, 'refused']);
+		assert.deepEqual([mended.outcome, mended.checkable, mended.requests.at(-1).part], ['rendered', true, 'input']);
 		assert.equal(excluded.reason, 'the rule "/cart" excludes it');
 	});
 
@@ -74,8 +75,13 @@ describe('render-sweep try', NEEDS_CHROMIUM, () => {
 				/gone\.js was answered with something other/,
 			],
 			['/gallery', shell('app.innerHTML = `<img alt="A kettle">`; gtag()'), 'rendered', /gtag is not defined/],
-			['/hangs', shell("fetch('/never').then((answer) => answer.json())"), 'failed', /waited for GET \S+\/never/],
-			['/spins', shell('for (;;);'), 'failed', /timed out while the page waited for its first requests and scripts/],
+			[
+				'/hangs',
+				shell("fetch('/never').then((answer) => answer.json())"),
+				'failed',
+				/GET \S+\/never gave no answer in time.*"rule":.*optional/,
+			],
+			['/spins', shell('for (;;);'), 'failed', /timed out while the page waited for its scripts/],
 		];
 		const fallback = { headers: { 'content-type': 'text/html' }, body: shell('') };
 		const site = await serveFiles(context, { ...Object.fromEntries(cases), '/gone.js': fallback, '/never': NEVER });
@@ -84,7 +90,7 @@ describe('render-sweep try', NEEDS_CHROMIUM, () => {
 		const ended = await run(...urls.slice(0, -2), 'http://unreachable.test/', '--json');
 		const trials = linesOf(ended);
 		assert.deepEqual([ended.code, trials.pop().reason], [1, 'net::ERR_NAME_NOT_RESOLVED']);
-		trials.push(...linesOf(await run(...urls.slice(-2), '--json', '--timeout', '12s')));
+		trials.push(...linesOf(await run(...urls.slice(-2), '--json', '--timeout', '8s')));
 		for (const [index, [path, , outcome, cause]] of cases.entries()) {
 			assert.equal(trials[index].outcome, outcome, path);
 			assert.match(JSON.stringify(trials[index]), cause);

@@ -100,7 +100,7 @@ describe('the browser', NEEDS_CHROMIUM, () => {
 		const tags =
 			'<meta name="prerender-status-code" content="301"><meta name="prerender-header" content="Location: https://a.test/b">';
 		const moved = await renderPage(context, withTags(tags));
-		assert.deepEqual(moved, { outcome: 'redirected', statusCode: 301, redirectedTo: 'https://a.test/b' });
+		assert.deepEqual([moved.outcome, moved.statusCode, moved.redirectedTo], ['redirected', 301, 'https://a.test/b']);
 	});
 
 	test('for crawlers, a page that is gone or says noindex has its content', async (context) => {

@@ -41,6 +41,7 @@ describe('whether a render is whole', { ...NEEDS_CHROMIUM, concurrency: 4 }, () 
 			'/api': { status: 500 },
 			'/empty': JSON.stringify({ data: null, errors: [{}] }),
 			'/half': JSON.stringify({ data: { menu: 1, item: null }, errors: [{}] }),
+			'/worker.js': `fetch('/api').then(({ ok }) => postMessage(ok))`,
 			'/text.js': { headers: { 'content-type': 'text/plain' }, body: 'fill("Shoes")' },
 		});
 		for (const [body, cause] of [
@@ -49,6 +50,7 @@ describe('whether a render is whole', { ...NEEDS_CHROMIUM, concurrency: 4 }, () 
 			[page(`fetch('/api').then(({ ok }) => ok || location.assign('/oops'))`), /GET .*\/api answered 500/],
 			[page(load('/api', { method: 'POST', body: 'q=shoes' })), /POST .*\/api answered 500/],
 			[page(xhr), /answered 500/],
+			[page(`new Worker('/worker.js').onmessage = ({ data }) => fill(data)`), /api answered 500/],
 			[page(load(`${other.origin}/tags`) + load(`${other.origin}/api`)), /api answered 503/],
 			[page(load(`${other.origin}/bare`)), /bare answered 429/],
 			[page(load('http://api.invalid/')), /failed with net::ERR_NAME_NOT_RESOLVED/],
@@ -89,7 +91,10 @@ describe('whether a render is whole', { ...NEEDS_CHROMIUM, concurrency: 4 }, () 
 			['/b', '/api/1/envelope/', '/next', '/menu', '/a.css'].map((path) => [path, { status: 500 }]),
 		);
 		const { origin } = await serveFiles(context, {
-			'/': page(script, '<link rel="stylesheet" href="/a.css">'),
+			'/': page(
+				script,
+				`<link rel="stylesheet" href="/a.css"><svg><use href="/b#a"/><use href="${mirror.origin}/b#a"/></svg>`,
+			),
 			...broken,
 			'/hang': NEVER,
 			'/me': { status: 401, headers: { 'cache-control': 'no-store', 'content-length': 2 }, body: 'No' },
@@ -108,13 +113,15 @@ describe('whether a render is whole', { ...NEEDS_CHROMIUM, concurrency: 4 }, () 
 	});
 
 	test('an uncaught error fails a page that has lost what its scripts drew', async (context) => {
-		const site = await serveFiles(context, { '/': page('null.price') });
-		const { length } = STORY;
-		assert.equal(filledText(await render(site.origin, history({ textLength: length + 25 }))), 'Reviews to come');
-		await assert.rejects(
-			render(site.origin, history({ textLength: length + 300 })),
-			/lost what its scripts drew.*price/,
-		);
+		const site = await serveFiles(context, { '/': page(`fill('Five stars from forty happy owners, and counting')`) });
+		const again = async ({ drawing }, script) => {
+			site.pages['/'] = page(script);
+			return render(site.origin, history({ drawing }));
+		};
+		const good = await render(site.origin);
+		await assert.rejects(again(good, 'null.price'), /lost what its scripts drew.*price/);
+		const noisy = await again(good, `fill('Five stars from fifty happy owners'); gtag()`);
+		assert.equal(filledText(await again(noisy, `fill('None'); gtag()`)), 'None');
 	});
 
 	test('a request that never answers is named, in an account that holds no secret', async (context) => {
