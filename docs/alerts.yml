@@ -1,4 +1,4 @@
-# Prometheus alert rules for /render_queue/metrics. runbook.md says what to do about each.
+# Prometheus alert rules for /render_queue/metrics.
 # render_sweep_risk has the very conditions that the dashboard's first screen shows.
 groups:
   - name: render-sweep
@@ -25,13 +25,13 @@ groups:
         for: 2m
         labels: { severity: critical }
         annotations:
-          summary: The change feed is down, so no new due pages are found.
+          summary: The change feed is down, so no new due pages are found. Free some disk, or read Harper's log.
       - alert: RenderQueueNodeSilent
         expr: render_sweep_risk{kind="node-silent"} == 1
         for: 5m
         labels: { severity: warning }
         annotations:
-          summary: A node of the cluster does not answer. status.fleet names it.
+          summary: A node of the cluster does not answer. status.fleet names it. Start it, or remove it.
       - alert: RenderQueueRendersFailing
         expr: render_sweep_risk{kind="failing"} == 1
         for: 15m

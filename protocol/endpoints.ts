@@ -9,6 +9,8 @@ const HASH_LENGTH = 8;
 
 /** A number, a hash, an escaped text, or a long word with a digit. A version such as `v2` is none. */
 const ID = /^(?:\d+|[\da-f]{8,}|.*%.*|(?=.*\d).{8,})$/i;
+/** A bundler puts a hash after a file's name. */
+const HASHED_FILE = /^([a-z][a-z_.-]*?[.-])(?=[\w-]*[\dA-Z])[\w-]{8,}((?:\.[a-z]+)*\.(?:m?js|css))$/;
 const EXTENSION = /\.[a-z][a-z\d]{0,4}$/i;
 
 export function isId(segment: string): boolean {
@@ -21,6 +23,7 @@ export function endpointOf(method: string, url: URL, pageUrl: URL, operation?: s
 	const pageSegments = (pageUrl.pathname + pageUrl.hash).split('/').filter(Boolean);
 	const slug = pageSegments.length > 1 ? pageSegments.at(-1) : undefined;
 	const segments = url.pathname.split('/').map((segment) => {
+		if (HASHED_FILE.test(segment)) return segment.replace(HASHED_FILE, '$1*$2');
 		const isMasked = isId(segment) || segment.replace(EXTENSION, '') === slug;
 		return isMasked ? `*${EXTENSION.exec(segment)?.[0] ?? ''}` : segment;
 	});

@@ -1,4 +1,4 @@
-/** The stated limit of every input. docs/limits.md and docs/rendering.md list them for users. */
+/** The stated limit of every input. docs/limits.md lists them for users. */
 
 export const SECOND_MS = 1000;
 export const MINUTE_MS = 60 * SECOND_MS;

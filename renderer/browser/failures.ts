@@ -79,7 +79,7 @@ export function reportEndpoints(evidence: Evidence, failures: readonly Failure[]
 		const isSuccess = (request.statusCode ?? 500) < 300;
 		return isSuccess && !failures.some((failure) => failure.request === request);
 	});
-	// Data comes first, since only data is judged by how it answered before.
+	// Scripts come last, since they are not judged by how they answered before.
 	const dataFirst = answered.toSorted((one, other) => Number(one.type === 'Script') - Number(other.type === 'Script'));
 	return {
 		answered: [...new Set(dataFirst.map(({ endpoint }) => hashOfEndpoint(endpoint)))].slice(0, MAX_LISTED_ENDPOINTS),

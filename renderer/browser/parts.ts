@@ -1,6 +1,7 @@
 /** What part each request plays in its page. That goes by what the page does with the answer, and not by whose it is. */
 import type { Job } from '../../client/index.ts';
 import type { RequestAccount } from '../../protocol/account.ts';
+import { hashOfEndpoint } from '../../protocol/endpoints.ts';
 import { compileRequestPatterns, type RequestTest } from '../../protocol/request-patterns.ts';
 import type { ResponseUse } from '../page/api.ts';
 import { statusOf, type PageRequest } from './traffic.ts';
@@ -19,8 +20,10 @@ export class Parts {
 	readonly #pageUrl: string;
 	readonly #isOptional: RequestTest;
 	readonly #isRead: RequestTest;
+	readonly #answering: readonly string[];
 
-	constructor({ url, render }: Job) {
+	constructor({ url, render, history }: Job) {
+		this.#answering = history?.answering ?? [];
 		this.#pageUrl = new URL(url).href;
 		this.#isOptional = compileRequestPatterns(render?.optional);
 		this.#isRead = compileRequestPatterns(render?.reads);
@@ -49,9 +52,10 @@ export class Parts {
 		return this.#isOptional(url.href, graphql?.operation) ? 'optional' : 'input';
 	}
 
-	/** Whether the page is not whole without it. A missing style sheet takes no content away. */
+	/** Whether the page is not whole without it. A style sheet holds no content, so only one that used to come is missed. */
 	isNeeded(request: PageRequest): boolean {
-		return request.type !== 'Stylesheet' && this.of(request) === 'input';
+		const isMissed = request.type !== 'Stylesheet' || this.#answering.includes(hashOfEndpoint(request.endpoint));
+		return isMissed && this.of(request) === 'input';
 	}
 
 	/** Whether sending it again can do no harm. No rule makes that true of a GraphQL mutation. */

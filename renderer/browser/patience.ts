@@ -3,7 +3,7 @@ import type { DeadWaits } from '../dead-waits.ts';
 import type { Parts } from './parts.ts';
 import type { PageRequest } from './traffic.ts';
 
-/** For a style sheet, and for what a rule calls optional. */
+/** For what the page is whole without. */
 const OPTIONAL_MS = 10_000;
 /** For a request that may turn out to matter, though nothing says so. */
 const BRIEF_MS = 2000;

@@ -57,11 +57,10 @@ export async function judge(
 	const fail = (words: string): Judgement => ({ error: words, atFault: blamed?.request.endpoint });
 	const cause = blamed && `${describe(blamed.request)} ${blamed.cause}`;
 
-	if (alive && (state?.isBlank || !mayBeOptional(alive))) return fail(`the page did not finish: ${cause}`);
 	if (alive) {
-		const remedy = { field: 'optional', pattern: patternOf(alive.request.endpoint) } as const;
-		const advice = `if it is whole without that, give its rule optional: ['${remedy.pattern}']`;
-		return { ...fail(`the page did not finish: ${cause}; ${advice}`), remedy };
+		const remedy = state?.isBlank ? undefined : remedyFor(alive);
+		const advice = remedy ? `; if it is whole without that, give its rule optional: ['${remedy.pattern}']` : '';
+		return { ...fail(`the page did not finish: ${cause}${advice}`), remedy };
 	}
 	if (rendering.outcome === 'error') return fail(String(rendering.error));
 	const [error] = isVerdict ? [] : (state?.errors ?? []);
@@ -81,7 +80,7 @@ export async function judge(
 	if (isVerdict) return {};
 	if (!(await hasOwnText())) return fail(`the page has no text of its own: ${cause}`);
 	const partial = [...new Set(missing.map(({ request }) => request.endpoint))];
-	return { partial, atFault: partial[0], remedy: { field: 'optional', pattern: patternOf(partial[0]) } };
+	return { partial, atFault: partial[0], remedy: remedyFor(missing[0]) };
 }
 
 /** The pattern that matches an endpoint's requests, with any query. */
@@ -90,9 +89,10 @@ export function patternOf(endpoint: string): string {
 	return `${address.replace(/\*?$/, '*').replace(/^ws/, '*')}${operation ? `#${operation}` : ''}`;
 }
 
-/** No rule mends a redirect that may not be followed. */
-function mayBeOptional({ request }: Failure): boolean {
-	return !request.error?.includes('ACCESS_DENIED');
+/** No rule mends a redirect that may not be followed. A pattern for any script of a folder would excuse the application too. */
+function remedyFor({ request: { error, endpoint } }: Failure): Remedy | undefined {
+	const isOfUse = !error?.includes('ACCESS_DENIED') && !/\/\*\.m?js$/.test(endpoint);
+	return isOfUse ? { field: 'optional', pattern: patternOf(endpoint) } : undefined;
 }
 
 function isNotFound(request: Failure['request']): boolean {

@@ -30,6 +30,11 @@ function disableFeatures(): void {
 	// A second window would be outside the worker's control, and a service worker would outlive the page.
 	window.open = () => null;
 	Reflect.deleteProperty(window, 'SharedWorker');
+	// What a page sends as it is left would pass the worker by, and count as a visit.
+	for (const event of ['pagehide', 'unload', 'visibilitychange']) {
+		window.addEventListener(event, (heard) => heard.stopImmediatePropagation(), true);
+	}
+	Reflect.deleteProperty(window, 'fetchLater');
 	wrapMethod(window.ServiceWorkerContainer?.prototype, 'register', () =>
 		Promise.reject(new DOMException('Service workers are off while prerendering', 'SecurityError')),
 	);

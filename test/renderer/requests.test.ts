@@ -156,6 +156,15 @@ describe("the browser's requests", NEEDS_CHROMIUM, () => {
 		);
 	});
 
+	test('a page sends nothing as it is left', async (context) => {
+		const script = `fill('Shoes');
+			const report = () => (navigator.sendBeacon('/left'), fetch('/left', { method: 'POST', keepalive: true }));
+			onpagehide = onunload = document.onvisibilitychange = report;`;
+		const site = await serveFiles(context, { '/': shell(script) });
+		for (let turn = 0; turn < 3; turn++) assert.equal(filledText(await render(site.origin)), 'Shoes');
+		assert.deepEqual(site.requestsFor('/left'), []);
+	});
+
 	test('no navigation goes to a host that is not allowed', async (context) => {
 		const other = await serveFiles(context, { '/': 'Secret' });
 		const site = await serveFiles(context, {

@@ -112,6 +112,14 @@ describe('whether a render is whole', { ...NEEDS_CHROMIUM, concurrency: 4 }, () 
 		assert.deepEqual(endpoints.failed, [{ endpoint, isRefusal: true }]);
 	});
 
+	test('a style sheet that used to come is missed, also under a new hash', async (context) => {
+		const linking = (file) => page('', `<link rel="stylesheet" href="${file}">`);
+		const site = await serveFiles(context, { '/': linking('/main-a1b2c3d4.css'), '/main-a1b2c3d4.css': 'p {}' });
+		const { endpoints } = await render(site.origin);
+		site.pages['/'] = linking('/main-BxYzAbCd.css');
+		await assert.rejects(render(site.origin, history({ answering: endpoints.answered })), /AbCd.css answered 404/);
+	});
+
 	test('an uncaught error fails a page that has lost what its scripts drew', async (context) => {
 		const site = await serveFiles(context, { '/': page(`fill('Five stars from forty happy owners, and counting')`) });
 		const again = async ({ drawing }, script) => {
@@ -232,6 +240,6 @@ test("an endpoint's ids are masked, and its version and name are not", () => {
 			'/js/app-Bx3kQ9aZ.js',
 			'/js/widget.js',
 		].map(pathOf),
-		['/v2/items/*/reviews', '/items/*.json', '/u/*', '/js/*.js', '/js/widget.js'],
+		['/v2/items/*/reviews', '/items/*.json', '/u/*', '/js/app-*.js', '/js/widget.js'],
 	);
 });

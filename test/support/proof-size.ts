@@ -1,5 +1,5 @@
 /**
- * The proofs are short by default. `FULL_PROOF=1` runs them at the size that docs/guarantees.md states, and
+ * The proofs are short by default. `FULL_PROOF=1` runs them at the size that test/README.md states, and
  * `npm run test:fast` at their quick size.
  */
 export function proofSize(short, full, quick = short) {

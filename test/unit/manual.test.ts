@@ -11,8 +11,10 @@ const PAGES = inFolder('docs')
 	.filter((file) => file.endsWith('.md'))
 	.map((file) => `docs/${file}`);
 
-const firstCells = (text) => [...text.matchAll(/^\| (.*?) +\|/gm)].map(([, cell]) => cell);
-const flagsIn = (cells) => cells.flatMap((cell) => cell.match(/--[a-z][a-z-]*/g) ?? []);
+/** The code at the start of each list item, up to the colon before its description. */
+const itemsOf = (text) =>
+	[...text.matchAll(/^- (.*?)(?:: .*)?$/gm)].flatMap(([, names]) => names.match(/`[^`]+`/g) ?? []);
+const flagsIn = (items) => items.flatMap((item) => item.match(/--[a-z][a-z-]*/g) ?? []);
 const anchorsOf = (text) =>
 	[...text.matchAll(/^#+ (.*)/gm)].map(([, title]) =>
 		title
@@ -23,8 +25,8 @@ const anchorsOf = (text) =>
 
 test('docs/cli.md lists every command, and each of its flags once', async () => {
 	const [introduction, ...sections] = read('docs/cli.md').split('\n## ');
-	const overview = firstCells(introduction);
-	const shared = flagsIn(overview.filter((cell) => cell.startsWith('`--')));
+	const overview = itemsOf(introduction);
+	const shared = flagsIn([introduction.slice(introduction.indexOf('All but'))]);
 	for (const file of inFolder('cli/commands')) {
 		const { command } = await import(`../../cli/commands/${file}`);
 		const name = command.name();
@@ -33,19 +35,21 @@ test('docs/cli.md lists every command, and each of its flags once', async () => 
 		const section = sections.find((text) => text.startsWith(`${name}\n`)) ?? '';
 		const listed = [
 			...(['serve', 'recipe-lists', 'try'].includes(name) ? [] : shared),
-			...flagsIn([entry, ...firstCells(section)]),
+			...flagsIn([entry, ...itemsOf(section)]),
 		];
 		assert.deepEqual(listed.toSorted(), command.options.map(({ long }) => long).toSorted(), name);
 	}
 });
 
 test('docs/options.md lists every option', () => {
-	const listed = firstCells(read('docs/options.md')).flatMap((cell) => /^`(\w+)`$/.exec(cell)?.[1] ?? []);
+	const listed = read('docs/options.md')
+		.split('## Options')[1]
+		.match(/(?<=^- `)\w+/gm);
 	assert.deepEqual(listed.toSorted(), Object.keys(parseOptions({})).toSorted());
 });
 
 test('every link within the manual leads somewhere, and the README names every page', () => {
-	const broken = ['README.md', ...PAGES].flatMap((page) =>
+	const broken = ['README.md', 'CHANGELOG.md', 'test/README.md', ...PAGES].flatMap((page) =>
 		[...read(page).matchAll(/\]\((?!https?:)([^)#]*)(?:#([^)]*))?\)/g)]
 			.filter(([, path, anchor]) => {
 				const target = path === '' ? page : join(dirname(page), path);

@@ -7,18 +7,18 @@ import { PACKAGE_DIRECTORY } from '../../cli/package-directory.ts';
 import { scratchFolder } from '../support/harper.ts';
 import { findProgram } from '../support/programs.ts';
 
-const TUTORIAL = readFileSync(join(PACKAGE_DIRECTORY, 'docs/tutorial.md'), 'utf8');
-const UNITS = [...TUTORIAL.matchAll(/system\/([\w-]+\.service)`:\n\n```ini\n(.*?)```/gs)];
+const MANUAL = readFileSync(join(PACKAGE_DIRECTORY, 'docs/systemd.md'), 'utf8');
+const UNITS = [...MANUAL.matchAll(/system\/([\w-]+\.service)`:\n\n```ini\n(.*?)```/gs)];
 
-test("the tutorial's worker cannot read the node's data, and outlives its browser", () => {
+test("the manual's worker cannot read the node's data, and outlives its browser", () => {
 	const [node, worker] = UNITS.map(([, , text]) => Object.fromEntries(text.split('\n').map((line) => line.split('='))));
 	assert.notEqual(worker.User, node.User);
-	for (const { User } of [node, worker]) assert.match(TUTORIAL, new RegExp(`^useradd .* ${User}$`, 'm'));
+	for (const { User } of [node, worker]) assert.match(MANUAL, new RegExp(`^useradd .* ${User}$`, 'm'));
 	assert.ok(node.ExecStart.includes(`--root /var/lib/${node.StateDirectory}/`));
 	assert.deepEqual([node.StateDirectoryMode, worker.OOMPolicy], ['0700', 'continue']);
 });
 
-test("systemd finds no fault in the tutorial's units", { skip: findProgram('systemd-analyze').skip }, (context) => {
+test("systemd finds no fault in the manual's units", { skip: findProgram('systemd-analyze').skip }, (context) => {
 	const folder = scratchFolder();
 	context.after(() => rmSync(folder, { recursive: true }));
 	const paths = UNITS.map(([, name, text]) => {
