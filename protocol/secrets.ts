@@ -17,3 +17,4 @@ export function maskUrlSecrets<Value>(value: Value): Value {
 /** The name of a parameter or a field that holds a credential. */
 export const SECRET_NAME =
 	/token|secret|passw|credential|signature|session|jwt|csrf|xsrf|auth(?!or(?!i[sz]))|api[-_]?key|^(?:key|sig|sid)$/i;
+export const JSON_WEB_TOKEN = /\beyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*/g;

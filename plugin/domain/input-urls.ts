@@ -1,15 +1,12 @@
 /** How the URL of an input is compared with what a back end names. */
 import { LRUCache } from 'lru-cache';
+import { BUSTER_NAME, RANDOM_FRACTION } from '../../protocol/inputs.ts';
 import { DAY_MS, SECOND_MS } from '../../protocol/limits.ts';
 import { normalUrl } from '../../protocol/normal-url.ts';
+import { JSON_WEB_TOKEN, SECRET_NAME } from '../../protocol/secrets.ts';
 import { PatternIndex } from './pattern-index.ts';
 
 const USER_INFO = /^(https?:\/\/)[^/?#]*@/i;
-const SECRET_NAME =
-	/token|secret|passw|credential|signature|session|jwt|csrf|xsrf|auth(?!or(?!i[sz]))|api[-_]?key|^(?:key|sig|sid)$/i;
-const JSON_WEB_TOKEN = /\beyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*/g;
-const BUSTER_NAME = /^(?:_+|_?(?:cb|rnd|rand|nocache|cache[-_]?bust(?:er)?))$/i;
-const RANDOM_FRACTION = /^0\.\d{10,}$/;
 
 const forms = new LRUCache<string, string>({ maxSize: 4 * 2 ** 20, sizeCalculation: (form) => form.length + 100 });
 

@@ -3,11 +3,10 @@ import { LRUCache } from 'lru-cache';
 import type { Job } from '../../client/index.ts';
 import { digestOf } from '../../protocol/content-digest.ts';
 import { MINUTE_MS } from '../../protocol/limits.ts';
-import { SECRET_NAME } from '../../protocol/secrets.ts';
+import { JSON_WEB_TOKEN, SECRET_NAME } from '../../protocol/secrets.ts';
 import { askAgain, type Caller } from './ask-again.ts';
 import type { Exchange } from './exchange.ts';
 
-const JSON_WEB_TOKEN = /\beyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*/g;
 const BODY_FIELD = /([\w-]+)(?:\\?"?\s*:\s*\\?"([^"\\]*)|=([^&"\\]*))/g;
 /** A shorter value could be part of anything. */
 const MIN_TRACED_LENGTH = 16;
