@@ -46,8 +46,6 @@ type Middleware = (request: never, next: never) => unknown;
 
 /** Adds the middleware to Harper's HTTP server, and starts the plugin unless a host's configuration will. */
 export function mount(forUsers: Middleware, forCrawlers: Middleware): void {
-	// Harper 4.7 also loads resources on its main thread, which serves nothing.
-	if (harper.server.workerIndex === undefined) return;
 	harper.server.http(forUsers, { name: 'harper-render-sweep', after: 'authentication' });
 	// A proxy may pass on a crawler's own cookies or credentials, which Harper's authentication would refuse.
 	harper.server.http(forCrawlers, { name: 'harper-render-sweep crawlers', before: 'authentication', runFirst: true });

@@ -36,7 +36,7 @@ export function stagePluginWith(modulePath, root, options = {}) {
 function addModule(modulePath, root) {
 	const resources = join(componentDirectory(root), 'dist/resources');
 	cpSync(modulePath, join(resources, basename(modulePath)));
-	appendFileSync(join(resources, 'index.js'), `\nimport './${basename(modulePath)}';\n`);
+	appendFileSync(join(resources, 'mounted.js'), `\nimport './${basename(modulePath)}';\n`);
 }
 
 /** A real Harper, `$HARPER_BIN` or the embedded one, with two threads and `authorizeLocal` off. */

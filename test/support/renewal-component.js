@@ -41,19 +41,16 @@ async function renew(threads) {
 	return 'renewed';
 }
 
-// Harper 4.7 also loads this on its main thread, where the plugin does not run.
-if (harper.server.workerIndex !== undefined) {
-	channel.addEventListener('message', async ({ data: step }) => {
-		if (step === 'done') return onDone?.();
-		await STEPS[step]();
-		channel.postMessage('done');
-	});
-	harper.server.http(
-		async (request, next) => {
-			const [, prefix, threads] = request.pathname.split('/');
-			if (prefix !== 'renewal') return next(request);
-			return { status: 200, headers: new Map(), body: await renew(Number(threads)).catch((error) => error.stack) };
-		},
-		{ name: 'renewal', after: 'authentication' },
-	);
-}
+channel.addEventListener('message', async ({ data: step }) => {
+	if (step === 'done') return onDone?.();
+	await STEPS[step]();
+	channel.postMessage('done');
+});
+harper.server.http(
+	async (request, next) => {
+		const [, prefix, threads] = request.pathname.split('/');
+		if (prefix !== 'renewal') return next(request);
+		return { status: 200, headers: new Map(), body: await renew(Number(threads)).catch((error) => error.stack) };
+	},
+	{ name: 'renewal', after: 'authentication' },
+);
