@@ -7,6 +7,10 @@ export const LANES = '.local/test/lanes-';
 const FILES_PER_LANE = 8;
 /** A file that needs a Harper of its own, or that would change the environment of the others. */
 const LONER = /useHarper\(\{ (stage|threads)|isShared: false|process\.env\.\w+ = /;
+const PRELUDE = `import { describe } from 'node:test';
+import { keepSharedHarper } from '../../../test/support/harper.ts';
+keepSharedHarper();
+`;
 
 /** @param {string} path */
 export function sharesHarper(path) {
@@ -31,7 +35,7 @@ export function writeLanes(paths) {
 			.filter((_path, index) => index % count === lane)
 			.map((path) => `describe(${JSON.stringify(path)}, () => import(${JSON.stringify(pathToFileURL(path))}));\n`);
 		const module = join(folder, `${lane + 1}.js`);
-		writeFileSync(module, `import { describe } from 'node:test';\n${suites.join('')}`);
+		writeFileSync(module, PRELUDE + suites.join(''));
 		return module;
 	});
 }

@@ -214,8 +214,6 @@ export class TestHarper {
 /** The Harper that the suites of this process take turns on, since a start costs six seconds of processor time. */
 class SharedHarper extends TestHarper {
 	#isTaken = false;
-	#closing;
-	#closed;
 
 	constructor() {
 		super({ stage: () => {} });
@@ -224,8 +222,6 @@ class SharedHarper extends TestHarper {
 	async take(options) {
 		assert.ok(!this.#isTaken, 'another suite has the shared Harper; give this one `isShared: false`');
 		this.#isTaken = true;
-		clearTimeout(this.#closing);
-		await this.#closed;
 		Object.assign(this, { options, optionsInForce: options });
 		if (this.process && (await Promise.race([this.process.exited, 'running'])) === 'running') return this.#renew();
 		await this.destroy();
@@ -240,10 +236,9 @@ class SharedHarper extends TestHarper {
 		cpSync(join(here, 'store-suite.ts'), join(componentDirectory(this.root), 'dist/resources/store-suite.js'));
 	}
 
-	/** It is stopped unless another suite follows at once. */
-	giveBack() {
+	async giveBack() {
 		this.#isTaken = false;
-		this.#closing = setTimeout(() => (this.#closed = this.destroy()), 300);
+		if (!isKept) await this.destroy();
 	}
 
 	async #renew() {
@@ -259,6 +254,13 @@ class SharedHarper extends TestHarper {
 }
 
 let shared;
+let isKept = false;
+
+/** Keeps the shared Harper running from one suite to the next, until the last test of this process. */
+export function keepSharedHarper() {
+	isKept = true;
+	after(() => shared?.destroy());
+}
 
 /**
  * A Harper for the enclosing suite, on which the plugin has just started with these options, empty tables and no users.
