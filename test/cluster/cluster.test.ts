@@ -5,6 +5,7 @@ import { batchesOf } from '../../protocol/batches.ts';
 import { splitCacheKey } from '../../protocol/cache-key.ts';
 import { rankNodes } from '../../plugin/domain/ownership.ts';
 import { minuteOf } from '../../plugin/domain/slots.ts';
+import { crawl, htmlOf, postPage, TOKEN } from '../support/crawler.ts';
 import { NEEDS_CHROMIUM, useDashboard } from '../support/dashboard.ts';
 import { proofSize } from '../support/proof-size.ts';
 import { HOUR, keyOf, MINUTE, range, urlOf } from '../support/rig.ts';
@@ -188,6 +189,41 @@ describe('a cluster of real Harpers', { skip }, () => {
 		await untilPaused();
 	});
 
+	test(
+		"the dashboard of one node has the others' risks, failing pages and crawlers",
+		NEEDS_CHROMIUM,
+		async (context) => {
+			const setOptions = (options) => Promise.all(nodes.map((node) => node.setOptions(options)));
+			await setOptions({ maxAttempts: 1, serving: { hosts: ['seen.test'], tokens: [TOKEN] } });
+			const urls = nodes.map((node) =>
+				range(99)
+					.map((name) => urlOf(name, 'seen.test'))
+					.find((url) => ownerOf(`${url}|desktop`) === node),
+			);
+			const rows = urls.map((url) => ({ url }));
+			context.after(() => nodes[0].call('remove', { rows }).then(() => setOptions({})));
+			await nodes[0].schedule(rows);
+			for (const [index, node] of nodes.entries()) {
+				await postPage(node, (await node.claimAll(1))[0], htmlOf('Good'));
+				assert.equal((await crawl(node, urls[index])).source, 'hit');
+				await node.call('render_now', rows[index]);
+				await postPage(node, (await node.claimAll(1))[0], '<p>Untitled');
+			}
+			await nodes[0].call('pause', { node: nodes[1].host });
+			context.after(() => nodes[0].call('resume', { node: nodes[1].host }));
+
+			const { page, sees, open } = await openTab(context, nodes[0], '');
+			await sees('.headline:not(.good) h2', `Paused: no render starts. on ${nodes[1].host}`);
+			await open('attention');
+			await sees('.concern', /lost its title.*3 pages, 3 hits/s);
+			await open(`page?url=${urls[2]}`);
+			await page.frameLocator('[title="Preview of the refused version"]').getByText('Untitled').waitFor();
+			await open('crawlers');
+			await sees('tr', /^Google100%30/);
+			for (const url of urls) await sees('td', url);
+		},
+	);
+
 	test("a sitemap is read again until every row's owner has stored it", async (context) => {
 		const names = range(30).map((index) => `mapped-${index}`);
 		const url = `${site.url}/sitemap.xml`;
@@ -267,11 +303,18 @@ describe('a cluster of real Harpers', { skip }, () => {
 		);
 	});
 
-	test('the dashboard shows that the killed node does not answer', NEEDS_CHROMIUM, async (context) => {
-		const { sees } = await openTab(context, nodes[0], '');
-		await sees('tr', `${nodes[2].host}Not answering`);
-		await sees('tr', `${nodes[1].host}Live`);
-	});
+	test(
+		'the dashboard shows that the killed node does not answer, and keeps its crawlers',
+		NEEDS_CHROMIUM,
+		async (context) => {
+			const { sees } = await openTab(context, nodes[0], '');
+			await sees('tr', `${nodes[2].host}Not answering`);
+			await sees('tr', `${nodes[1].host}Live`);
+			await sees('.headline.bad', `No answer comes from ${nodes[2].host}.`);
+			const { requests, unreachable } = await nodes[0].call('crawler_log');
+			assert.deepEqual([requests[0].node, unreachable], [nodes[2].host, [nodes[2].host]]);
+		},
+	);
 
 	test('it returns to the removals, pauses and leases of its absence, even if replication skips them', async (context) => {
 		const [, , victim] = nodes;
