@@ -2,7 +2,7 @@
 import { groupBy } from '../../protocol/batches.ts';
 import type { InputRecord, JobCheck } from '../../protocol/inputs.ts';
 import { loadRecords, saveRecord } from '../checks/input-records.ts';
-import { hasCanaries, identityOf, isOwnDocument, isShared } from '../domain/kind.ts';
+import { hasCanaries, isOwnDocument, isShared } from '../domain/kind.ts';
 import type { PageHead } from '../domain/page.ts';
 import type { Context } from '../sync/context.ts';
 import { isMember, joinKind, moveTo, needsIndexing } from './members.ts';
@@ -33,10 +33,13 @@ export async function newCodeFor(
 	return { id: passed.kind, inputs: changedCode(record, passed.inputs) };
 }
 
-/** A shell that has stayed is left out, so that the page keeps its validators for it. */
+/**
+ * A shell that has stayed is left out, so that the page keeps its validators for it. Only the whole digest can tell,
+ * since the hash in a bundle's name looks like noise.
+ */
 function changedCode({ inputs: own }: InputRecord, code: InputRecord['inputs']): InputRecord['inputs'] {
 	const document = own.find(isOwnDocument);
-	return code.filter((input) => !(document && isOwnDocument(input) && identityOf(input) === identityOf(document)));
+	return code.filter((input) => !(document && isOwnDocument(input) && input.digest === document.digest));
 }
 
 function withCode(record: InputRecord, { structure, inputs: code }: PassedTrial['passed']): InputRecord {

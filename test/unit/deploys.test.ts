@@ -62,6 +62,23 @@ class Shop extends DeployedSite {
 }
 
 describe('with canaries, a deploy', () => {
+	test('hands on its shell although that differs only in hashed names, which look like noise', async () => {
+		function recordOf(name) {
+			const record = DeployedSite.prototype.recordOf.call(this, name);
+			const hash = `hash-${this.build}`;
+			record.inputs[0] = { kind: 'document', digest: hash, noise: { fields: { hash }, rest: 'shell' } };
+			return record;
+		}
+		const shop = await Shop.open({ item: 60 }, {}, { recordOf });
+		const given = new Set();
+		shop.deploy();
+		await shop.nextPass(undefined, (job) => {
+			if (job.check.newCode) given.add(job.check.newCode.inputs.find(({ kind }) => kind === 'document')?.digest);
+			return shop.work(job);
+		});
+		assert.deepEqual([...given], ['hash-2']);
+	});
+
 	test('renders few pages if it changes none, one kind if it changes that, and each page once if it changes all', async () => {
 		const counts = proofSize({ item: 200, list: 70, rare: 30 }, { item: 7000, list: 2000, post: 900, rare: 100 });
 		const shop = await Shop.open(counts);
