@@ -27,12 +27,14 @@ export function invalidateRow(
 	{ at, purge }: Invalidation,
 	isLeased: () => boolean,
 	now: number,
+	wasHit = false,
 ): Row | undefined {
 	const isRenderedSince = (row.renderGrantedAt ?? -Infinity) > at;
 	const isMarked = ((purge ? row.purgedAt : row.invalidatedAt) ?? -Infinity) >= at;
 	const isDue = row.nextRenderTime <= now;
 	const awaitsFirstGrant = isDue && row.lastGrant === undefined && row.lastRenderedAt === undefined && !isLeased();
-	if (isRenderedSince || isMarked || awaitsFirstGrant) return undefined;
+	// A hit shows that there is a page, though an outside put may have taken its history from the row.
+	if (isRenderedSince || isMarked || (awaitsFirstGrant && !wasHit)) return undefined;
 
 	const marked = { ...row, invalidatedAt: Math.max(at, row.invalidatedAt ?? at), purgedAt: purge ? at : row.purgedAt };
 	return isDue ? marked : bringForward(marked, Math.min(at, now), isLeased());

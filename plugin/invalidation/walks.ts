@@ -10,8 +10,7 @@ import { markStalePages } from './retire.ts';
 import type { Context } from '../sync/context.ts';
 import { checkpointName, readProgress, stagesOf, type Progress, type Stage } from './progress.ts';
 import { ownersOf } from '../sync/owners.ts';
-import { walkMostHitFirst } from '../sync/most-hit.ts';
-import type { RowEdit } from '../sync/walk-rows.ts';
+import { walkMostHitFirst, type HitRowEdit } from '../sync/most-hit.ts';
 
 const IDLE_MS = 100;
 /** Walks take turns, so a short one does not wait for a long one. Any more wait, and then share one walk. */
@@ -73,7 +72,7 @@ export class InvalidationWalks {
 		const progress = this.#progress!;
 		const patterns = group.map(({ match }) => match);
 		const { after } = progress.get(group[0].id)!;
-		const edit: RowEdit = (key, stored) => this.#invalidate(pending, key, stored);
+		const edit: HitRowEdit = (key, stored, wasHit) => this.#invalidate(pending, key, stored, wasHit);
 		const { next, changedKeys } = await walkMostHitFirst(this.#context, patterns, after, edit);
 		for (const key of changedKeys) progress.get(pending.latest(splitCacheKey(key).url)!.id)!.queued++;
 		await this.#save(group, next === null ? 'applied' : 'rows', next ?? '');
@@ -93,7 +92,7 @@ export class InvalidationWalks {
 		await store.checkpoints.write(new Map(group.map(({ id }) => [checkpointName(id, node), progress.get(id)!])));
 	}
 
-	#invalidate(set: InvalidationSet, key: string, stored: StoredRow): Row | undefined {
+	#invalidate(set: InvalidationSet, key: string, stored: StoredRow, wasHit?: boolean): Row | undefined {
 		const { memory, clock } = this.#context;
 		const { url } = splitCacheKey(key);
 		const latest = set.latest(url);
@@ -101,8 +100,8 @@ export class InvalidationWalks {
 		if (!row) return undefined;
 		const isLeased = (): boolean => memory.leases.view(key) !== undefined;
 		const purge = latest.purge ? undefined : set.latestPurge(url);
-		const purged = purge && invalidateRow(row, purge, isLeased, clock.now());
-		return invalidateRow(purged ?? row, latest, isLeased, clock.now()) ?? purged;
+		const purged = purge && invalidateRow(row, purge, isLeased, clock.now(), wasHit);
+		return invalidateRow(purged ?? row, latest, isLeased, clock.now(), wasHit) ?? purged;
 	}
 
 	/** Deletes what every owner has retired, and repeats any write that a peer seems to have missed. */

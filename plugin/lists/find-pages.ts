@@ -24,6 +24,7 @@ export interface PlacedRow extends ListPosition {
 const READ_BUDGET_MS = 500;
 /** An index is in order of time, so its keys have to be sorted. With more than this, a scan finds them soon enough. */
 const MAX_INDEXED_KEYS = 20_000;
+const KEYS_PER_READ = 1000;
 const DUE_STATES: readonly PageFilter['state'][] = ['ready', 'leased', 'retrying', 'blocked'];
 
 /**
@@ -41,8 +42,9 @@ export async function findPages(
 	const deadline = clock.monotonic() + READ_BUDGET_MS;
 	const selectOwn = selectorOf(context, match);
 	const indexed = await indexedKeys(context, state, after);
+	const isBare = keysOnly && !state;
 	const scanRows = (pageSize: number, afterKey?: string): AsyncIterable<KeyedRow[]> =>
-		store.schedule.scanRows(pageSize, afterKey, keysOnly && !state);
+		store.schedule.scanRows(isBare ? KEYS_PER_READ : pageSize, afterKey, isBare);
 	const pages = indexed ? readRows(store.schedule, indexed) : scanMatching({ scanRows }, [match], after);
 	for await (const page of paced(clock, pages)) {
 		const [last] = page[page.length - 1];

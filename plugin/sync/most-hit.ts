@@ -1,37 +1,38 @@
 /** A walk that makes rows due takes the pages that crawlers want most first, and has them granted first. */
 import { splitCacheKey } from '../../protocol/cache-key.ts';
 import { PatternIndex } from '../domain/pattern-index.ts';
-import type { Row } from '../domain/row.ts';
+import type { Row, StoredRow } from '../domain/row.ts';
 import { headStartFor } from '../domain/score.ts';
 import { giveHeadStart } from '../domain/transitions.ts';
 import { paced } from '../ports/clock.ts';
 import type { IndexEntry } from '../ports/store.ts';
 import type { Context } from './context.ts';
-import { readRows } from './scan-matching.ts';
-import { editRows, STEP_MS, walkRows, type RowEdit, type WalkStep } from './walk-rows.ts';
+import { readRows, ROWS_PER_READ } from './scan-matching.ts';
+import { editRows, STEP_MS, walkRows, type WalkStep } from './walk-rows.ts';
 
 /** Every walk reads this much of the index, however few pages it concerns, which takes about a tenth of a second. */
 const MOST_HIT_PAGES = 50_000;
-const KEYS_PER_READ = 500;
 /** A place among the most-hit pages starts with this, as no page's key does. */
 const MARK = '#';
 /** The place of a walk that is done with them. It sorts before every page's key. */
 const BEFORE_ALL_KEYS = '$';
+
+export type HitRowEdit = (key: string, stored: StoredRow, wasHit?: boolean) => Row | undefined;
 
 /** As `walkRows`, for an `edit` that makes rows due. It may get a row twice, and has to leave it alone the second time. */
 export async function walkMostHitFirst(
 	context: Context,
 	patterns: readonly string[],
 	after: string,
-	edit: RowEdit,
+	edit: HitRowEdit,
 ): Promise<WalkStep> {
 	const index = new PatternIndex(patterns.map((match) => ({ match })));
 	const changedKeys: string[] = [];
 	const next = await visitMostHit(context, after, async (keys, favour) => {
 		const matching = keys.filter((key) => index.first(splitCacheKey(key).url));
-		// A row that a slow step leaves out is reached in order of key.
+		// They are one page of rows, so the step ends only after the last.
 		const step = await editRows(context, readRows(context.store.schedule, matching), (key, stored) => {
-			const row = edit(key, stored);
+			const row = edit(key, stored, true);
 			return row && favour(row);
 		});
 		changedKeys.push(...step.changedKeys);
@@ -59,7 +60,7 @@ export async function visitMostHit(
 	if (!isAmongMostHit(place)) return place;
 	const deadline = clock.monotonic() + STEP_MS;
 	const [visited, last] = place === '' ? [0] : (JSON.parse(place.slice(MARK.length)) as [number, IndexEntry]);
-	const pages = store.hits.scanMostHit?.(KEYS_PER_READ, last);
+	const pages = store.hits.scanMostHit?.(ROWS_PER_READ, last);
 	if (!pages) return BEFORE_ALL_KEYS;
 	const rows = store.schedule.estimateRows?.() ?? MOST_HIT_PAGES;
 	let count = visited;

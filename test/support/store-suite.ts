@@ -242,7 +242,7 @@ const CASES = {
 
 	async 'pages of one size that are replaced are each read with their own content'({ pages }) {
 		const head = { statusCode: 200, headers: {}, encoding: 'identity', digest: 'd', etag: 'e', modifiedAt: 1 };
-		const contentOf = (name, version) => Buffer.alloc(20_000, `${name} ${version}`);
+		const contentOf = (name, version) => Buffer.alloc(version === 3 ? 300_000 : 20_000, `${name} ${version}`);
 		for (const renderedAt of [1, 2, 3]) {
 			await Promise.all(
 				numbered(3).map((name) => pages.write(keyOf(name), { ...head, renderedAt }, contentOf(name, renderedAt))),

@@ -183,7 +183,8 @@ for (const readyCapacity of [5000, 1000]) {
 		const names = range(2000).map((index) => `page-${index}`);
 		const hitsOf = (index) => (index * 7919) % names.length;
 		for (const [index, name] of names.entries()) {
-			const fields = { lastRenderedAt: MIDNIGHT - 2 * DAY, effectiveInterval: [1, 7, 90][index % 3] * DAY };
+			const lastRenderedAt = index % 8 === 0 ? undefined : MIDNIGHT - 2 * DAY;
+			const fields = { lastRenderedAt, effectiveInterval: [1, 7, 90][index % 3] * DAY };
 			rig.put(name, index % 4 === 0 ? DAY : -DAY, fields);
 		}
 		await rig.store.hits.write(names.map((name, index) => [keyOf(name), { hits: hitsOf(index) }]));
