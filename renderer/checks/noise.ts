@@ -43,6 +43,8 @@ const TIMING_NAME =
 const ID_NAME = /(?:request|req|trace|correlation|span)[-_]?id$/i;
 /** A count or a price is never noise, however it is written. */
 const AMOUNT_NAME = /(?:price|amount|cost|count|total|stock|qty|quantity|rate|balance|score|views)s?$/i;
+/** The hash in a bundle's name is what tells one deploy from the next. */
+const CODE_FILE_END = /^(?:\.[\w-]+)*?\.(?:m?js|css)\b/;
 const JSON_PART = /"[^"\\]*(?:\\.[^"\\]*)*"(\s*:)?|[{}[\]]|-?\d[\d.eE+-]*/g;
 
 /** For a record: takes out the fields that look like noise, and that do not show in the page. */
@@ -136,6 +138,7 @@ function* candidatesInText(text: string): Iterable<Candidate> {
 		const between = text.slice(Math.max(end, start - CONTEXT_LENGTH), start);
 		words = [...words, ...(between.match(/[a-z][a-z_-]*/gi) ?? [])].slice(-2);
 		end = start + value.length;
+		if (CODE_FILE_END.test(text.slice(end, end + CONTEXT_LENGTH))) continue;
 		if (!AMOUNT_NAME.test(words.at(-1) ?? '')) yield { name: words.join(' '), start, value };
 	}
 }

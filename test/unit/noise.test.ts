@@ -54,6 +54,7 @@ test('a count, a price, a flag, a word and whatever shows in the page are never 
 			JSON.stringify(before),
 		);
 	}
+	assert.ok(!couldBeNoise(...['a1b2c3d4', 'e5f6a7b8'].map((hash) => `<script src="/main-${hash}.chunk.js"></script>`)));
 	const description = (text) => `<meta name="description" content="How CSRF works: ${text}">`;
 	assert.notEqual(
 		...['one', 'two'].map((text) => fingerprint(answerOf(description(text)), { kind: 'document' }).digest),
