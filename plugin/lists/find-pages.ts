@@ -24,7 +24,7 @@ export interface PlacedRow extends ListPosition {
 const READ_BUDGET_MS = 500;
 /** An index is in order of time, so its keys have to be sorted. With more than this, a scan finds them soon enough. */
 const MAX_INDEXED_KEYS = 20_000;
-const KEYS_PER_READ = 1000;
+const KEYS_PER_READ = 500;
 const DUE_STATES: readonly PageFilter['state'][] = ['ready', 'leased', 'retrying', 'blocked'];
 
 /**
