@@ -55,7 +55,7 @@ export function measureMonth(bench: Bench): Promise<Measurement[]> {
 			const wrongShare = (await passes.countWrong(sample)) / sample.length;
 			return { name: 'The stock renderer, daily (scaled)', cost: sumOf([cost], [scale * plan.days]), wrongShare };
 		});
-		progress.begin('two days of the earlier release');
+		if (earlierFolder) progress.begin('two days of the earlier release');
 		const earlier = earlierFolder
 			? [await withRelease(bench, sites, earlierFolder, (passes) => scaleEarlier(passes, sample, calendar, scale))]
 			: [];
