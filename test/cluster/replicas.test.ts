@@ -6,6 +6,7 @@ import { QueueClient } from '../../client/index.ts';
 import { pagesOfExport } from '../../importer/routed-target.ts';
 import { batchesOf } from '../../protocol/batches.ts';
 import { crawl, htmlOf, postPage, TOKEN } from '../support/crawler.ts';
+import { DeployedSite, workThrough, workUntilDone } from '../support/deployed-site.ts';
 import { ADMIN } from '../support/harper.ts';
 import { apiOf, checkAll, renderWithInputs } from '../support/inputs.ts';
 import { DAY, keyOf, nameOf, range, urlOf } from '../support/rig.ts';
@@ -249,6 +250,29 @@ describe('a cluster that stores each row on two nodes', { skip }, () => {
 			const { at } = await node.call('changed', { inputs: some.map(apiOf) });
 			assert.deepEqual(await checkAll(nodes, some.length, at), some);
 		}
+	});
+
+	test('the nodes pass a deploy by one set of canaries, and all recall it if one finds a page that differs', async () => {
+		await Promise.all(nodes.map((node) => node.setOptions({ canaries: true })));
+		const site = Object.assign(new DeployedSite(), { origin: 'https://deploy.test' });
+		const pages = DeployedSite.names({ item: 150 });
+		const untilAllSay = (isMet) =>
+			Promise.all(
+				nodes.map((node) => node.untilStatus('the deploy', ({ deploys }) => deploys[0] && isMet(deploys[0]))),
+			);
+		await workThrough(nodes, site, pages);
+		site.deploy();
+		await workThrough(nodes, site, pages);
+		const passed = pages.filter((name) => !site.renders.includes(name));
+		assert.ok(passed.length >= 50, `${site.renders.length} renders`);
+		await untilAllSay(({ kinds, rendersSaved }) => kinds[0].state === 'same' && rendersSaved === passed.length);
+
+		site.edits.set(site.build, () => ' Missed.');
+		await nodes[0].call('render_now', { url: `${site.origin}/${passed[0]}` });
+		await workUntilDone(nodes, site, passed);
+		await untilAllSay(({ kinds }) => kinds[0].state === 'changed');
+		assert.ok(passed.every((name) => site.renders.includes(name)));
+		await nodes[0].call('remove', { rows: pages.map((name) => ({ url: `${site.origin}/${name}` })) });
 	});
 
 	test('a node serves its own copy while it is cut off from the owner', async () => {

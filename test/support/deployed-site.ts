@@ -94,12 +94,17 @@ export class DeployedSite {
 	}
 }
 
-/** Makes the pages due in order of key, and has two workers on each of these real nodes go through them. */
+/** Makes the pages due in order of key, and works through them. */
 export async function workThrough(nodes, site, names) {
 	const dueAt = Date.now() - names.length;
 	const rows = names.map((name, index) => ({ url: `${site.origin}/${name}`, nextRenderTime: dueAt + index }));
 	for (let start = 0; start < rows.length; start += 1000) await nodes[0].schedule(rows.slice(start, start + 1000));
-	const left = new Set(rows.map(({ url }) => url));
+	await workUntilDone(nodes, site, names);
+}
+
+/** Two workers on each of these real nodes work until each of the pages has had a job. */
+export async function workUntilDone(nodes, site, names) {
+	const left = new Set(names.map((name) => `${site.origin}/${name}`));
 	async function work(node) {
 		for (let jobs; (jobs = await node.call('claim', { limit: 4, checks: true, history: true })).length > 0;) {
 			const results = jobs.map((job) => site.work(job));
