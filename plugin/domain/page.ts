@@ -3,7 +3,7 @@ import type { AcceptedLoss, PageChange } from '../../protocol/checks.ts';
 import type { UncheckableReason } from '../../protocol/inputs.ts';
 import type { PageSummary } from '../../protocol/page-summary.ts';
 import type { PageWarning } from '../../protocol/page-warnings.ts';
-import type { RenderResult } from '../../protocol/results.ts';
+import type { Drawing, RenderResult } from '../../protocol/results.ts';
 import type { VerdictReason } from '../../protocol/serving.ts';
 import type { PageKind } from './kind.ts';
 
@@ -64,6 +64,8 @@ export interface PageHead {
 	partial?: string[];
 	/** While it is partial, what the last whole render had `answered`. */
 	answeredWhole?: string[];
+	/** Of the last whole render. */
+	drawing?: Drawing;
 	/** Only while it has canaries. */
 	kind?: PageKind;
 	/** The trials that have spared it a render since its last. */

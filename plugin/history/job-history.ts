@@ -30,6 +30,7 @@ export async function historyOf(context: Context, holdings: Holdings<PageHead>):
 	const now = context.clock.now();
 	const history: PageHistory = {
 		textLength: good?.summary?.textLength,
+		drawing: good?.drawing,
 		answering: (page?.partial ? page.answeredWhole : page?.answered) ?? (await answeringEndpointsOf(context, host)),
 		dead: failing.filter((run) => deathOf(run, hasWholeCopy) <= now).map(({ endpoint }) => endpoint),
 	};

@@ -208,14 +208,16 @@ describe('a render that is not whole', () => {
 
 	test('is flagged and counted if it is partial, and is no whole copy', async () => {
 		const rig = await start({ maxRenderAge: '7d' }, []);
-		await rig.give('a', page([PRODUCT, REVIEWS]));
-		for (const _ of range(2)) await rig.give('a', partial({ record: RECORD, warnings: ['no-title'] }));
+		const drawing = { length: 900, errors: '' };
+		await rig.give('a', page([PRODUCT, REVIEWS], { drawing }));
+		const lacking = partial({ record: RECORD, warnings: ['no-title'], drawing: { length: 600, errors: '' } });
+		for (const _ of range(2)) await rig.give('a', lacking);
 		await countPages(rig.context);
 		const { flags } = await describePage(rig.context, keyOf('a'), rig.row('a'));
 		const { partial: lacks, warnings } = await rig.explain();
 		assert.deepEqual([flags, rig.status.pages.partial, lacks, warnings], [['partial'], 1, [REVIEWS], ['no-title']]);
 		const job = await rig.jobOf('a');
-		assert.deepEqual(job.history.answering, [PRODUCT, REVIEWS].map(hashOfEndpoint));
+		assert.deepEqual([job.history.answering, job.history.drawing], [[PRODUCT, REVIEWS].map(hashOfEndpoint), drawing]);
 		await rig.report(job, { outcome: 'unchanged' });
 		assert.equal((await listFailingEndpoints(rig.context)).length, 1);
 		await rig.give('a', page([PRODUCT, REVIEWS]));
