@@ -1,9 +1,8 @@
 /** Draws a trial's canaries, and passes the trial once they are all the same. Each is stored under the trial's id and its place. */
 import { splitCacheKey } from '../../protocol/cache-key.ts';
 import { CANARIES_PER_KIND } from '../../protocol/deploys.ts';
-import type { Input, InputRecord } from '../../protocol/inputs.ts';
 import { MINUTE_MS } from '../../protocol/limits.ts';
-import { hasCanaries, isOwnDocument, isShared, type Canary, type Trial } from '../domain/kind.ts';
+import { hasCanaries, type Canary, type NewCode, type Trial } from '../domain/kind.ts';
 import { ruleForKey } from '../domain/rules.ts';
 import { goodPageOf } from '../domain/ruling.ts';
 import { readHoldings } from '../pages/holdings.ts';
@@ -13,25 +12,17 @@ import type { Context } from '../sync/context.ts';
 import { placeOf, sampleOf } from './members.ts';
 import { addFact, factsOf, isOpen, kindOfTrial, MAX_STEPS, readTrial, routeOf } from './trials.ts';
 
-/** A render that concerns an open trial. It has `newCode` if it came out the same. */
-export interface Progress {
-	id: string;
-	newCode?: { kind: string; record: InputRecord; hasShell: boolean };
-}
-
 /** Where most pages have changed data, most canaries are void, and few renders could be saved. */
 const MAX_CANARIES = 5 * CANARIES_PER_KIND;
 const CANDIDATES = 2 * MAX_CANARIES;
 /** A canary that has no result by then, as on a node with no worker, is replaced. */
 const PATIENCE_MS = 15 * MINUTE_MS;
 
-export async function advanceTrials(context: Context, progress: readonly Progress[]): Promise<void> {
-	const byId = new Map<string, Progress>();
-	for (const one of progress) if (one.newCode || !byId.has(one.id)) byId.set(one.id, one);
+export async function advanceTrials(context: Context, ids: readonly string[]): Promise<void> {
 	const drawn: string[] = [];
 	// The lock only keeps this node's threads from drawing twice.
-	await context.writer.underLocks([...byId.keys()], async (id) => {
-		drawn.push(...(await advance(context, byId.get(id)!)));
+	await context.writer.underLocks([...new Set(ids)], async (id) => {
+		drawn.push(...(await advance(context, id)));
 	});
 	if (drawn.length > 0) await renderNow(context, [...new Set(drawn)].map(splitCacheKey));
 }
@@ -45,7 +36,7 @@ export async function canariesOf({ store, clock }: Context, id: string): Promise
 }
 
 /** Resolves to the keys of the pages that it has drawn. */
-async function advance(context: Context, { id, newCode }: Progress): Promise<string[]> {
+async function advance(context: Context, id: string): Promise<string[]> {
 	const { store, memory, clock } = context;
 	// A canary that differs fails its trial before it stops being pending, so the trial is read second.
 	const { all, pending } = await canariesOf(context, id);
@@ -54,6 +45,7 @@ async function advance(context: Context, { id, newCode }: Progress): Promise<str
 	const same = all.filter(({ state }) => state === 'same');
 	// Those that finish first are no random sample, so all are waited for.
 	if (same.length >= CANARIES_PER_KIND && pending.length === 0) {
+		const newCode = trial.seen?.newCode;
 		if (newCode && same.every(({ kind }) => kind === newCode.kind)) await pass(context, id, newCode);
 		return [];
 	}
@@ -76,14 +68,10 @@ async function advance(context: Context, { id, newCode }: Progress): Promise<str
 	return keys;
 }
 
-async function pass(context: Context, id: string, { kind, record, hasShell }: Progress['newCode'] & {}): Promise<void> {
+async function pass(context: Context, id: string, newCode: NewCode): Promise<void> {
 	const from = kindOfTrial(id);
-	// A validator speaks for one URL, and the shell is another page's.
-	const inputs = record.inputs
-		.filter((input) => isShared(input, hasShell))
-		.map((input): Input => (isOwnDocument(input) ? { ...input, etag: undefined, lastModified: undefined } : input));
-	await addFact(context, `${kind} ${from}`, { fact: 'reached', from });
-	await addFact(context, id, { fact: 'passed', at: context.clock.now(), kind, structure: record.structure!, inputs });
+	await addFact(context, `${newCode.kind} ${from}`, { fact: 'reached', from });
+	await addFact(context, id, { fact: 'passed', at: context.clock.now(), ...newCode });
 }
 
 /** Pages that have not had their turn since an earlier deploy are still of the kind before it. */

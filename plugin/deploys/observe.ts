@@ -6,12 +6,11 @@ import { hashText } from '../../protocol/hash.ts';
 import type { InputRecord } from '../../protocol/inputs.ts';
 import type { RenderResult } from '../../protocol/results.ts';
 import { loadRecords } from '../checks/input-records.ts';
-import { codeOf, compareData, kindIdOf, namesOfCode, type Trial } from '../domain/kind.ts';
+import { codeOf, compareData, isOwnDocument, isShared, kindIdOf, namesOfCode, type Trial } from '../domain/kind.ts';
 import type { PageHead } from '../domain/page.ts';
 import type { JobOutcome } from '../domain/result.ts';
 import type { Findings } from '../domain/ruling.ts';
 import type { Context } from '../sync/context.ts';
-import type { Progress } from './canaries.ts';
 import { placeOf } from './members.ts';
 import { addFact, factsOf, isOpen, readTrial, routeOf, type Route } from './trials.ts';
 
@@ -23,6 +22,12 @@ interface Comparison {
 	differs: boolean;
 }
 
+/** A render that came out the same in an open trial, and the kind that it became. */
+interface Progress {
+	id: string;
+	kind: string;
+}
+
 /** These describe the shell, and are new with any deploy. */
 const VALIDATORS = { etag: undefined, 'last-modified': undefined };
 
@@ -32,7 +37,7 @@ export async function observe(
 	findings: Findings,
 	result: RenderResult,
 	outcome: JobOutcome,
-): Promise<Progress[]> {
+): Promise<string[]> {
 	const { key, row, page } = findings;
 	if (!page?.kind || page.isDisplaced || outcome.outcome === 'unchanged') return [];
 	const comparison = await compare(context, findings, result, outcome);
@@ -60,13 +65,13 @@ export async function observe(
 	}
 
 	for (const trial of drawnFor) {
-		const became = trial.id === progress?.id ? progress.newCode!.kind : undefined;
+		const became = trial.id === progress?.id ? progress.kind : undefined;
 		const { drawnAt } = canaries[open.indexOf(trial)]!;
 		const canary = { key, drawnAt, state: became ? 'same' : 'void', kind: became } as const;
 		await context.store.canaries.write([[idOfCanary(trial), canary]]);
 	}
 	// A trial whose code the origin no longer gives needs no more canaries.
-	return progress ? [progress] : comparison ? [] : drawnFor.map(({ id }) => ({ id }));
+	return progress ? [progress.id] : comparison ? [] : drawnFor.map(({ id }) => id);
 }
 
 async function compare(
@@ -109,6 +114,7 @@ async function weighNewCode(
 	if (taken.length > 0 && differs) return fail(context, key, taken);
 	if (steps.at(-1)?.code === code) return undefined;
 	const id = `${end} ${code}`;
+	const kind = kindIdOf(key, after, code);
 	const trial = await readTrial(context, id);
 	if (!trial) {
 		// Code that comes out differently for each page opens no trial.
@@ -117,15 +123,25 @@ async function weighNewCode(
 		const { hasShell } = page.kind!;
 		const [old, fresh] = [steps.at(-1)?.passed ?? before, after].map(({ inputs }) => namesOfCode(inputs, hasShell));
 		const replaced = [old.find((name) => !fresh.includes(name)), fresh.find((name) => !old.includes(name))];
-		await addFact(context, id, { fact: 'seen', at: context.clock.now(), key, deploy: digestOf(replaced.join()) });
+		// A validator speaks for one URL, and the shell will be given to other pages.
+		const inputs = after.inputs
+			.filter((input) => isShared(input, hasShell))
+			.map((input) => (isOwnDocument(input) ? { ...input, etag: undefined, lastModified: undefined } : input));
+		const newCode = { kind, structure: after.structure!, inputs };
+		await addFact(context, id, {
+			fact: 'seen',
+			at: context.clock.now(),
+			key,
+			deploy: digestOf(replaced.join()),
+			newCode,
+		});
 	}
 	if (differs) return fail(context, key, [id]);
 	if (trial?.passed && !trial.failed && !isClosed) {
 		// The origin has come back to this code.
 		await addFact(context, id, { ...trial.passed, at: context.clock.now() });
 	}
-	const newCode = { kind: kindIdOf(key, after, code), record: after, hasShell: page.kind!.hasShell };
-	return isClosed || (trial && !isOpen(trial)) ? undefined : { id, newCode };
+	return isClosed || (trial && !isOpen(trial)) ? undefined : { id, kind };
 }
 
 async function fail(context: Context, key: string, ids: readonly string[]): Promise<undefined> {

@@ -27,12 +27,18 @@ export interface Trial {
 	rendersSaved: number;
 }
 
+/** What a page takes on when it is passed. */
+export interface NewCode {
+	kind: string;
+	structure: string;
+	inputs: Input[];
+}
+
 /** Each is a row of its own, so that no thread or node can write over what another has found. */
 export type TrialFact =
 	/** Trials with one `deploy` were seen to replace the same file. */
-	| { fact: 'seen'; at: number; key: string; deploy: string }
-	/** `kind` is what a page becomes with the new code. */
-	| { fact: 'passed'; at: number; kind: string; structure: string; inputs: Input[] }
+	| { fact: 'seen'; at: number; key: string; deploy: string; newCode: NewCode }
+	| ({ fact: 'passed'; at: number } & NewCode)
 	| { fact: 'failed'; at: number; key: string }
 	/** By one node. */
 	| { fact: 'saved'; renders: number }

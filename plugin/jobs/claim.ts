@@ -14,6 +14,7 @@ import type { PageHead } from '../domain/page.ts';
 import { normalizeRow } from '../domain/row.ts';
 import type { Holdings } from '../domain/standing.ts';
 import { historyOf } from '../history/job-history.ts';
+import { awaitCanaries } from '../deploys/await-canaries.ts';
 
 /** Leases this node's most urgent due pages. `callbackOrigin` is where their results are to be sent. */
 export async function claim(
@@ -41,6 +42,7 @@ export async function addPast(
 			context,
 			jobs.map(({ cacheKey }) => cacheKey),
 		);
+		if (history && hasChecks) await awaitCanaries(context, holdings);
 		const histories = history ? await Promise.all(holdings.map((one) => historyOf(context, one))) : [];
 		for (const [index, job] of jobs.entries()) job.history = histories[index];
 		const given = hasChecks ? await checksFor(context, holdings, history) : [];

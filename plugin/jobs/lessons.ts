@@ -4,7 +4,7 @@ import { groupBy } from '../../protocol/batches.ts';
 import type { EndpointReport } from '../../protocol/endpoints.ts';
 import { messageOf } from '../../protocol/errors.ts';
 import type { RenderResult } from '../../protocol/results.ts';
-import { advanceTrials, type Progress } from '../deploys/canaries.ts';
+import { advanceTrials } from '../deploys/canaries.ts';
 import { observe } from '../deploys/observe.ts';
 import { countSavedRenders, kindAfterCheck, type Pass } from '../deploys/passing.ts';
 import type { Decision } from '../domain/decide.ts';
@@ -17,7 +17,8 @@ import type { Gathered } from './findings.ts';
 export interface Lessons {
 	key: string;
 	endpoints?: EndpointReport;
-	progress?: Progress[];
+	/** The open trials that may now go on. */
+	trials?: string[];
 	pass?: Pass;
 }
 
@@ -32,7 +33,7 @@ export async function drawLessons(
 	const { key, page, pass } = findings;
 	await keepAccount(context, findings, result, decision);
 	if (decision.outcome!.outcome !== 'unchanged') {
-		return { key, endpoints: result.endpoints, progress: await observe(context, findings, result, reported) };
+		return { key, endpoints: result.endpoints, trials: await observe(context, findings, result, reported) };
 	}
 	Object.assign(decision.pageAction!.head!, await kindAfterCheck(context, key, page!, pass));
 	// A check that found no change shows that the page's endpoints answer as they did.
@@ -53,7 +54,7 @@ export async function learn(context: Context, lessons: readonly Lessons[]): Prom
 		),
 		advanceTrials(
 			context,
-			lessons.flatMap(({ progress }) => progress ?? []),
+			lessons.flatMap(({ trials }) => trials ?? []),
 		),
 		countSavedRenders(
 			context,

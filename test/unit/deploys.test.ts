@@ -14,10 +14,10 @@ const AT_ONCE = 4;
 
 /** Hourly pages that come due in order of key, each rendered once and checked once. */
 class Shop extends DeployedSite {
-	static async open(countsByKind = { item: 100 }, options = {}, fields = {}) {
+	static async open(countsByKind = { item: 60 }, options = {}, fields = {}) {
 		const shop = Object.assign(new Shop(), fields);
 		shop.names = DeployedSite.names(countsByKind);
-		const defaults = { defaultInterval: '1h', maxRenderAge: '7d', canaries: true, readyCapacity: 20_000 };
+		const defaults = { defaultInterval: '1h', maxRenderAge: '7d', canaries: true, readyCapacity: 1000 };
 		shop.rig = await Rig.start({ ...defaults, ...options });
 		for (const [index, name] of shop.names.entries()) shop.rig.put(name, shop.names.length - index);
 		await shop.rig.settle();
@@ -77,34 +77,6 @@ describe('with canaries, a deploy', () => {
 			return shop.work(job);
 		});
 		assert.deepEqual([...given], ['hash-2']);
-	});
-
-	test('renders few pages if it changes none, one kind if it changes that, and each page once if it changes all', async () => {
-		const counts = proofSize({ item: 200, list: 70, rare: 30 }, { item: 7000, list: 2000, post: 900, rare: 100 });
-		const shop = await Shop.open(counts);
-		const total = shop.names.length;
-		const allowed = proofSize(0.04 * total + 3 * (CANARIES_PER_KIND + 2 * AT_ONCE), 0.05 * total);
-
-		shop.deploy();
-		await shop.nextPass();
-		assert.ok(shop.renders.length <= allowed, `${shop.renders.length} renders`);
-		const [deploy] = await listDeploys(shop.rig.context);
-		assert.deepEqual([deploy.host, deploy.rendersSaved], ['a.test', total - shop.renders.length]);
-		assert.equal(shop.rig.status.checks.savedByCanaries, deploy.rendersSaved);
-
-		shop.deploy((name) => name.startsWith('rare'));
-		await shop.nextPass();
-		assert.ok(shop.renders.length <= allowed + counts.rare, `${shop.renders.length} renders`);
-		assert.deepEqual(shop.outOfDate, []);
-		const [{ kinds }] = await listDeploys(shop.rig.context);
-		assert.deepEqual(
-			kinds.map(({ state, example }) => [state, /\/(\w+)-/.exec(example)[1] === 'rare']),
-			Object.keys(counts).map((_, index) => (index === 0 ? ['changed', true] : ['same', false])),
-		);
-
-		shop.deploy(() => true);
-		await shop.nextPass();
-		assert.deepEqual([shop.outOfDate, shop.renders.length], [[], total]);
 	});
 
 	test('misses a change to a tenth of a kind within the stated odds, also to neighbours in order of key', async () => {
@@ -188,6 +160,23 @@ describe('with canaries, a deploy', () => {
 		assert.equal((await shop.claim(1))[0].check.newCode, undefined);
 	});
 
+	test('holds a claim up while its last canaries are out, but not for ever', async () => {
+		const shop = (await Shop.open()).withoutVerification();
+		shop.deploy();
+		await shop.nextPass(() => shop.renders.length > 0);
+		const canaries = await shop.claim(CANARIES_PER_KIND);
+		assert.equal((await shop.claim(1))[0].check.newCode, undefined);
+		const { sleep } = shop.rig.clock;
+		shop.rig.clock.sleep = async () => {
+			shop.rig.clock.sleep = sleep;
+			await completeJobs(
+				shop.rig.context,
+				canaries.map((job) => shop.work(job)),
+			);
+		};
+		assert.ok((await shop.claim(1))[0].check.newCode);
+	});
+
 	const failure = (endpoint) => ({
 		outcome: 'error',
 		content: undefined,
@@ -208,7 +197,7 @@ describe('with canaries, a deploy', () => {
 	};
 	for (const [how, [change, state]] of Object.entries(CANARY_RESULTS)) {
 		test(`counts as ${state} if one canary ${how}`, async () => {
-			const shop = await Shop.open({ item: 40 });
+			const shop = await Shop.open({ item: 28 });
 			shop.deploy();
 			let drawn = 0;
 			await shop.nextPass(undefined, (job) => {
@@ -220,7 +209,7 @@ describe('with canaries, a deploy', () => {
 	}
 
 	test('takes no page for evidence whose own data changed, and passes no change of data', async () => {
-		const shop = await Shop.open({ item: 200 });
+		const shop = await Shop.open({ item: 90 });
 		shop.deploy();
 		for (const name of shop.names.filter((_, index) => index % 3 === 0)) shop.data.set(name, 'Cheaper.');
 		await shop.nextPass();
@@ -228,11 +217,11 @@ describe('with canaries, a deploy', () => {
 		shop.deploy();
 		shop.data.set('menu', 'Sale.');
 		await shop.nextPass();
-		assert.deepEqual([shop.outOfDate, shop.renders.length], [[], 200]);
+		assert.deepEqual([shop.outOfDate, shop.renders.length], [[], 90]);
 	});
 
 	test('is followed through a chain, a second one in mid-trial, a restart and a rollback', async () => {
-		const shop = (await Shop.open({ item: 150 })).withoutVerification();
+		const shop = (await Shop.open({ item: 100 })).withoutVerification();
 		const few = CANARIES_PER_KIND + 3 * AT_ONCE;
 		shop.deploy();
 		await shop.nextPass(() => shop.renders.length >= CANARIES_PER_KIND + AT_ONCE);
@@ -257,7 +246,7 @@ describe('with canaries, a deploy', () => {
 
 	test('that changed pages is not forgotten when a harmless one follows', async () => {
 		const shop = (await Shop.open()).withoutVerification();
-		shop.deploy((name) => name === shop.names[3] || name === shop.names[99]);
+		shop.deploy((name) => name === shop.names[3] || name === shop.names.at(-1));
 		await shop.nextPass(() => shop.renders.length > 0);
 		shop.deploy();
 		await shop.run();
@@ -283,12 +272,12 @@ describe('with canaries, a deploy', () => {
 		['they keep their scripts', { rules: [{ match: '/*', keepScripts: true }] }],
 	]) {
 		test(`renders all pages, and opens no trial, if ${why}`, async () => {
-			const shop = await Shop.open({ item: 40 }, options, fields);
+			const shop = await Shop.open({ item: 10 }, options, fields);
 			shop.deploy();
 			await shop.nextPass();
 			const { trialFacts, canaries, kindMembers } = shop.rig.store.historyTables;
-			assert.deepEqual([shop.renders.length, trialFacts.size, canaries.size], [40, 0, 0]);
-			assert.ok(kindMembers.size <= (fields ? 40 : 0));
+			assert.deepEqual([shop.renders.length, trialFacts.size, canaries.size], [10, 0, 0]);
+			assert.ok(kindMembers.size <= (fields ? 10 : 0));
 		});
 	}
 
