@@ -3,6 +3,8 @@ import type { Log } from '../ports/log.ts';
 import { MemoryAbandoned } from '../memory/index.ts';
 
 const SLEEP_AFTER_FAILURE_MS = 250;
+/** Waking a thread costs more than most passes do, so all longer sleeps end on one beat. */
+const BEAT_MS = 50;
 
 /** Runs a pass again and again until the signal fires. A pass returns how long to sleep, and one that throws is logged. */
 export class Loop {
@@ -40,7 +42,7 @@ export class Loop {
 	async #sleep(durationMs: number): Promise<void> {
 		if (durationMs > 0 && !this.#isWoken) {
 			await new Promise<void>((resolve) => {
-				const timer = setTimeout(resolve, Math.ceil(durationMs));
+				const timer = setTimeout(resolve, toBeat(durationMs));
 				this.#endSleep = (): void => {
 					clearTimeout(timer);
 					this.#endSleep = undefined;
@@ -50,4 +52,10 @@ export class Loop {
 		}
 		await new Promise(setImmediate);
 	}
+}
+
+function toBeat(durationMs: number): number {
+	if (durationMs < BEAT_MS) return Math.ceil(durationMs);
+	const now = Math.floor(performance.now());
+	return Math.round((now + durationMs) / BEAT_MS) * BEAT_MS - now;
 }

@@ -9,7 +9,7 @@ import { harper, replicationPeers } from './host.ts';
 interface LoggedTable {
 	/** Only RocksDB has `purgeLogs`. It spares every file with a write that is not yet flushed, which a crash would need. */
 	primaryStore: { path: string; purgeLogs?(options: { before: number }): unknown };
-	auditStore: { scheduleAuditCleanup(delayMs: number): unknown };
+	auditStore: { scheduleAuditCleanup(delayMs: number): unknown; getRange(range: object): unknown };
 	expirationMS?: number;
 	setTTLExpiration(seconds: number): void;
 	/** LMDB only. The replaced blobs and deleted records of these entries go too. */
@@ -50,10 +50,22 @@ async function trimLogs(): Promise<number> {
 		} else if (primaryStore.purgeLogs) {
 			primaryStore.purgeLogs({ before: Math.min(before, lastLogWrite(primaryStore.path)) });
 		} else {
-			for (const table of tables) await table.deleteHistory(before);
+			for (const table of tables) await deleteHistory(table, before);
 		}
 	}
 	return replicationPeers() ? MINUTE_MS : GAP_MS;
+}
+
+/** Harper starts at 0, where it meets a marker of its own and logs an error. It opens its range before it first waits. */
+function deleteHistory(table: LoggedTable, before: number): Promise<unknown> {
+	const { auditStore } = table;
+	const { getRange } = auditStore;
+	auditStore.getRange = (range): unknown => getRange.call(auditStore, { ...range, start: 1 });
+	try {
+		return table.deleteHistory(before);
+	} finally {
+		auditStore.getRange = getRange;
+	}
 }
 
 /** The newest file must stay: once a log has lost them all, some Harpers never trim it again (HarperFast/rocksdb-js#808). */

@@ -53,6 +53,7 @@ describe("Harper's logs", () => {
 		await until('the trim', async () => !(await isLogged('old')));
 		// One is the page's, and one was put there above.
 		await until('the replaced blobs to go', () => readdirSync(join(blobFolder, 'b')).length === 2);
+		assert.doesNotMatch(harper.process.output, /\[error\]/);
 		await harper.restart('SIGKILL');
 		assert.deepEqual(await contentOf('large'), large);
 		for (const name of range(20)) assert.deepEqual(await contentOf(name), small);
