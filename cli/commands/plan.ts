@@ -1,6 +1,7 @@
 import { InvalidArgumentError } from 'commander';
 import { parseDuration } from '../../protocol/fields.ts';
 import { SECOND_MS } from '../../protocol/limits.ts';
+import type { RiskKind } from '../../protocol/risks.ts';
 import type { Status } from '../../protocol/status.ts';
 import { rounded, sayCount, sayDuration, sayNumber } from '../../protocol/words.ts';
 import { wholeNumber } from '../arguments.ts';
@@ -15,6 +16,8 @@ interface PlanFlags extends RemoteFlags {
 }
 
 const MAX_RENDERERS = 1_000_000;
+/** The summary of the capacity says these itself. */
+const IN_SUMMARY: RiskKind[] = ['failing', 'falling-behind', 'disk-full', 'feed-down'];
 
 export const command = remoteCommand('plan')
 	.description('compare demand with throughput, and size the fleet')
@@ -34,7 +37,8 @@ function positiveDuration(text: string): number {
 }
 
 async function plan(flags: PlanFlags): Promise<void> {
-	const { capacity, approximate, checks, pages, adaptive, options } = await connect(flags).call<Status>('status');
+	const { capacity, approximate, checks, pages, adaptive, options, risks } =
+		await connect(flags).call<Status>('status');
 	const { demandPerSecond: demand, backlog, throughputPerSecond, windowMs, drainMs, slotsBusy } = capacity;
 	const renderTimeMs = flags.renderTime ?? capacity.renderTimeMs;
 	const slotMs = flags.renderTime ?? capacity.slotMsPerRender;
@@ -46,7 +50,7 @@ async function plan(flags: PlanFlags): Promise<void> {
 	if (flags.json) {
 		const sizing = { renderTimeMs, slotsNeeded, drainInMs: flags.drainIn, slotsToDrain };
 		const { uncheckable, uncheckedBy } = pages ?? {};
-		return console.log(JSON.stringify({ ...capacity, ...sizing, checks, uncheckable, uncheckedBy, freshness }));
+		return console.log(JSON.stringify({ ...capacity, ...sizing, checks, uncheckable, uncheckedBy, freshness, risks }));
 	}
 
 	const figure = (value: number | null): string => (value === null ? 'not known yet' : sayNumber(value));
@@ -64,8 +68,15 @@ async function plan(flags: PlanFlags): Promise<void> {
 		...freshnessLines(freshness, Boolean(options.adaptive), flags.renderers),
 	};
 	const width = Math.max(...Object.keys(lines).map((label) => label.length));
-	console.log(`${capacity.summary}\n`);
+	console.log(`${headline({ capacity, risks })}\n`);
 	for (const [label, text] of Object.entries(lines)) console.log(`${label.padEnd(width)}  ${text}`);
+}
+
+/** With nothing due, even a node that has no renderer is keeping up. */
+function headline({ capacity, risks }: Pick<Status, 'capacity' | 'risks'>): string {
+	const critical = risks.filter(({ kind, severity }) => severity === 'critical' && !IN_SUMMARY.includes(kind));
+	const isHollow = capacity.verdict === 'keeping-up' && critical.length > 0;
+	return [...critical.map(({ summary }) => printable(summary)), ...(isHollow ? [] : [capacity.summary])].join('\n');
 }
 
 /** None while the node makes no checks. */

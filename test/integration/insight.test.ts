@@ -161,7 +161,12 @@ describe("the operator's routes on a real Harper", () => {
 		await harper.untilStatus('the census', ({ upcoming }) => upcoming?.rows === 53);
 		const { capacity } = await harper.untilStatus('the verdict', (status) => status.capacity.verdict === 'failing');
 		assert.deepEqual([capacity.backlog, capacity.isFailing], [0, true]);
-		assert.match((await cli(['plan', '--url', harper.url])).stdout, /^Failing: the last render of 3 pages failed\.\n/);
+		assert.match((await cli(['plan', '--url', harper.url])).stdout, /^Failing: the last render of 3 pages failed\.\n/m);
+	});
+
+	test('plan does not say that a node with no renderer keeps up', async () => {
+		await harper.untilStatus('the verdict', ({ capacity }) => capacity.verdict === 'keeping-up');
+		assert.match((await cli(['plan', '--url', harper.url])).stdout, /^No renderer is working\.\n\n/);
 	});
 
 	test('plan sizes the fleet', async () => {
