@@ -1,4 +1,4 @@
-// Runs the test files under the given folders or files, or all of them, but none under an `--except`.
+// Runs the test files under the given folders or files, or all of them.
 import { availableParallelism } from 'node:os';
 import { run } from 'node:test';
 import { spec } from 'node:test/reporters';
@@ -40,13 +40,12 @@ function placeOf(path) {
 }
 
 const { values, positionals } = parseArgs({
-	options: { fast: { type: 'boolean' }, except: { type: 'string', multiple: true, default: [] } },
+	options: { fast: { type: 'boolean' } },
 	allowPositionals: true,
 });
 if (values.fast) process.env.QUICK_PROOF = '1';
-const excepted = testFiles(values.except);
 const targets = positionals.length > 0 ? positionals : values.fast ? FAST : ['test'];
-const files = bundled(testFiles(targets).filter((path) => !excepted.includes(path)));
+const files = bundled(testFiles(targets));
 if (files.length === 0) throw new Error(`There is no test file in ${targets.join(', ')}`);
 
 // `node --test` would sort the files by name. Each file's process gets the flags of this one.

@@ -273,6 +273,13 @@ describe('a cluster that stores each row on two nodes', { skip }, () => {
 		await untilAllSay(({ kinds }) => kinds[0].state === 'changed');
 		assert.ok(passed.every((name) => site.renders.includes(name)));
 		await nodes[0].call('remove', { rows: pages.map((name) => ({ url: `${site.origin}/${name}` })) });
+		// The next tests cut this node off, and what it has not replicated by then is lost.
+		const isLeft = async (node, ...table) =>
+			(await storedKeys(node, ...table)).some((key) => key.startsWith(site.origin));
+		for (const node of nodes) {
+			await until('the removal', async () => !(await isLeft(node, 'render_schedule', 'RenderSchedule')));
+			await until('the removal', async () => !(await isLeft(node, 'render_pages', 'RenderedPage')));
+		}
 	});
 
 	test('a node serves its own copy while it is cut off from the owner', async () => {

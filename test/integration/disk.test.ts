@@ -42,6 +42,11 @@ async function render(names, text) {
 
 /** The plugin stops at once, so it takes an outsider's writes to make the log fail. Harper may free some space meanwhile. */
 async function fillDiskUntilWritesFail() {
+	// LMDB has no log to fail, and harperdb 4.7 can crash as it words the error of a failed write.
+	if (!process.env.HARPER_BIN) {
+		const { bavail, bsize } = statfsSync(folder);
+		return appendFileSync(FILLER, Buffer.alloc(bavail * bsize - 2 ** 20));
+	}
 	const other = keyOf('other');
 	for (const [database, table, record] of [
 		['render_schedule', 'RenderSchedule', { cacheKey: other, nextRenderTime: Date.now() + DAY }],

@@ -24,5 +24,7 @@ describe('the store on RocksDB alone', { skip }, () => {
 		await schedule.close();
 		rmSync(folder, { recursive: true });
 	});
-	for (const name of STORE_CASES) it(name, () => runStoreCase(name, storeAround(schedule)));
+	// This engine stores no pages.
+	for (const name of STORE_CASES.filter((one) => !one.startsWith('pages ')))
+		it(name, () => runStoreCase(name, storeAround(schedule)));
 });

@@ -1,5 +1,5 @@
 import { useRenderer } from '../../renderer/support.ts';
-import { assertFacts, hasFailed, NO_RULE } from './pages.js';
+import { hasFailed, NO_RULE } from './pages.js';
 import { assertWhole, everyRequest, OPTIONS, proof, withFault, withReferences } from './support.js';
 
 proof('failures', 'With each request failed in turn, a render fails or is whole', () => {
@@ -8,13 +8,15 @@ proof('failures', 'With each request failed in turn, a render fails or is whole'
 		const shared = await withReferences(definition);
 		const render = (id) => renderUrl(shared.site.urlOf(id), NO_RULE);
 		for (const request of await everyRequest(shared.site, render)) {
+			// A style sheet is missed only once it has been seen to answer. Every other request fails a first render too.
+			const answering = request.type === 'css' ? (await render(request.id)).endpoints.answered : [];
+			const renderAgain = () =>
+				renderUrl(shared.site.urlOf(request.id), { ...NO_RULE, history: { answering, dead: [] } });
 			const faults = request.role === 'api' ? [{ status: 503 }, { reset: true }] : [{ status: 503 }];
 			for (const fault of faults) {
 				await context.test(`${request.key}: ${fault.status ?? 'reset'}`, async (test) => {
-					const result = await withFault(shared.site, request, fault, () => render(request.id));
+					const result = await withFault(shared.site, request, fault, renderAgain);
 					if (hasFailed(result)) test.diagnostic(`failed: ${result.error ?? result.statusCode}`);
-					// Without its stylesheet a page has its content in other lines.
-					else if (request.type === 'css') assertFacts(result, shared.site, request.id);
 					else await assertWhole(result, shared, request.id);
 				});
 			}
