@@ -30,6 +30,11 @@ describe("the operator's routes on a real Harper", () => {
 		return urls;
 	}
 
+	test('plan does not say that a node with no renderer keeps up', async () => {
+		await harper.untilStatus('the verdict', ({ capacity }) => capacity.verdict === 'keeping-up');
+		assert.match((await cli(['plan', '--url', harper.url])).stdout, /^No renderer is working\.\n\n/);
+	});
+
 	test('a page is explained in each state that it passes through', async () => {
 		const dueAt = Date.now() - 2 * HOUR;
 		await harper.schedule([{ url: urlOf('a&b'), interval: '1h', nextRenderTime: dueAt }]);
@@ -162,11 +167,6 @@ describe("the operator's routes on a real Harper", () => {
 		const { capacity } = await harper.untilStatus('the verdict', (status) => status.capacity.verdict === 'failing');
 		assert.deepEqual([capacity.backlog, capacity.isFailing], [0, true]);
 		assert.match((await cli(['plan', '--url', harper.url])).stdout, /^Failing: the last render of 3 pages failed\.\n/m);
-	});
-
-	test('plan does not say that a node with no renderer keeps up', async () => {
-		await harper.untilStatus('the verdict', ({ capacity }) => capacity.verdict === 'keeping-up');
-		assert.match((await cli(['plan', '--url', harper.url])).stdout, /^No renderer is working\.\n\n/);
 	});
 
 	test('plan sizes the fleet', async () => {
