@@ -34,6 +34,8 @@ export class PatternIndex<Item extends { match: string }> {
 	/** The patterns with no three fixed characters in a row. */
 	readonly #unfiled: Candidate[] = [];
 	readonly #recentPlaces = new Map<string, number>();
+	/** One request asks about its URL several times in a row. */
+	readonly #last = { url: undefined as string | undefined, place: 0 };
 
 	constructor(items: readonly Item[]) {
 		this.#items = items;
@@ -63,13 +65,19 @@ export class PatternIndex<Item extends { match: string }> {
 
 	/** The earliest item that matches. */
 	first(url: string): Item | undefined {
-		if (this.#items.length <= UNINDEXED_PATTERNS) return this.#items.at(this.#search(url));
+		const last = this.#last;
+		if (last.url !== url) [last.url, last.place] = [url, this.#placeOf(url)];
+		return this.#items.at(last.place);
+	}
+
+	#placeOf(url: string): number {
+		if (this.#items.length <= UNINDEXED_PATTERNS) return this.#search(url);
 		let place = this.#recentPlaces.get(url);
 		if (place === undefined) {
 			if (this.#recentPlaces.size === MAX_REMEMBERED_URLS) this.#recentPlaces.clear();
 			this.#recentPlaces.set(url, (place = this.#search(url)));
 		}
-		return this.#items.at(place);
+		return place;
 	}
 
 	/** The place past the last item if none matches. */

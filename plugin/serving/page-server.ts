@@ -49,12 +49,17 @@ export class PageServer {
 		if (invalidations.isBehind) await invalidations.refresh();
 		// Only admitted URLs are cached, so one that is spelled as its key needs no parsing.
 		const cache = this.#currentCache();
-		const cached = cache.get(toCacheKey(url, deviceType), clock.now());
-		const hit = !leadsBackTo(url, cached?.headers.location) && this.#toHit(cached);
-		if (hit) return hit;
+		const ownKey = toCacheKey(url, deviceType);
+		const toOwnHit = (servable: Servable | undefined): Served | undefined =>
+			leadsBackTo(url, servable?.headers.location) ? undefined : this.#toHit(servable);
+		const cached = toOwnHit(cache.get(ownKey, clock.now()));
+		if (cached) return cached;
 
 		const admitted = admitUrl(options(), url);
 		if ('rejection' in admitted) return { result: 'rejected', ...admitted };
+		// Most crawlers ask for a row as it is spelled, and no other spelling comes before that.
+		const loaded = url === admitted.normal && toOwnHit(await this.#load(cache, ownKey, true));
+		if (loaded) return loaded;
 		const row = await this.#findRow(url, deviceType);
 		if (row && isExcluded(options(), row.url)) return { result: 'rejected', rejection: 'ignored-domain' };
 		// One spelling of a page may redirect to another. A crawler that asked for that other must not be sent in a circle.
@@ -90,11 +95,15 @@ export class PageServer {
 		return findRowAnywhere(await this.#whenReady(), { url, deviceType });
 	}
 
-	async #load(cache: PageCache, key: string): Promise<Servable | undefined> {
+	async #load(
+		cache: PageCache,
+		key: string,
+		// Where a node stores only some rows, it still has every verdict, and cannot tell whether a later render ended it.
+		needsRow = this.#context.options().replicas !== null,
+	): Promise<Servable | undefined> {
 		const stamp = cache.stamp(key, this.#context.clock.now());
 		const { servable } = await lookUp(this.#context, key, cache.peek(key));
-		// Where a node stores only some rows, it still has every verdict, and cannot tell whether a later render ended it.
-		if (!servable?.hasRow && this.#context.options().replicas !== null) return undefined;
+		if (needsRow && !servable?.hasRow) return undefined;
 		cache.set(key, stamp, servable);
 		return servable;
 	}
