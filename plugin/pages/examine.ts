@@ -8,9 +8,7 @@ import { MAX_WAITING_CONTENT_BYTES } from '../../protocol/limits.ts';
 import type { StoredPage } from '../ports/page-store.ts';
 
 /** This much takes about as long as handing it over. */
-const PARSED_IN_PLACE_BYTES = 8192;
-/** The same for a page that is only decoded and hashed, as it comes and once decoded. */
-const HASHED_IN_PLACE_BYTES = { sent: 64 * 1024, decoded: 512 * 1024 };
+const EXAMINED_IN_PLACE_BYTES = 8192;
 
 let thread: Worker | undefined;
 const waiting: ((answer: Answer) => void)[] = [];
@@ -19,7 +17,7 @@ let waitingBytes = 0;
 /** Undefined if the page is empty. Throws a 400 or 413 if it cannot be decoded, and a 503 if it may be sent again. */
 export async function examine(examination: Examination & { content: Buffer }): Promise<PageFacts | undefined> {
 	const { content, encoding } = examination;
-	const decoded = decodeUpTo(bytesInPlace(examination), content, encoding);
+	const decoded = decodeUpTo(EXAMINED_IN_PLACE_BYTES, content, encoding);
 	if (decoded) return examinePage(examination, decoded);
 	if (waitingBytes + content.length > MAX_WAITING_CONTENT_BYTES) {
 		throw new Unavailable(`over ${MAX_WAITING_CONTENT_BYTES} bytes of content are waiting to be decoded; try again`);
@@ -42,13 +40,6 @@ export function examineStored(
 	return readContent()
 		.then((content) => examine({ content, encoding, statusCode, headers, ...needs }))
 		.catch(() => undefined);
-}
-
-function bytesInPlace({ content, summary, needsSummary, needsStableDigest }: Examination): number {
-	const isParsed = needsStableDigest || (needsSummary && !summary);
-	return isParsed || content.length > HASHED_IN_PLACE_BYTES.sent
-		? PARSED_IN_PLACE_BYTES
-		: HASHED_IN_PLACE_BYTES.decoded;
 }
 
 function startThread(): Worker {
