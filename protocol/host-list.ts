@@ -1,10 +1,18 @@
 /** The hosts and ports that a crawler's URL may name. The node and the renderers judge by this one rule. */
+import { LRUCache } from 'lru-cache';
 import { normalizeHost } from './cache-key.ts';
 
 const ENTRY = /^(\*\.)?(.*?)(?::(\*|\d{1,5}))?$/s;
 const DEFAULT_PORTS: Readonly<Record<string, string>> = { 'http:': '80', 'https:': '443' };
 const MAX_PORT = 65_535;
+/** Nothing that follows this can change the host or the port. */
+const PLAIN_ORIGIN = /^https?:\/\/[a-z\d.-]{1,253}(?::\d{1,5})?\//;
 
+/** Every job asks, and few origins have most of them. */
+const parsedOrigins = new LRUCache<string, { url: URL | null }>({
+	max: 1000,
+	memoMethod: (origin) => ({ url: URL.parse(origin) }),
+});
 const listsAsSets = new WeakMap<readonly string[], ReadonlySet<string>>();
 
 /** An entry such as `Shop.example`, `*.shop.example` or `localhost:*` in its normal form. Undefined if it is none. */
@@ -20,7 +28,8 @@ export function normalizeHostEntry(entry: string): string | undefined {
 
 /** Whether a fetch of this http or https URL would go to a listed host and port. The entries are in normal form. */
 export function isListedUrl(url: string | URL, entries: readonly string[]): boolean {
-	const parsed = typeof url === 'string' ? URL.parse(url) : url;
+	const origin = typeof url === 'string' ? PLAIN_ORIGIN.exec(url)?.[0] : undefined;
+	const parsed = typeof url === 'string' ? (origin ? parsedOrigins.memo(origin).url : URL.parse(url)) : url;
 	if (!parsed || !Object.hasOwn(DEFAULT_PORTS, parsed.protocol)) return false;
 	const port = parsed.port || DEFAULT_PORTS[parsed.protocol];
 	const listed = setOf(entries);
