@@ -263,7 +263,7 @@ describe('a cluster that stores each row on two nodes', { skip }, () => {
 		await workThrough(nodes, site, pages);
 		site.deploy();
 		await workThrough(nodes, site, pages);
-		const passed = pages.filter((name) => !site.renders.includes(name));
+		const passed = site.spared(pages);
 		assert.ok(passed.length >= 50, `${site.renders.length} renders`);
 		await untilAllSay(({ kinds, rendersSaved }) => kinds[0].state === 'same' && rendersSaved === passed.length);
 

@@ -466,7 +466,7 @@ describe('the dashboard in Chromium', NEEDS_CHROMIUM, () => {
 		await workThrough([harper], site, names);
 		site.deploy();
 		await workThrough([harper], site, names);
-		const saved = names.length - site.renders.length;
+		const saved = site.spared(names).length;
 		assert.ok(saved > 1);
 		const { page, sees } = await openTab(context, '');
 		await sees('.events summary', `a.test: 0 of 1 kind of page changed, and canaries saved ${saved} renders`);

@@ -24,7 +24,7 @@ describe('canaries on a real Harper', () => {
 		await pass();
 		const { length } = await pass(() => false);
 		assert.ok(length <= allowed, `${length} renders`);
-		const saved = names.length - length;
+		const saved = site.spared(names).length;
 		const { checks } = await harper.untilStatus('the count', ({ deploys }) => deploys[0].rendersSaved === saved);
 		assert.deepEqual([checks.savedByCanaries, checks.failedVerifications], [saved, 0]);
 		const metrics = await (await harper.request('metrics')).text();

@@ -31,6 +31,11 @@ export class DeployedSite {
 		this.renders = [];
 	}
 
+	/** The pages not rendered since the deploy. A canary that was granted just as it was drawn is rendered twice. */
+	spared(names) {
+		return names.filter((name) => !this.renders.includes(name));
+	}
+
 	textOf(name) {
 		const data = [name, 'menu'].map((source) => this.data.get(source) ?? '');
 		return `This is ${name}. ${data.join(' ')}${this.edits.get(this.build)?.(name) ?? ''}`;
