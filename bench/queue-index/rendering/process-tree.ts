@@ -1,18 +1,44 @@
 /** What a process and everything below it use, as Linux reports it. */
 import { readdirSync, readFileSync } from 'node:fs';
+import { groupBy } from '../../../protocol/batches.ts';
 
 /** Linux reports CPU time in hundredths of a second. */
 const MS_PER_TICK = 10;
+const SAMPLE_MS = 250;
 
-export function processTree(root: number): number[] {
-	const parents = readdirSync('/proc')
+/** The CPU time of a process's children. One that is killed takes that of its own children with it, so each is sampled. */
+export class ChildrenMeter {
+	readonly #root: number;
+	readonly #highest = new Map<number, number>();
+	readonly #timer = setInterval(() => this.cpuMs(), SAMPLE_MS).unref();
+
+	constructor(root: number) {
+		this.#root = root;
+	}
+
+	cpuMs(): number {
+		const children = childrenByParent();
+		for (const child of children.get(this.#root) ?? []) {
+			this.#highest.set(child, Math.max(this.#highest.get(child) ?? 0, cpuMs(processTree(child, children))));
+		}
+		return sum([...this.#highest.values()]);
+	}
+
+	stop(): void {
+		clearInterval(this.#timer);
+	}
+}
+
+/** A parent comes before its children, so one that ends during a reading is not counted twice. */
+export function processTree(root: number, children: Map<number, number[]> = childrenByParent()): number[] {
+	return [root, ...(children.get(root) ?? []).flatMap((child) => processTree(child, children))];
+}
+
+function childrenByParent(): Map<number, number[]> {
+	const pids = readdirSync('/proc')
 		.filter((name) => /^\d+$/.test(name))
-		.map((name) => ({ pid: Number(name), parent: statOf(Number(name))[1] }));
-	const below = (pid: number): number[] => [
-		pid,
-		...parents.filter(({ parent }) => parent === pid).flatMap((child) => below(child.pid)),
-	];
-	return below(root);
+		.map(Number);
+	return groupBy(pids, (pid) => statOf(pid)[1]);
 }
 
 /** User and system time, with that of children which have ended. */

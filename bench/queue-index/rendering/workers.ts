@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { PACKAGE_DIRECTORY } from '../../../cli/package-directory.ts';
 import type { HarperProcess, HarperSetup } from '../../../cli/serve/harper-process.ts';
-import { cpuMs, ownCpuMs, processTree } from './process-tree.ts';
+import { ChildrenMeter, ownCpuMs } from './process-tree.ts';
 import type { StockSetup } from './stock-worker.ts';
 
 const CONCURRENCY = 4;
@@ -28,6 +28,7 @@ export class WorkerProcess {
 	readonly jobs: JobLine[] | undefined;
 	readonly #lines: string[] = [];
 	readonly #child: ChildProcess;
+	readonly #browsers: ChildrenMeter;
 
 	/** `release` is the folder of a built release. */
 	static ours(target: Target, chromium: string, release = PACKAGE_DIRECTORY): WorkerProcess {
@@ -59,11 +60,12 @@ export class WorkerProcess {
 		for (const input of [child.stdout, child.stderr]) createInterface({ input }).on('line', keep);
 		this.jobs = jobs;
 		this.#child = child;
+		this.#browsers = new ChildrenMeter(child.pid!);
 	}
 
-	/** With that of its browser. */
+	/** With that of its browsers, past ones too. */
 	cpuMs(): number {
-		return cpuMs(processTree(this.#pid()));
+		return this.ownCpuMs() + this.#browsers.cpuMs();
 	}
 
 	ownCpuMs(): number {
@@ -84,6 +86,7 @@ export class WorkerProcess {
 			return await work(this);
 		} finally {
 			process.off('exit', stop);
+			this.#browsers.stop();
 			if (stop()) await once(this.#child, 'exit');
 		}
 	}
