@@ -7,6 +7,7 @@ export const MAX_RECORD_BYTES = 96 * 1024;
 export const MAX_RECORD_BYTES_PER_CLAIM = 16 * 1024 * 1024;
 /** Of one input. Any others count as content. */
 export const MAX_NOISE_FIELDS = 32;
+export const MAX_REQUEST_ID = 64;
 
 export const digestText = z.string().max(64);
 
@@ -31,8 +32,10 @@ const inputSchema = z.object({
 	/** With one, it is a POST that only reads. Without one, it is a GET unless `method` is set. */
 	body: z.string().optional(),
 	method: z.literal('HEAD').optional(),
-	/** Query parameters that only defeat caches, and get a new value each time. */
-	cacheBusters: z.record(z.string(), z.enum(['seconds', 'milliseconds', 'random'])).optional(),
+	/** Query parameters that get a new value each time. A number is the length of a request's id. */
+	cacheBusters: z
+		.record(z.string(), z.enum(['seconds', 'milliseconds', 'random', 'uuid']).or(z.int().min(1).max(MAX_REQUEST_ID)))
+		.optional(),
 	/** Of the answer's status, the headers that matter, and its body. */
 	digest: digestText,
 	/** The headers of the answer that the page read. `*` stands for all that are not about its transfer. */
@@ -94,3 +97,5 @@ export const UNCHECKABLE_BECAUSE: Record<UncheckableReason, string> = {
 /** The name, and the value, of a query parameter whose only purpose is to defeat caches. */
 export const BUSTER_NAME = /^(?:_+|_?(?:cb|rnd|rand|nocache|cache[-_]?bust(?:er)?))$/i;
 export const RANDOM_FRACTION = /^0\.\d{10,}$/;
+/** The name of one that labels a request for the server's log, unless the page was given its value. */
+export const REQUEST_ID_NAME = /(?:req|request|trace|correlation)[-_]?id$/i;

@@ -1,6 +1,6 @@
 /** How the URL of an input is compared with what a back end names. */
 import { LRUCache } from 'lru-cache';
-import { BUSTER_NAME, RANDOM_FRACTION } from '../../protocol/inputs.ts';
+import { BUSTER_NAME, RANDOM_FRACTION, REQUEST_ID_NAME } from '../../protocol/inputs.ts';
 import { DAY_MS, SECOND_MS } from '../../protocol/limits.ts';
 import { normalUrl } from '../../protocol/normal-url.ts';
 import { JSON_WEB_TOKEN, SECRET_NAME } from '../../protocol/secrets.ts';
@@ -22,8 +22,11 @@ export function inputForm(url: string): string {
 /** What is kept of a URL or a pattern that was named. A value that looks like a cache buster's may be one, or not. */
 export function spellingsToKeep(input: string, now: number): string[] {
 	const isNow = (time: number): boolean => Math.abs(time - now) < DAY_MS;
-	const isBuster = (_name: string, value: string): boolean =>
-		RANDOM_FRACTION.test(value) || isNow(Number(value)) || isNow(Number(value) * SECOND_MS);
+	const isBuster = (name: string, value: string): boolean =>
+		REQUEST_ID_NAME.test(name) ||
+		RANDOM_FRACTION.test(value) ||
+		isNow(Number(value)) ||
+		isNow(Number(value) * SECOND_MS);
 	const kept = withoutCredentials(input);
 	return [kept, withoutParameters(kept, isBuster)];
 }

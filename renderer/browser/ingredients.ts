@@ -2,7 +2,7 @@
 import type { Job, Rendering } from '../../client/index.ts';
 import type { Remedy } from '../../protocol/account.ts';
 import { digestOf } from '../../protocol/content-digest.ts';
-import { findCacheBusters } from '../checks/cache-busters.ts';
+import { cacheBustersOf } from '../checks/cache-busters.ts';
 import type { Checker } from '../checks/checker.ts';
 import type { Secrets } from '../checks/credentials.ts';
 import type { Exchange, Ingredient } from '../checks/exchange.ts';
@@ -37,10 +37,9 @@ export class Ingredients {
 		const { startedAt, state, requests } = sighting;
 		const ingredients = ingredientsOf(job, sighting, failures);
 		const exchanges = ingredients.map(({ exchange }) => exchange);
-		const urls = exchanges.flatMap(({ kind, url }) =>
-			kind === 'document' ? [] : findCacheBusters(url, startedAt).url,
-		);
-		const inputUrls = (): string[] | undefined => toInputUrls(urls.map((url) => secrets.cleanUrl(url)));
+		const urlOf = (one: Exchange): string => secrets.cleanUrl(cacheBustersOf(one, exchanges, job.url, startedAt).url);
+		const inputUrls = (): string[] | undefined =>
+			toInputUrls(exchanges.filter(({ kind }) => kind !== 'document').map(urlOf));
 		const socket = requests.find(
 			({ type, isKnownService }) => (type === 'WebSocket' || type === 'EventSource') && !isKnownService,
 		);

@@ -3,7 +3,7 @@ import type { Job } from '../../client/index.ts';
 import type { Input, UncheckableReason } from '../../protocol/inputs.ts';
 import type { Answer, HeaderMap } from '../http.ts';
 import { BROWSER_DEFAULTS } from './ask-again.ts';
-import { findCacheBusters } from './cache-busters.ts';
+import { cacheBustersOf } from './cache-busters.ts';
 import { isChanged, type Checker } from './checker.ts';
 import { credentialsIn, PublicValues, withoutScheme, type Secrets } from './credentials.ts';
 import type { Exchange, Ingredient } from './exchange.ts';
@@ -45,15 +45,16 @@ export class Recorder {
 	async record(recipe: Recipe, signal: AbortSignal): Promise<Input[] | Obstacle> {
 		const inputs = new Map<string, Input>();
 		const unproven = new Map<string, Exchange>();
+		const exchanges = recipe.ingredients.map(({ exchange }) => exchange);
 		for (const ingredient of recipe.ingredients) {
 			const { exchange, onlyReads, hasFailed, readHeaders } = ingredient;
-			const { kind, url, method, body, answer } = exchange;
+			const { kind, method, body, answer } = exchange;
 			if (!onlyReads) return { reason: 'unsafe-request', exchange };
 			const { headers, isWhole } = await this.#storableHeaders(exchange, recipe);
 			if (await this.#carriesCredential(exchange, headers, recipe)) return { reason: 'credential', exchange };
 			const request = {
 				kind,
-				...(kind !== 'document' && findCacheBusters(url, recipe.startedAt)),
+				...(kind !== 'document' && cacheBustersOf(exchange, exchanges, recipe.job.url, recipe.startedAt)),
 				...(Object.keys(headers).length > 0 && { headers }),
 				...(method === 'POST' && { body: body ?? '' }),
 				...(method === 'HEAD' && { method: 'HEAD' as const }),

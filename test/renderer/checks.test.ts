@@ -144,6 +144,19 @@ describe('checks of a page from the browser', NEEDS_CHROMIUM, () => {
 		assert.notEqual(site.requestsFor('/api')[0].search, search);
 	});
 
+	test('give a request a new id of the same shape, unless the page was given that id', async (context) => {
+		const script = `const made = '&traceId=' + crypto.randomUUID() + '&x-request-id=r' + crypto.randomUUID().slice(-10);
+			fetch('/ticket').then((answer) => answer.text()).then((id) => { ${load("'/api?requestId=' + id + made")} });`;
+		const pages = { '/': shell(script), '/ticket': 'repair4711', '/api': 'Shoes' };
+		const { site, first, again } = await recordPage(context, render, pages);
+		const [{ search }] = site.requestsFor('/api');
+		assert.equal(first.record.inputs.at(-1).url, `${site.origin}/api?requestId=repair4711&traceId=&x-request-id=`);
+		assert.equal((await again()).outcome, 'unchanged');
+		const [checked] = site.requestsFor('/api');
+		assert.match(checked.search, /^\?requestId=repair4711&traceId=[\da-f-]{36}&x-request-id=[\da-f]{11}$/);
+		assert.notEqual(checked.search, search);
+	});
+
 	test('post a GraphQL query again', async (context) => {
 		const query = post({ query: 'query Item($id: ID) { item(id: $id) { author } }', variables: { id: 1 } });
 		const { site, again } = await recordPage(context, render, {

@@ -44,6 +44,7 @@ describe('a changed input', () => {
 		['https://api.test/stock', ['busted', 'other']],
 		['https://api.test/stock?id=7', ['busted']],
 		['https://api.test/stock?_=123&id=7', ['busted']],
+		['https://api.test/stock?id=7&requestId=xp8AUr2SqkL', ['busted']],
 		[`https://api.test/stock?id=7&t=${Date.UTC(2030, 0, 1)}`, ['busted']],
 		['https://db.test/rest/items?id=eq.5&select=*', ['star']],
 		[' https://api.test/café ', ['accent']],

@@ -1,3 +1,5 @@
+import assert from 'node:assert/strict';
+import { compareData } from '../../../plugin/domain/kind.ts';
 import { useRenderer } from '../../renderer/support.ts';
 import { assertFound, assertUnchanged, changesTo, PAGES, watch } from './pages.js';
 import { isChosen, OPTIONS, ownSite, proof, requestsOf } from './support.js';
@@ -28,6 +30,12 @@ proof('checks', 'A page is checked with no rule but `reads`, and a change of any
 				edited.add(key);
 				await finds(key, () => site.setFault(key, { edit: true }));
 			}
+			await step('a canary', async () => {
+				const before = (await watch(render, site, page.id)()).record;
+				site.release.deploy('nothing');
+				const { record } = await look();
+				assert.deepEqual([compareData(before, record, true), record.structure], ['same', before.structure]);
+			});
 			await finds('a deploy', () => site.release.deploy('every-page'));
 		}
 	};
