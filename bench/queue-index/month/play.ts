@@ -11,6 +11,8 @@ export interface PlayedDay extends Pass {
 	hasChanged: boolean[];
 	staleBefore: boolean[];
 	staleAfter: boolean[];
+	/** What is known of the first page that was still out of date. */
+	firstMiss?: string;
 }
 
 export class Player {
@@ -52,7 +54,17 @@ export class Player {
 			const mayDiffer = pass.jobs.length === 0 || !unchanged.has(page.url);
 			if (mayDiffer) this.#texts.set(page.url, await this.#passes.storedText(page));
 		}
-		return { ...pass, day, hasChanged, staleBefore, staleAfter: this.#pages.map((page) => this.#isStale(page)) };
+		const staleAfter = this.#pages.map((page) => this.#isStale(page));
+		const missed: SitePage | undefined = this.#pages[staleAfter.indexOf(true)];
+		const firstMiss = missed && (await this.#describeMiss(missed, pass));
+		return { ...pass, day, hasChanged, staleBefore, staleAfter, firstMiss };
+	}
+
+	async #describeMiss(page: SitePage, { jobs }: Pass): Promise<string> {
+		const text = await this.#passes.storedText(page);
+		const lacking = this.#facts.get(page.url)!.filter((fact) => !text.includes(fact));
+		const outcomes = jobs.filter(({ url }) => url === page.url).map(({ outcome }) => outcome);
+		return `${page.site} ${page.id} lacks ${JSON.stringify(lacking)}. The worker said: ${outcomes.join(', ')}. The node says: ${await this.#passes.explain(page)}`;
 	}
 
 	/** Changes every other page of the sample, and counts those on which the sites' data and a full render then disagree. */

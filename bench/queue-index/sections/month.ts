@@ -93,6 +93,7 @@ export function measureMonth(bench: Bench): Promise<Measurement[]> {
 		report.notes.push(
 			`The scaled rows were measured on ${sample.length} pages: one day of the stock renderer and, of an earlier release, one day with a deploy and one without.`,
 			"The baseline's stale hits are the fewest that a daily render allows: its wrong pages are not counted.",
+			...days.flatMap(({ firstMiss }, index) => (firstMiss ? `A miss on day ${index + 1}: ${firstMiss}` : [])),
 		);
 		const staleHits = {
 			ours: staleHitsOf(days, hitsPerDay, (day) => [day.staleBefore, day.staleAfter]),

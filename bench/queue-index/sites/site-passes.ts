@@ -74,6 +74,12 @@ export class SitePasses {
 		return DomUtils.textContent(document);
 	}
 
+	/** What the node made of the page's last job. */
+	async explain({ url }: SitePage): Promise<string> {
+		const { state, lastOutcome, lastError } = await this.#node.client.explain({ url });
+		return [state, lastOutcome, lastError].filter(Boolean).join(', ');
+	}
+
 	/** How many of these pages are not stored whole and current. */
 	async countWrong(pages: readonly SitePage[]): Promise<number> {
 		const facts = await this.sites.factsOf(pages);
