@@ -54,6 +54,8 @@ export interface RawPrimaryStore {
 	getEstimatedKeyCount?(): number;
 	getStats?(): { entryCount?: number };
 	getUserSharedBuffer?(name: string, initial: ArrayBuffer): ArrayBuffer;
+	/** RocksDB only. The log is replayed from the last flush after a crash. */
+	flush?(): Promise<unknown>;
 	/** LMDB only. */
 	resetReadTxn?(): void;
 	/** On LMDB, it waits for the one write transaction that may be open. */

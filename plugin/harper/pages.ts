@@ -33,6 +33,7 @@ export class HarperPages implements PageStore {
 	readonly #amendments = new VersionedTable(harperTable('render_pages', 'PageAmendment'));
 	readonly #write = groupCommit((writes: readonly PageWrite[]) => this.#commitPages(writes));
 	readonly #amend = groupCommit((amendments: readonly Amendment[]) => this.#commitAmendments(amendments));
+	#isFlushed = false;
 
 	async read(key: string): Promise<StoredPage | undefined> {
 		const [[amendment], [{ value: page, version = 0 }]] = await this.#readBoth([key]);
@@ -90,6 +91,7 @@ export class HarperPages implements PageStore {
 	 * first keeps the old blob in `replacedContent`, and lets go of it only after the commit.
 	 */
 	async #commitPages(writes: readonly PageWrite[]): Promise<void> {
+		await this.#flushOnce();
 		const mayShare = await canShareBlobs();
 		const entries = await this.#pages.read(writes.map(({ key }) => key));
 		const time = this.#pages.timeOfWrite();
@@ -112,6 +114,15 @@ export class HarperPages implements PageStore {
 		}));
 		// The pages are stored. If this fails, each old blob goes with its page's next write.
 		await this.#pages.commit(releases).catch(() => undefined);
+	}
+
+	/**
+	 * After a start, Harper uses the names of deleted blob files again. If it then crashed with their deletes still to be
+	 * replayed, those would unlink the new files.
+	 */
+	async #flushOnce(): Promise<void> {
+		if (!this.#isFlushed) await this.#pages.table.primaryStore?.flush?.();
+		this.#isFlushed = true;
 	}
 
 	async #commitAmendments(amendments: readonly Amendment[]): Promise<void> {

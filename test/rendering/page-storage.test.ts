@@ -151,4 +151,21 @@ describe('the storage of pages on a real Harper', () => {
 		assert.deepEqual(job.check.record, record);
 		assert.equal((await harper.call(`explain?url=${urlOf('kept')}`)).checks.inputs, 1);
 	});
+
+	test("the replay after a crash spares a page that has a removed page's file name", ONLY_HARPER_5, async () => {
+		async function fileOf(name, content) {
+			const before = blobFiles();
+			assert.equal(await render(name, content), 'accepted');
+			return blobFiles().find((file) => !before.includes(file));
+		}
+		const content = randomBytes(20_000);
+		await fileOf('neighbour', randomBytes(20_000));
+		const file = await fileOf('departed', randomBytes(20_000));
+		await harper.call('remove', { rows: [{ url: urlOf('departed') }] });
+		await until('its file to go', () => !blobFiles().includes(file));
+		await harper.restart('SIGKILL');
+		assert.equal(await fileOf('heir', content), file);
+		await harper.restart('SIGKILL');
+		assert.ok(content.equals(await contentOf('heir')));
+	});
 });
