@@ -7,7 +7,7 @@ import type { Trial } from '../domain/kind.ts';
 import { makeDue } from '../schedule/make-due.ts';
 import type { Context } from '../sync/context.ts';
 import { ownersOf } from '../sync/owners.ts';
-import { latestEvents, readTrial } from './trials.ts';
+import { FACTS_CACHED_MS, latestEvents, readTrial } from './trials.ts';
 
 const MAX_FAILURES = 200;
 const GAP_PER_FAILURE_MS = 20;
@@ -34,6 +34,8 @@ export class Recall {
 				turns.set(`${id} ${now - at > SETTLING_MS} ${ownersOf(context).join()}`, trial);
 		}
 		const news = [...turns].filter(([name]) => !this.#done.has(name)).map(([, trial]) => trial);
+		// A thread that has yet to hear of the failure would settle a recalled page by a check.
+		if (news.length > 0) await context.clock.sleep(FACTS_CACHED_MS);
 		for (const [host, trials] of groupBy(news, ({ failed }) => hostOfKey(failed!.key)!)) {
 			await this.#recall(host, new Set(trials.map(({ id }) => id)));
 		}

@@ -24,13 +24,14 @@ interface KindFacts {
 }
 
 export const MAX_STEPS = 32;
+export const FACTS_CACHED_MS = SECOND_MS;
 /** Facts expire after 30 days, and a pass must not outlast its failure. */
 const PASS_LASTS_MS = 28 * DAY_MS;
 const END_OF_TIME = 10 ** 15;
 
 /** Each moment of not knowing that an open trial has passed costs renders. */
 const kinds = new BriefCache(readKind, ({ trials }, now) =>
-	trials.some((trial) => isOpen(trial) && now - (trial.seen?.at ?? 0) < HOUR_MS) ? 0 : SECOND_MS,
+	trials.some((trial) => isOpen(trial) && now - (trial.seen?.at ?? 0) < HOUR_MS) ? 0 : FACTS_CACHED_MS,
 );
 
 async function readKind({ store }: Context, kind: string): Promise<KindFacts> {
