@@ -18,8 +18,15 @@ const BROWSER_WORK: Record<string, string> = {
 	Cache: 'match matchAll put keys delete',
 	CacheStorage: 'open match keys has delete',
 	CookieStore: 'get getAll set delete',
+	FileSystemDirectoryHandle: 'getFileHandle getDirectoryHandle',
+	FileSystemFileHandle: 'getFile',
 	IDBFactory: 'databases',
+	MediaCapabilities: 'decodingInfo',
+	MediaDevices: 'enumerateDevices',
+	Navigator: 'getBattery',
 	NavigatorUAData: 'getHighEntropyValues',
+	OfflineAudioContext: 'startRendering',
+	OffscreenCanvas: 'convertToBlob',
 	Permissions: 'query',
 	ServiceWorkerContainer: 'getRegistration getRegistrations',
 	StorageManager: 'estimate persisted getDirectory',
@@ -66,6 +73,11 @@ export function watchBrowserWork(): void {
 	for (const name of ['compile', 'instantiate', 'compileStreaming', 'instantiateStreaming'] as const) {
 		wrapMethod(WebAssembly, name, (call, args) => waitForPromise('WebAssembly', call(args)));
 	}
+	wrapMethod(window, 'createImageBitmap', (call, args) => waitForPromise('a bitmap', call(args)));
+	wrapMethod(HTMLCanvasElement.prototype, 'toBlob', (call, [callback, ...format]) => {
+		call([(blob: Blob | null): unknown => (end(), (callback as BlobCallback)(blob)), ...format]);
+		const end = beginWait('a canvas');
+	});
 	wrapMethod(IDBFactory.prototype, 'open', (call, args) =>
 		waitForEvent('IndexedDB', call(args), ['success', 'error', 'blocked']),
 	);

@@ -42,12 +42,19 @@ function timeScripted(animation: Animation): Animation {
 function time(animation: Animation): void {
 	const { effect, playbackRate, timeline } = animation;
 	const durationMs = Number(effect?.getComputedTiming().endTime) / Math.abs(playbackRate);
-	if (timed.has(animation) || timeline !== document.timeline || !Number.isFinite(durationMs)) return;
-	if (animation.playState !== 'running') return;
+	if (timed.has(animation) || timeline !== document.timeline || animation.playState !== 'running') return;
+	if (!Number.isFinite(durationMs)) return start(animation);
 	timed.add(animation);
 	addTimer(durationMs, () => {
 		timed.delete(animation);
 		if (animation.playState === 'running') animation.finish();
 		frames.isNeeded = true;
 	});
+}
+
+/** The browser would take some frames to start it, and tell the page only then. */
+function start(animation: Animation): void {
+	const { pending, currentTime, playbackRate } = animation;
+	if (pending && playbackRate !== 0)
+		animation.startTime = Number(document.timeline.currentTime) - Number(currentTime) / playbackRate;
 }

@@ -1,28 +1,48 @@
-/** Real frames. Observers and the ends of animations are told of only in one, and each takes a sixtieth of a second. */
-import { changes } from './changes.ts';
+/** Real frames. Observers, animations and scrolling are told of only in one, and each takes a sixtieth of a second. */
 import { realFrame } from './native.ts';
 import { wrapMethod } from './wrap.ts';
 
+/** A paint is reported a few frames after it was drawn, and never if the page shows nothing. */
+const MAX_PAINT_FRAMES = 10;
+
 export const frames = { isNeeded: false, count: 0 };
-const observers = { exist: false, changesSeen: 0 };
+const entriesNamed = performance.getEntriesByName.bind(performance);
+let paintFramesLeft = 0;
 
 export function watchObservers(): void {
 	for (const { prototype } of [IntersectionObserver, ResizeObserver]) {
 		wrapMethod(prototype, 'observe', (call, args) => {
-			frames.isNeeded = observers.exist = true;
+			frames.isNeeded = true;
 			return call(args);
 		});
 	}
+	wrapMethod(PerformanceObserver.prototype, 'observe', (call, args) => {
+		const { type, entryTypes = type } = (args[0] ?? {}) as PerformanceObserverInit;
+		if (String(entryTypes).includes('paint')) paintFramesLeft = MAX_PAINT_FRAMES;
+		return call(args);
+	});
 }
 
-/** Whether an observer may have missed a change. */
-export function isFrameOwed(): boolean {
-	return frames.isNeeded || (observers.exist && observers.changesSeen !== changes.all);
+/** A view transition would hold its update back for some frames, and then allow no frame until that has ended. */
+export function skipViewTransitions(): void {
+	wrapMethod(Document.prototype, 'startViewTransition', (call, args) => {
+		const transition = call(args) as ViewTransition;
+		const ready = transition.ready.catch(() => transition.updateCallbackDone);
+		// A failed update is reported once, by the browser.
+		ready.catch(() => undefined);
+		transition.skipTransition();
+		return Object.defineProperty(transition, 'ready', { value: ready });
+	});
 }
 
 export async function drawFrame(): Promise<void> {
 	frames.isNeeded = false;
 	frames.count++;
-	observers.changesSeen = changes.all;
 	await realFrame();
+}
+
+/** Draws until the page has heard of all that it shows. It may hold its scripts back until its first paint. */
+export async function drawLastFrames(): Promise<void> {
+	do await drawFrame();
+	while (paintFramesLeft-- > 0 && entriesNamed('first-contentful-paint').length === 0);
 }

@@ -4,7 +4,7 @@ import { watchAnimations } from './animations.ts';
 import type { PageApi } from './api.ts';
 import { watchChanges } from './changes.ts';
 import { watchErrors } from './errors.ts';
-import { watchObservers } from './frames.ts';
+import { skipViewTransitions, watchObservers } from './frames.ts';
 import { pretendImagesLoad } from './images.ts';
 import { watchLazyContent } from './lazy-content.ts';
 import { watchResponses } from './responses.ts';
@@ -50,6 +50,7 @@ function watchPage(loadsImages: boolean): void {
 	watchFrames();
 	watchObservers();
 	watchAnimations();
+	skipViewTransitions();
 	watchResponses();
 	watchLazyContent();
 	watchStyleSheets();

@@ -5,7 +5,7 @@ import type { Progress, Step } from './api.ts';
 import { changes } from './changes.ts';
 import { elapsedMs, letTimePass, nextDueAt, runNextTimer } from './clock.ts';
 import { findAll, treesOf } from './dom.ts';
-import { drawFrame, frames, isFrameOwed } from './frames.ts';
+import { drawFrame, drawLastFrames, frames } from './frames.ts';
 import { scrollThrough } from './lazy-content.ts';
 import { realClearTimeout, realPause, realSetTimeout, untilIdle } from './native.ts';
 import { takeUses } from './responses.ts';
@@ -25,7 +25,6 @@ const STRETCH_MS = { least: 100, most: 1000 };
 const PROMPT_FRAMES = 10;
 /** A page that something real keeps changing, such as a socket, is taken after this many looks. */
 const MAX_LAST_LOOKS = 20;
-const LAST_LOOK_MS = 2;
 /** A page that is still blank may be waiting for something that we cannot see. */
 const BLANK_MS = 1500;
 const BLANK_LOOK_MS = 100;
@@ -80,7 +79,9 @@ async function takeStep(step: Step): Promise<boolean> {
 	const isTimerDue = (): boolean => nextDueAt() <= horizonOf(isSelectorOwed);
 	let stretchEnd: number | undefined;
 	for (;;) {
-		if (frames.isNeeded && (frames.count < PROMPT_FRAMES || stretchEnd === undefined)) await drawFrame();
+		// If no timer is left, the last look draws that frame.
+		if (frames.isNeeded && isTimerDue() && (frames.count < PROMPT_FRAMES || stretchEnd === undefined))
+			await drawFrame();
 		if (stretchEnd === undefined) {
 			findAnimations();
 			if (scrollThrough()) giveOvertime();
@@ -95,13 +96,13 @@ async function takeStep(step: Step): Promise<boolean> {
 	return takeLastLook(mayGoOn, isTimerDue);
 }
 
-/** No timer is left. True unless a real frame, or a moment of real time, brings anything more. */
+/** No timer is left. True unless a real frame brings anything more. */
 async function takeLastLook(mayGoOn: () => Promise<boolean>, isTimerDue: () => boolean): Promise<boolean> {
 	const changesBefore = changes.all;
 	findAnimations();
 	if (scrollThrough()) giveOvertime();
 	if (isTimerDue()) return false;
-	await (isFrameOwed() ? drawFrame() : realPause(LAST_LOOK_MS));
+	await drawLastFrames();
 	if (!(await mayGoOn()) || isTimerDue()) return false;
 	if (changes.all !== changesBefore && ++state.lastLooks <= MAX_LAST_LOOKS) return false;
 	const { isBlank, errors } = readState();

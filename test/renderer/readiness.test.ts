@@ -127,6 +127,36 @@ describe('when the browser takes a page', { ...NEEDS_CHROMIUM, concurrency: 6 },
 			'waits for a transition',
 			`const { style } = document.body; style.transition = 'opacity 8s'; app.offsetTop; style.opacity = 0.5; ontransitionend = () => fill('Shoes')`,
 		],
+		[
+			'shows its data in a view transition',
+			`fetch('/api').then((answer) => answer.text()).then((text) => document.startViewTransition(() => fill(text)))`,
+		],
+		[
+			'waits for a timer within a view transition',
+			`const update = () => new Promise((resolve) => setTimeout(resolve, 500)).then(() => fill('Shoe'));
+			document.startViewTransition(update).ready.then(() => app.append('s'))`,
+		],
+		[
+			'waits for a scroll event',
+			`const nav = document.querySelector('nav'); nav.style.cssText = 'overflow: auto; height: 1px';
+			nav.onscroll = () => fill('Shoes'); setTimeout(() => nav.scrollTo(0, 5), 100)`,
+		],
+		[
+			'waits for an endless animation to start',
+			`document.head.insertAdjacentHTML('beforeend', '<style>@keyframes a { to { opacity: 0.9 } }</style>');
+			onanimationstart = () => fill('Shoes'); setTimeout(() => (document.body.style.animation = 'a 1s infinite'), 100)`,
+		],
+		...['paint', 'largest-contentful-paint'].map((type) => [
+			`waits for an entry of ${type}`,
+			`new PerformanceObserver(() => fill('Shoes')).observe({ type: '${type}', buffered: true })`,
+		]),
+		[
+			'waits for pictures, sounds and devices',
+			`const canvas = Object.assign(document.createElement('canvas'), { width: 2000, height: 2000 });
+			new Promise((resolve) => canvas.toBlob(resolve)).then(createImageBitmap)
+				.then(() => new OfflineAudioContext(1, 2e6, 44_100).startRendering())
+				.then(() => navigator.mediaDevices.enumerateDevices()).then(() => fill('Shoes'))`,
+		],
 		['draws a skeleton in the next frame', `requestAnimationFrame(() => fill('Skeleton')); ${load('/api')}`],
 		[
 			'counts up by the time',
