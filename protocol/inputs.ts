@@ -98,4 +98,4 @@ export const UNCHECKABLE_BECAUSE: Record<UncheckableReason, string> = {
 export const BUSTER_NAME = /^(?:_+|_?(?:cb|rnd|rand|nocache|cache[-_]?bust(?:er)?))$/i;
 export const RANDOM_FRACTION = /^0\.\d{10,}$/;
 /** The name of one that labels a request for the server's log, unless the page was given its value. */
-export const REQUEST_ID_NAME = /(?:req|request|trace|correlation)[-_]?id$/i;
+export const REQUEST_ID_NAME = /(?:req|request|trace|span|correlation)[-_]?id$/i;

@@ -1,7 +1,7 @@
 /** Finds what could be noise in an answer: opaque ids, timestamps and a server's own timings. Only learner.ts says that it is. */
 import { isUtf8 } from 'node:buffer';
 import { digestOf } from '../../protocol/content-digest.ts';
-import { MAX_NOISE_FIELDS } from '../../protocol/inputs.ts';
+import { MAX_NOISE_FIELDS, REQUEST_ID_NAME } from '../../protocol/inputs.ts';
 import { DAY_MS } from '../../protocol/limits.ts';
 import { withoutTokens } from '../../protocol/one-time-values.ts';
 import type { Answer } from '../http.ts';
@@ -40,7 +40,6 @@ const IS_OPAQUE = /\d[a-z]+\d|[a-z]\d+[a-z]|[a-f]\d{4}|\d{4}[a-f]|^\d{15,}$|^0\.
 
 const TIMING_NAME =
 	/(?:took|elapsed|latency|runtime|duration|timings?|(?:processing|response|query|server|exec[a-z]*|render|search|\bq)_?time)_?(?:ms|millis|us|s|seconds)?$/i;
-const ID_NAME = /(?:request|req|trace|correlation|span)[-_]?id$/i;
 /** A count or a price is never noise, however it is written. */
 const AMOUNT_NAME = /(?:price|amount|cost|count|total|stock|qty|quantity|rate|balance|score|views)s?$/i;
 /** The hash in a bundle's name is what tells one deploy from the next. */
@@ -124,7 +123,11 @@ function* candidatesInJson(text: string): Iterable<Candidate> {
 function* candidatesInValue(path: readonly string[], part: string, index: number): Iterable<Candidate> {
 	const key = path.at(-1) ?? '';
 	const [value, start] = part.startsWith('"') ? [part.slice(1, -1), index + 1] : [part, index];
-	const kind = ID_NAME.test(key) ? 'id' : TIMING_NAME.test(key) && /^[\d.]+$/.test(value) ? 'timing' : undefined;
+	const kind = REQUEST_ID_NAME.test(key)
+		? 'id'
+		: TIMING_NAME.test(key) && /^[\d.]+$/.test(value)
+			? 'timing'
+			: undefined;
 	if (kind) return yield { name: path.join('.'), start, value, kind };
 	if (value.length < 3 || !/\d/.test(value) || AMOUNT_NAME.test(key)) return;
 	for (const token of value.matchAll(TOKEN))
