@@ -146,6 +146,34 @@ describe('with canaries, a deploy', () => {
 		assert.deepEqual(shop.renders, []);
 	});
 
+	test('is recalled only once a thread that has just read of its pass knows better', async () => {
+		const shop = (await Shop.open()).withoutVerification();
+		const { rig } = shop;
+		shop.deploy();
+		await shop.nextPass();
+		const [wrong, verified] = shop.names.filter((name) => !shop.renders.includes(name)).slice(0, 2);
+		shop.edits.set(shop.build, (name) => ([wrong, verified].includes(name) ? ' Missed.' : ''));
+		await rig.advance(HOUR);
+		const jobs = await shop.claim(shop.names.length);
+		const job = jobs.find((one) => nameOf(one) === verified);
+		const otherThread = { ...rig.context };
+		await completeJobs(
+			otherThread,
+			jobs.filter((one) => one !== job).map((one) => shop.work(one)),
+		);
+		await completeJobs(rig.context, [shop.work({ ...job, check: { ...job.check, verify: true } })]);
+		assert.deepEqual(shop.outOfDate, [wrong]);
+
+		rig.clock.sleep = async (durationMs) => rig.clock.advance(durationMs);
+		await rig.passes.recall();
+		const recalled = await claim(otherThread, { limit: shop.names.length, checks: true }, 'http://node.test');
+		await completeJobs(
+			otherThread,
+			recalled.map((one) => shop.work(one)),
+		);
+		assert.deepEqual(shop.outOfDate, []);
+	});
+
 	test('is failed by any page that differs, and then an answer that rests on it is refused', async () => {
 		const shop = (await Shop.open()).withoutVerification();
 		shop.deploy();
