@@ -232,6 +232,7 @@ class SharedHarper extends TestHarper {
 	#stage() {
 		const { dirname: here } = import.meta;
 		stagePluginWith(join(here, 'renewal-component.js'), this.root, this.options);
+		addModule(join(here, 'feed-component.js'), this.root);
 		addModule(join(here, '../store/component.js'), this.root);
 		cpSync(join(here, 'store-suite.ts'), join(componentDirectory(this.root), 'dist/resources/store-suite.js'));
 	}
@@ -241,13 +242,18 @@ class SharedHarper extends TestHarper {
 		if (!isKept) await this.destroy();
 	}
 
+	/** A step of renewal-component.js. */
+	async onEveryThread(step) {
+		const init = { headers: { connection: 'close' }, signal: AbortSignal.timeout(ANSWER_TIMEOUT_MS) };
+		assert.equal(await (await fetch(`${this.url}/renewal/${this.threads}/${step}`, init)).text(), 'done');
+	}
+
 	async #renew() {
 		for (const { username } of await this.operation({ operation: 'list_users' })) {
 			if (username !== ADMIN.username) await this.operation({ operation: 'drop_user', username });
 		}
 		stageOptions(componentDirectory(this.root), this.options);
-		const init = { headers: { connection: 'close' }, signal: AbortSignal.timeout(ANSWER_TIMEOUT_MS) };
-		assert.equal(await (await fetch(`${this.url}/renewal/${this.threads}`, init)).text(), 'renewed');
+		await this.onEveryThread('renew');
 		this.process.output = '';
 		await this.untilSwept();
 	}

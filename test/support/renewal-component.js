@@ -6,8 +6,9 @@ import { DATABASES } from '../plugin/harper/disk.js';
 import { harper } from '../plugin/harper/host.js';
 import { openProcessBuffer } from '../plugin/harper/store.js';
 import { ServingMemory, ThreadRegistry } from '../plugin/memory/index.js';
+import { breakFeed, mendFeed } from './feed-component.js';
 
-const STEPS = { stop: () => currentRuntime().stop(), start: () => startRuntime() };
+const STEPS = { stop: () => currentRuntime().stop(), start: () => (mendFeed(), startRuntime()), breakFeed, mendFeed };
 const channel = new BroadcastChannel('renewal').unref();
 let onDone;
 
@@ -38,7 +39,6 @@ async function renew(threads) {
 	zeroBuffer(ThreadRegistry.BYTE_LENGTH);
 	ServingMemory.open(zeroBuffer, Date.now());
 	await onEveryThread('start', threads);
-	return 'renewed';
 }
 
 channel.addEventListener('message', async ({ data: step }) => {
@@ -48,9 +48,17 @@ channel.addEventListener('message', async ({ data: step }) => {
 });
 harper.server.http(
 	async (request, next) => {
-		const [, prefix, threads] = request.pathname.split('/');
+		const [, prefix, threads, step] = request.pathname.split('/');
 		if (prefix !== 'renewal') return next(request);
-		return { status: 200, headers: new Map(), body: await renew(Number(threads)).catch((error) => error.stack) };
+		const work = step === 'renew' ? renew(Number(threads)) : onEveryThread(step, Number(threads));
+		return {
+			status: 200,
+			headers: new Map(),
+			body: await work.then(
+				() => 'done',
+				(error) => error.stack,
+			),
+		};
 	},
 	{ name: 'renewal', after: 'authentication' },
 );
