@@ -3,7 +3,9 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { splitCacheKey } from '../../../protocol/cache-key.ts';
 import { batchesOf } from '../../../protocol/batches.ts';
 import { compilePattern } from '../../../protocol/patterns.ts';
+import { currentRuntime } from '../../../plugin/app/runtime.ts';
 import { harperTable } from '../../../plugin/harper/api.ts';
+import { PageServer } from '../../../plugin/serving/page-server.ts';
 import { check, checkCount, timeMs } from './measuring.ts';
 import { render } from './queue-tasks.ts';
 import { idOf, idsFrom, keyOf, rowOfPass, type CorpusShape } from './rows.ts';
@@ -18,6 +20,12 @@ const JOBS_PER_CLAIM = 50;
 function idAtRank(rank: number, { rows }: CorpusShape): number {
 	const count = Math.floor(rows / HIT_EVERY);
 	return ((rank * 1_000_003) % count) * HIT_EVERY;
+}
+
+/** While it is off, requests are neither counted nor logged, and so no history is saved. */
+export async function setCrawlerHistory(_site: Site, isOn: boolean): Promise<void> {
+	const { pageServer } = currentRuntime();
+	pageServer.record = isOn ? PageServer.prototype.record : (): void => undefined;
 }
 
 /** By Zipf's law. A corpus that has them already is left alone. */

@@ -4,7 +4,7 @@ import { baselineSweep } from './baseline.ts';
 import { isSteering, setHistories } from './cadence-tasks.ts';
 import { cpuOfIndexing, passWithRecords } from './change-tasks.ts';
 import { dropInvalidations, ruleEdit } from './pattern-tasks.ts';
-import { addHits, grantsUntilMostHit, readEveryRow, unmarkRows } from './hit-tasks.ts';
+import { addHits, grantsUntilMostHit, readEveryRow, setCrawlerHistory, unmarkRows } from './hit-tasks.ts';
 import { cpuMs } from './measuring.ts';
 import { blockCacheBytes, copySmallPages, makeDue, putBareRows, putPages, renderSmallPages } from './page-tasks.ts';
 import { saveProfile, startProfile } from './profiler.ts';
@@ -67,6 +67,7 @@ const TASKS = {
 	restore,
 	ruleEdit,
 	setHistories,
+	setCrawlerHistory,
 	setVerifying,
 	status,
 	sweepNow,

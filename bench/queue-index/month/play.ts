@@ -15,6 +15,8 @@ export interface PlayedDay extends Pass {
 	firstMiss?: string;
 }
 
+const MAX_QUOTED = 600;
+
 export class Player {
 	readonly #passes: SitePasses;
 	readonly #pages: readonly SitePage[];
@@ -64,7 +66,7 @@ export class Player {
 		const text = await this.#passes.storedText(page);
 		const lacking = this.#facts.get(page.url)!.filter((fact) => !text.includes(fact));
 		const outcomes = jobs.filter(({ url }) => url === page.url).map(({ outcome }) => outcome);
-		return `${page.site} ${page.id} lacks ${JSON.stringify(lacking)}. The worker said: ${outcomes.join(', ')}. The node says: ${await this.#passes.explain(page)}`;
+		return `${page.site} ${page.id} lacks ${JSON.stringify(lacking)}, and reads ${JSON.stringify(text.replace(/\s+/g, ' ').slice(0, MAX_QUOTED))}. The worker said: ${outcomes.join(', ')}. The node says: ${await this.#passes.explain(page)}`;
 	}
 
 	/** Changes every other page of the sample, and counts those on which the sites' data and a full render then disagree. */

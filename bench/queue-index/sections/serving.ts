@@ -64,6 +64,11 @@ export async function measureServing(bench: Bench): Promise<Measurement[]> {
 		await setCache(2);
 		const fromFiles = async (): Promise<number> => (await load(nginx.origin, (id) => `/${id}.html`)).rate;
 		const [cached, handler, files] = await byTurns(plan.rounds, rateOf('cached', hits), bare, fromFiles);
+		const withHistory = (isOn: boolean) => async (): Promise<number> => {
+			await harper.onAll('setCrawlerHistory', isOn);
+			return (await hits().finally(() => harper.onAll('setCrawlerHistory', true))).rate;
+		};
+		const [logged, unlogged] = await byTurns(plan.rounds, withHistory(true), withHistory(false));
 		await setCache(0.1);
 		const [uncached, handlerAgain] = await byTurns(plan.rounds, rateOf('uncached', hits), bare);
 		const p99 = async (): Promise<number> => (await hits(true)).p99Ms;
@@ -75,6 +80,13 @@ export async function measureServing(bench: Bench): Promise<Measurement[]> {
 		return [
 			{ measure: 'Cached hits, against nginx', unit, ours: cached, baseline: files, bar: ratioAtLeast(0.7) },
 			{ measure: 'Cached hits, against a bare handler', unit, ours: cached, baseline: handler },
+			{
+				measure: 'Cached hits, against the same with no crawler history',
+				unit,
+				ours: logged,
+				baseline: unlogged,
+				bar: ratioAtLeast(0.95),
+			},
 			{
 				measure: 'Hits on pages that are ten times the cache, against a bare handler',
 				unit,

@@ -104,13 +104,14 @@ export class SitePasses {
 		return { cost: { ...sumOf([await this.#used(), before], [1, -1]), renders }, jobs: jobs ?? [] };
 	}
 
-	/** A page that waits for its kind's canaries is not due meanwhile, so the worker's own lines count too. */
+	/** The node is asked only once the worker has named every page, since each answer counts as Harper's CPU. */
 	async #countLeft(pages: readonly SitePage[]): Promise<number> {
 		const ended = this.#worker.jobs?.flatMap(({ url, outcome }) => (outcome === 'released' ? [] : url));
 		const seen = new Set(ended);
 		const unseen = ended ? pages.filter(({ url }) => !seen.has(url)).length : 0;
+		if (unseen > 0) return pages.length + unseen;
 		const { due, leased } = await this.#node.client.status();
-		return unseen + due + leased;
+		return due + leased;
 	}
 
 	async #used(): Promise<Cost> {
