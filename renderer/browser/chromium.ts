@@ -31,6 +31,8 @@ const FLAGS = [
 	'--hide-scrollbars',
 	'--disable-dev-shm-usage',
 	'--disable-gpu',
+	// It would take real time, which no page is given.
+	'--disable-smooth-scrolling',
 	// The browser asks for nothing that a page did not.
 	'--disable-background-networking',
 	'--disable-component-update',

@@ -9,7 +9,7 @@ const bundle = readFileSync(createRequire(import.meta.url).resolve('#page-script
 /** A page's own script may declare or replace any of these names, so the bundle keeps the built-in ones. */
 const BUILT_INS = `AbortController, Comment, DocumentType, DOMException, Element, Event, HTMLIFrameElement, HTMLImageElement, HTMLInputElement,
 	HTMLLinkElement, HTMLMetaElement, HTMLOptionElement, HTMLScriptElement, HTMLSlotElement, HTMLStyleElement,
-	HTMLTemplateElement, HTMLTextAreaElement, Map, Node, Promise, Reflect, Request, Set, Text, URL, XMLHttpRequest,
+	HTMLTemplateElement, HTMLTextAreaElement, Map, Node, Promise, Reflect, Request, Set, Text, URL, WeakMap, XMLHttpRequest,
 	XMLSerializer, queueMicrotask, reportError, scrollTo`;
 
 export function pageScript(loadsImages: boolean): string {

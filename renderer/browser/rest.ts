@@ -63,12 +63,11 @@ export class Rest {
 		for (let progress: Progress | undefined; ;) {
 			progress = await this.#step(progress);
 			if (!progress.isAtRest || this.#awaited() || this.#hasNews()) continue;
-			if (progress.prerenderReady !== false && progress.hasSelector) return;
-			const signal = progress.prerenderReady === false ? 'window.prerenderReady' : "the rule's waitFor selector";
+			const signal = signalOwed(progress);
+			if (!signal) return;
 			if (performance.now() > giveUpAt || this.#hasFailed(job)) throw new Stuck(signal);
 			waits.turnTo(signal);
 			await traffic.untilChange(LOOK_EVERY_MS);
-			progress.awaited = signal;
 		}
 	}
 
@@ -78,7 +77,7 @@ export class Rest {
 		await this.#untilAnswered();
 		const isQuiet = last !== undefined && this.#versionSeen === traffic.version && !this.#awaited();
 		const mayMove = isQuiet && (await this.#isLoaded(last));
-		if (!last?.awaited && (mayMove || !isQuiet)) waits.turnTo('its scripts and timers');
+		if (!last?.awaited && (mayMove || !isQuiet)) waits.turnTo((last && signalOwed(last)) ?? 'its scripts and timers');
 		this.#versionSeen = traffic.version;
 		const afterRequests = mayMove ? last.requestCount : undefined;
 		const progress = await callPage(session, 'advance', { waitFor: job.render?.waitFor, afterRequests });
@@ -137,6 +136,12 @@ export class Rest {
 		const failures = findFailures({ requests: traffic.requests, parts, history, hung: [] });
 		return failures.some(({ request }) => parts.isNeeded(request) && !history?.dead.includes(request.endpoint));
 	}
+}
+
+/** What the page has yet to give, to say that it is ready. */
+function signalOwed({ prerenderReady, hasSelector }: Progress): string | undefined {
+	if (prerenderReady === false) return 'window.prerenderReady';
+	return hasSelector ? undefined : "the rule's waitFor selector";
 }
 
 function giveUpOn(hung: PageRequest[]): void {

@@ -1,5 +1,4 @@
 /** What the page waits for that is neither time nor a request. The clock stands still meanwhile. */
-import { onMutation } from './changes.ts';
 import { realClearTimeout, realNow, realSetTimeout } from './native.ts';
 import { wrapConstructor, wrapMethod } from './wrap.ts';
 
@@ -95,17 +94,6 @@ export function watchBrowserWork(): void {
 		const [callback, end] = [args.at(-1) as (lock: unknown) => unknown, beginWait('a lock', REPLY_MS)];
 		const granted = call([...args.slice(0, -1), (lock: unknown) => (end(), callback(lock))]) as Promise<unknown>;
 		return granted.finally(end);
-	});
-}
-
-/** A page may wait for a frame to say who is signed in. */
-export function watchFrames(): void {
-	onMutation(({ addedNodes }) => {
-		for (const node of addedNodes) {
-			const isLoading = node instanceof HTMLIFrameElement && node.src.startsWith('http') && node.loading !== 'lazy';
-			if (isLoading && document.readyState === 'complete')
-				node.addEventListener('load', beginWait('a frame', FIRST_MESSAGE_MS));
-		}
 	});
 }
 

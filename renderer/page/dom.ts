@@ -19,6 +19,7 @@ export const shadowRootOf = getterOf(Element.prototype, 'shadowRoot');
 export const attributeOf = methodOf<Element, [string], string | null>(Element.prototype.getAttribute);
 export const attributeNamesOf = methodOf<Element, [], string[]>(Element.prototype.getAttributeNames);
 export const matches = methodOf<Element, [string], boolean>(Element.prototype.matches);
+export const findWithin = methodOf<Element, [string], NodeListOf<Element>>(Element.prototype.querySelectorAll);
 export const computedStyleOf = window.getComputedStyle.bind(window);
 
 const firstChildOf = getterOf(Node.prototype, 'firstChild');

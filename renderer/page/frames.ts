@@ -18,7 +18,7 @@ export function watchObservers(): void {
 	}
 	wrapMethod(PerformanceObserver.prototype, 'observe', (call, args) => {
 		const { type, entryTypes = type } = (args[0] ?? {}) as PerformanceObserverInit;
-		if (String(entryTypes).includes('paint')) paintFramesLeft = MAX_PAINT_FRAMES;
+		if (String(entryTypes).includes('paint')) [frames.isNeeded, paintFramesLeft] = [true, MAX_PAINT_FRAMES];
 		return call(args);
 	});
 }
@@ -35,14 +35,10 @@ export function skipViewTransitions(): void {
 	});
 }
 
+/** A page that watches for its first paint may hold its scripts back until then, so it gets as many as that takes. */
 export async function drawFrame(): Promise<void> {
 	frames.isNeeded = false;
 	frames.count++;
-	await realFrame();
-}
-
-/** Draws until the page has heard of all that it shows. It may hold its scripts back until its first paint. */
-export async function drawLastFrames(): Promise<void> {
-	do await drawFrame();
+	do await realFrame();
 	while (paintFramesLeft-- > 0 && entriesNamed('first-contentful-paint').length === 0);
 }

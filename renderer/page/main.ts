@@ -1,10 +1,11 @@
 /** The script that runs in a page before any of its own. The build bundles it with what it imports. */
-import { watchBrowserWork, watchChannels, watchFrames } from './activity.ts';
+import { watchBrowserWork, watchChannels } from './activity.ts';
 import { watchAnimations } from './animations.ts';
 import type { PageApi } from './api.ts';
 import { watchChanges } from './changes.ts';
 import { watchErrors } from './errors.ts';
 import { skipViewTransitions, watchObservers } from './frames.ts';
+import { watchIframes } from './iframes.ts';
 import { pretendImagesLoad } from './images.ts';
 import { watchLazyContent } from './lazy-content.ts';
 import { watchResponses } from './responses.ts';
@@ -47,7 +48,7 @@ function watchPage(loadsImages: boolean): void {
 	watchChannels();
 	watchBrowserWork();
 	watchChanges();
-	watchFrames();
+	watchIframes();
 	watchObservers();
 	watchAnimations();
 	skipViewTransitions();

@@ -5,7 +5,7 @@ import type { Progress, Step } from './api.ts';
 import { changes } from './changes.ts';
 import { elapsedMs, letTimePass, nextDueAt, runNextTimer } from './clock.ts';
 import { findAll, treesOf } from './dom.ts';
-import { drawFrame, drawLastFrames, frames } from './frames.ts';
+import { drawFrame, frames } from './frames.ts';
 import { scrollThrough } from './lazy-content.ts';
 import { realClearTimeout, realPause, realSetTimeout, untilIdle } from './native.ts';
 import { takeUses } from './responses.ts';
@@ -42,8 +42,11 @@ export function watchNavigation(): void {
 		const { destination, navigationType } = event;
 		if (destination.sameDocument || !destination.url.startsWith('http')) return;
 		const isReload = navigationType === 'reload' || destination.url === location.href;
-		if (isReload && elapsedMs() > LAST_RELOAD_MS) event.preventDefault();
-		else event.signal.addEventListener('abort', beginWait('another page'));
+		if (isReload && elapsedMs() > LAST_RELOAD_MS) return event.preventDefault();
+		const end = beginWait('another page');
+		event.signal.addEventListener('abort', end);
+		// A router has intercepted it, and the document stays.
+		navigation.addEventListener('currententrychange', end, { once: true });
 	});
 }
 
@@ -102,7 +105,7 @@ async function takeLastLook(mayGoOn: () => Promise<boolean>, isTimerDue: () => b
 	findAnimations();
 	if (scrollThrough()) giveOvertime();
 	if (isTimerDue()) return false;
-	await drawLastFrames();
+	await drawFrame();
 	if (!(await mayGoOn()) || isTimerDue()) return false;
 	if (changes.all !== changesBefore && ++state.lastLooks <= MAX_LAST_LOOKS) return false;
 	const { isBlank, errors } = readState();

@@ -2,7 +2,7 @@
 import { changes } from './changes.ts';
 import { addTimer, elapsedMs, readClock, type Timer } from './clock.ts';
 import { realNow } from './native.ts';
-import { wrapMethod } from './wrap.ts';
+import { replaceGetter, wrapMethod } from './wrap.ts';
 
 type Callback = (...args: unknown[]) => unknown;
 
@@ -32,10 +32,19 @@ export function replaceTime(): void {
 	}
 }
 
+function pageNow(): number {
+	return loadedAt + readClock();
+}
+
 function replaceClocks(): void {
 	const epoch = Date.now();
 	const dateNow = (): number => Math.floor(epoch + readClock());
-	wrapMethod(Performance.prototype, 'now', () => loadedAt + readClock());
+	const stamps = new WeakMap<Event, number>();
+	wrapMethod(Performance.prototype, 'now', pageNow);
+	replaceGetter(AnimationTimeline.prototype, 'currentTime', (_timeline, time) =>
+		typeof time === 'number' ? pageNow() : time,
+	);
+	replaceGetter(Event.prototype, 'timeStamp', (event) => stamps.get(event) ?? stamps.set(event, pageNow()).get(event)!);
 	wrapMethod(Date, 'now', dateNow);
 	window.Date = new Proxy(Date, {
 		construct: (target, args, subclass) => Reflect.construct(target, args.length > 0 ? args : [dateNow()], subclass),
@@ -106,8 +115,6 @@ function replaceFrames(): void {
 	wrapMethod(window, 'requestAnimationFrame', (_call, [callback]) => {
 		if (next.dueAt <= elapsedMs()) planFrame();
 		const frame = next;
-		return start(++counts.ids, frame.dueAt - elapsedMs(), () =>
-			(callback as Callback)((frame.time ||= loadedAt + readClock())),
-		);
+		return start(++counts.ids, frame.dueAt - elapsedMs(), () => (callback as Callback)((frame.time ||= pageNow())));
 	});
 }

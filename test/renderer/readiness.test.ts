@@ -148,7 +148,8 @@ describe('when the browser takes a page', { ...NEEDS_CHROMIUM, concurrency: 6 },
 		],
 		...['paint', 'largest-contentful-paint'].map((type) => [
 			`waits for an entry of ${type}`,
-			`new PerformanceObserver(() => fill('Shoes')).observe({ type: '${type}', buffered: true })`,
+			`new PerformanceObserver(() => setTimeout(fill, 1000, 'Shoes')).observe({ type: '${type}', buffered: true });
+			setInterval(() => {}, 1000)`,
 		]),
 		[
 			'waits for pictures, sounds and devices',
@@ -157,6 +158,23 @@ describe('when the browser takes a page', { ...NEEDS_CHROMIUM, concurrency: 6 },
 				.then(() => new OfflineAudioContext(1, 2e6, 44_100).startRendering())
 				.then(() => navigator.mediaDevices.enumerateDevices()).then(() => fill('Shoes'))`,
 		],
+		...Object.entries({
+			'gets its address later': `document.body.appendChild(iframe); setTimeout(() => (iframe.src = '/frame'), 100)`,
+			'comes within other markup': `document.body.insertAdjacentHTML('beforeend', '<p><iframe src="/frame"></iframe></p>')`,
+			'is hidden, and takes its time': `document.body.append(Object.assign(iframe, { src: '/sign-in', hidden: true }))`,
+		}).map(([how, add]) => [
+			`waits for a frame that ${how}`,
+			`const iframe = document.createElement('iframe'); setTimeout(() => { ${add} }, 100); onmessage = ({ data }) => fill(data)`,
+		]),
+		[
+			'scrolls smoothly',
+			`document.body.style.height = '5000px'; onscroll = () => scrollY === 77 && fill('Shoes');
+			setTimeout(() => scrollTo({ top: 77, behavior: 'smooth' }), 10_000)`,
+		],
+		...['document.timeline.currentTime', `new Event('a').timeStamp`].map((now) => [
+			`takes the time from ${now}`,
+			`const end = ${now} + 5000; (function wait() { if (${now} > end) fill('Shoes'); else setTimeout(wait, 100); })()`,
+		]),
 		['draws a skeleton in the next frame', `requestAnimationFrame(() => fill('Skeleton')); ${load('/api')}`],
 		[
 			'counts up by the time',
@@ -174,11 +192,22 @@ describe('when the browser takes a page', { ...NEEDS_CHROMIUM, concurrency: 6 },
 			const others = {
 				'/api': 'Shoes',
 				'/frame': { body: '<script>parent.postMessage("Shoes")</script>', delayMs: 300 },
+				'/sign-in': `<script>setTimeout(async () => parent.postMessage(await (await fetch('/api')).text()), 200)</script>`,
 				'/late.js': { body: 'export const text = "Shoes"', delayMs: 300 },
 			};
 			assert.equal(await renderShell(context, `fill('Spinner'); ${script}`, others), expected ?? 'Shoes');
 		});
 	}
+
+	test('a navigation that a router intercepts is not waited for', async (context) => {
+		const handler = `() => { ${load('/api', '{ method: "POST" }')} }`;
+		const script = `navigation.onnavigate = (event) => event.intercept({ handler: ${handler} }); navigation.navigate('?page=1')`;
+		const { origin } = await serveFiles(context, { '/': shell(script), '/api': 'Shoes' });
+		// The POST keeps the page from being checked, so its result has an account.
+		const page = await render(origin, { check: {} });
+		assert.equal(filledText(page), 'Shoes');
+		assert.doesNotMatch(JSON.stringify(page.account.waits), /another page/);
+	});
 
 	test('a fade-in is stored at its end', async (context) => {
 		const script = `fill('Shoes'); app.style.opacity = 0.001; app.animate({ opacity: 1 }, { duration: 4000, fill: 'forwards' })`;
