@@ -3,12 +3,14 @@ import { QueueClient } from '../../../client/index.ts';
 import { asHarper, type Bench } from '../bench.ts';
 import { Missing } from '../engines/engine.ts';
 import { check, repeat, roundsOfLoad, timeMs, until } from '../inside/measuring.ts';
-import { bundleOf, dataOf, fractionOf, urlOf } from '../inside/rows.ts';
-import { PAGE_BYTES, SMALL_PAGE_BYTES } from '../inside/sample-pages.ts';
+import { bundleOf, dataOf, fractionOf, idsFrom, urlOf } from '../inside/rows.ts';
+import { PAGE_BYTES } from '../inside/sample-pages.ts';
 import { formatCount } from '../report/print.ts';
 import { atMost, type Measurement } from '../report/report.ts';
 
-const PAGES_PER_STEP = 10_000;
+/** A real page's content is in a file, which `changed` never reads, so these are kept small. */
+const FILLER = { version: 0, bytes: 2000 };
+const PAGES_PER_STEP = 5000;
 const PAGES_PER_ROUND = 200;
 const LONGEST_WALK_MS = 3_600_000;
 
@@ -45,10 +47,12 @@ export async function measureChanged(bench: Bench): Promise<Measurement[]> {
 
 	try {
 		await harper.setOptions({ maxRenderAge: '7d' });
-		for (let start = 0; start < plan.pages; start += PAGES_PER_STEP) {
+		for (let start = 0; start < plan.pages; start += harper.threads * PAGES_PER_STEP) {
 			progress.begin(`storing pages from ${formatCount(start)} on`);
-			const step = { start, end: Math.min(plan.pages, start + PAGES_PER_STEP) };
-			await harper.aside('passWithRecords', { ...step, page: { version: 0, bytes: SMALL_PAGE_BYTES } });
+			const startOf = (thread: number): number => Math.min(plan.pages, start + thread * PAGES_PER_STEP);
+			const store = (thread: number): Promise<unknown> =>
+				harper.on(thread, 'passWithRecords', { start: startOf(thread), end: startOf(thread + 1), page: FILLER });
+			await Promise.all(idsFrom(0, harper.threads).map(store));
 		}
 		progress.begin('changing one page at a time');
 		const grantsMs = await repeat(rounds, timeToGrant);
