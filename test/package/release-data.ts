@@ -43,13 +43,18 @@ export class Filler {
 		Object.assign(this, { queue, setOptions });
 	}
 
-	async #grant(name, { claim, ...fields } = {}) {
-		await this.queue.schedule([{ ...pageOf(name), nextRenderTime: Date.now(), ...fields }]);
-		return this.#claim(name, claim);
+	/** A past release can miss a write that closely follows a result, so the row is scheduled until it is granted. */
+	#grant(name, { claim, ...fields } = {}) {
+		const schedule = () => this.queue.schedule([{ ...pageOf(name), nextRenderTime: Date.now(), ...fields }]);
+		return this.#claim(name, claim, schedule);
 	}
 
-	async #claim(name, claim) {
-		const jobs = await claimAll(this.queue, 1, claim);
+	async #claim(name, claim, makeDue = () => {}) {
+		const jobs = [];
+		await until(`the grant of ${name}`, async () => {
+			await makeDue();
+			return jobs.push(...(await this.queue.claim({ waitMs: 3000, ...claim })));
+		});
 		assert.deepEqual(jobs.map(nameOf), [name]);
 		return jobs[0];
 	}
