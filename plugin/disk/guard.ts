@@ -53,7 +53,8 @@ export class DiskGuard implements WriteGuard {
 		const broken = this.#brokenLogs();
 		for (const log of broken) {
 			const failures = await log.checkpoint();
-			if (log.isReplayable()) Atomics.store(log.mark, 0, failures + 1);
+			// A thread that stalled meanwhile must not replace the mark of a later mending.
+			if (log.isReplayable() && failures === log.countFailures()) Atomics.store(log.mark, 0, failures + 1);
 		}
 		for (const log of this.#disk.logs.values()) await log.shorten();
 		return broken.length > 0;

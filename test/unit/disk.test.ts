@@ -89,6 +89,23 @@ describe('after a failed log write', () => {
 		assert.deepEqual(disk.crash(), []);
 	});
 
+	test('a mending that ends late does not undo a later one', async () => {
+		const { rig, disk, allowedKinds, failOutsideWrite } = await start();
+		let resume;
+		const stall = new Promise((resolve) => (resume = resolve));
+		const stalled = new DiskGuard(
+			disk.connect(() => stall),
+			rig.context,
+		);
+		failOutsideWrite();
+		const late = stalled.mend();
+		failOutsideWrite();
+		await rig.context.disk.mend();
+		resume();
+		await late;
+		assert.deepEqual(await allowedKinds(), KINDS);
+	});
+
 	test('a commit that was under way is not acknowledged', async () => {
 		const { write, failOutsideWrite } = await start();
 		await assert.rejects(write('change', failOutsideWrite), { status: 503, message: /write to the disk failed/ });
