@@ -79,7 +79,7 @@ export class Renderers {
 		// An erratic renderer says "unchanged" unasked.
 		if (dice.chance(job.check?.record ? weather.unchangedPage : weather.erraticRenderer / 4)) return UNCHANGED;
 		const same = dice.chance(weather.unchangedPage) ? this.oracle.pages.contentOf(job.key) : undefined;
-		job.content = same ?? (dice.chance(weather.suspectRender) ? job.id : `<title>${job.id}</title>`);
+		job.content = same ?? (dice.chance(weather.suspectRender) ? job.id : `<title>${job.id}</title>${job.id}`);
 		job.contentType = dice.pick(CONTENT_TYPES);
 		return SUCCESS;
 	}

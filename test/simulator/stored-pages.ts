@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 
 const hasTitle = (content) => content?.startsWith('<title>');
 
-/** Watches the page store. A page's content is the id of the job that first rendered it, as its title unless it is suspect. */
+/** Watches the page store. A page's content is the id of the job that first rendered it, also as its title unless it is suspect. */
 export class StoredPages {
 	#store;
 	#options;

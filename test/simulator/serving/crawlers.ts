@@ -35,7 +35,8 @@ export class Crawlers {
 		for (let count = 0; count < MAX_PATIENT_REQUESTS; count++) {
 			served = await this.#follow(url);
 			if (served?.servable) break;
-			await this.node.time.sleep(SECOND);
+			// A miss that used up its attempts before the calm may still be held off, for as long as the answer says.
+			await this.node.time.sleep(count === 0 && served?.result === 'failed' ? served.retryAfterMs : SECOND);
 		}
 		const got = served?.servable?.statusCode ?? served?.result;
 		assert.ok(got === 200, `never served: ${url} got ${got}`);
