@@ -125,13 +125,14 @@ function agrees(shm: SharedMemory, entry: number, snapshot: RowSnapshot, dueBy: 
 	if (!belongsInMemory(shm, hash, occurrence, dueBy)) return entry === NONE;
 	if (entry === NONE) return false;
 	const waitsUntil = entries.state[entry] === RETRYING ? set.queues.timeOf(entry) : now;
+	const earliest = occurrence.requestedAt === undefined ? Math.max(now, occurrence.dueAt) : now;
 	return (
 		entries.dueAt[entry] === occurrence.dueAt &&
 		entries.attempts[entry] === occurrence.attempts &&
 		entries.headStart[entry] === (occurrence.headStart ?? 0) &&
 		set.groups.cadence[entries.group[entry]] === cadenceOf(occurrence) &&
 		(occurrence.requestedAt === undefined || entries.requestedAt[entry] === occurrence.requestedAt) &&
-		Math.max(waitsUntil, now) === Math.max(occurrence.retryAt ?? now, now)
+		Math.max(waitsUntil, earliest) === Math.max(occurrence.retryAt ?? now, earliest)
 	);
 }
 

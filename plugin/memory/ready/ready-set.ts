@@ -35,6 +35,8 @@ export class ReadySet {
 	readonly counts: Int32Array;
 	/** The number of ready render-now entries, then of ready misses. */
 	readonly urgentCounts: Int32Array;
+	/** No ready entry with a head start is due later. */
+	readonly #headStartsDueBy: Float64Array;
 
 	constructor(layout: Layout, sizes: Sizes) {
 		const entryCapacity = sizes.ready + sizes.leases + sizes.batch;
@@ -44,6 +46,7 @@ export class ReadySet {
 		this.leaseQueue = groupCapacity + 2;
 		this.counts = layout.i32(LEASED + 1);
 		this.urgentCounts = layout.i32(2);
+		this.#headStartsDueBy = layout.f64(1);
 		this.entries = new Entries(layout, entryCapacity, sizes.keyBytes);
 		this.queues = new Queues(layout, this.leaseQueue + 1, entryCapacity);
 		this.tree = new Tree(layout, nodeCount);
@@ -81,6 +84,8 @@ export class ReadySet {
 				? entries.requestedAt[entry]
 				: scoredSince(entries.dueAt[entry], entries.headStart[entry], weight);
 		this.#enter(entry, READY, group, since);
+		if (entries.headStart[entry] > 0)
+			this.#headStartsDueBy[0] = Math.max(this.#headStartsDueBy[0], entries.dueAt[entry]);
 		this.#countReady(group, 1);
 		if (this.queues.first[group] === entry) this.tree.markStale(group);
 	}
@@ -144,7 +149,19 @@ export class ReadySet {
 			this.detach(entry);
 			this.makeReady(entry);
 		}
+		if (now < this.#headStartsDueBy[0]) this.#holdEarlyHeadStarts(now);
 		this.hosts.forgetOldGrants(monotonic);
+	}
+
+	/** After a backward clock step, a head start would rank a row that is not due before those that are. */
+	#holdEarlyHeadStarts(now: number): void {
+		const { headStart, dueAt, state } = this.entries;
+		for (let entry = 0; entry < headStart.length; entry++) {
+			if (headStart[entry] === 0 || state[entry] !== READY || dueAt[entry] <= now || this.isUrgent(entry)) continue;
+			this.detach(entry);
+			this.makeRetrying(entry, dueAt[entry]);
+		}
+		this.#headStartsDueBy[0] = now;
 	}
 
 	#countReady(group: number, change: 1 | -1): void {
