@@ -1,7 +1,7 @@
 /** The one decision on the end of a grant: whether it counts, what becomes of the page, and what the row is then. */
 import type { ResultStatus } from '../../protocol/results.ts';
 import { withAdaptation, type Adaptation, type Learner } from './cadence/adapt.ts';
-import { isMarkedSince } from './invalidation.ts';
+import { isMarkedSince, mayBeRetiredSince } from './invalidation.ts';
 import type { LeaseView } from './job-id.ts';
 import type { JobOutcome } from './result.ts';
 import { hasLapsed, type Outcome, type Row, type SlottedRow } from './row.ts';
@@ -47,9 +47,9 @@ export function decide(completion: Completion, row: SlottedRow | undefined, leas
 	if (decision.status !== 'accepted' || !row) return decision;
 	const leasedAt = lease?.grantedAt ?? now;
 	const grantedAt = grantTimeOf(row, token, leasedAt);
-	// A crash can make a row forget a later grant's page, and an invalidation is retired without waiting for a late result.
-	const isOvertaken = (findings?.page?.grantedAt ?? 0) > grantedAt || isMarkedSince(row.invalidatedAt, grantedAt, now);
-	if (row.lastGrant === token && isOvertaken) return { status: 'stale', leaseToEnd: decision.leaseToEnd };
+	if (row.lastGrant === token && isOvertaken(completion, row, grantedAt)) {
+		return { status: 'stale', leaseToEnd: decision.leaseToEnd };
+	}
 
 	const ruling: Ruling = findings ? ruleOn({ ...completion, grantedAt }, findings) : { outcome: completion.outcome };
 	const { outcome, isDisplacing, fingerprint } = ruling;
@@ -71,6 +71,18 @@ export function decide(completion: Completion, row: SlottedRow | undefined, leas
 	const isGivenUp = nextRow === null && row.isMiss && outcome.error !== undefined;
 	if (isGivenUp) pageAction = { ...pageAction, verdict: givenUp(grantedAt, now) };
 	return Object.assign(decision, { outcome, pageAction, nextRow, adaptation });
+}
+
+/**
+ * Whether a late result may be older than what is known of its page. A crash or an outside put can make the row forget a
+ * later grant or an invalidation, and an invalidation is retired without waiting for late results.
+ */
+function isOvertaken({ findings, now }: Completion, row: Row, grantedAt: number): boolean {
+	if (isMarkedSince(row.invalidatedAt, grantedAt, now)) return true;
+	if (!findings) return false;
+	const { page, verdict, invalidations } = findings;
+	const lastGrantedAt = Math.max(page?.grantedAt ?? 0, verdict?.grantedAt ?? 0);
+	return lastGrantedAt > grantedAt || mayBeRetiredSince(grantedAt, invalidations.all, now);
 }
 
 /** Whether the grant still has a say in its row. */

@@ -53,3 +53,8 @@ export function dueForRetirement(all: readonly Invalidation[], now: number): Inv
 	const isTime = all.length > 2 * MOST_KEPT || now - (all[0]?.at ?? now) > 2 * KEPT_FOR_MS;
 	return isTime ? all.filter(({ at }, index) => index < all.length - MOST_KEPT || now - at > KEPT_FOR_MS) : [];
 }
+
+/** Whether an invalidation made at this time or later could be retired by now. */
+export function mayBeRetiredSince(time: number, all: readonly Invalidation[], now: number): boolean {
+	return now - time > KEPT_FOR_MS || time <= (all.at(-MOST_KEPT)?.at ?? -Infinity);
+}

@@ -107,4 +107,6 @@ export interface StoredVerdict extends Verdict {
 	grantedAt: number;
 	/** Crawlers get only a confirmed one. */
 	isConfirmed: boolean;
+	/** An invalidation made it stale, and has since been retired. */
+	isInvalidated?: true;
 }

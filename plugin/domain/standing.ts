@@ -49,6 +49,13 @@ export function standingUnder(terms: Terms | undefined, invalidations: Invalidat
 	return now > terms.staleAt ? 'overdue' : 'fresh';
 }
 
+/** The terms with what these invalidations say of them, which then holds even once those are retired. */
+export function markedBy(invalidations: InvalidationSet, terms: Terms): Terms {
+	const validity = invalidations.validityOf(terms.url, terms.grantedAt);
+	if (validity === 'current') return terms;
+	return validity === 'purged' ? { ...terms, expiresAt: MARKED } : { ...terms, staleAt: MARKED };
+}
+
 /** What a crawler is told. Undefined if it has to wait for a render. */
 export function answerFor(standing: Standing): 'hit' | 'stale' | undefined {
 	if (standing === 'fresh') return 'hit';
@@ -80,7 +87,7 @@ export function termsOf(holdings: Holdings, options: Options): Terms | undefined
 		: [verdict!.at, verdict!.grantedAt];
 	const intervalMs = intervalInForce(options, key, row ?? {});
 	const dueAt = dueTimeOf(row, renderedAt, page?.dueAt ?? renderedAt + intervalMs);
-	const isInvalidated = page?.isInvalidated || grantedAt <= (row?.invalidatedAt ?? -Infinity);
+	const isInvalidated = (page ?? verdict!).isInvalidated || grantedAt <= (row?.invalidatedAt ?? -Infinity);
 	const isPurged = grantedAt <= (row?.purgedAt ?? -Infinity);
 	return {
 		url: splitCacheKey(key).url,

@@ -42,6 +42,7 @@ export function openKeyedStores(): Pick<Store, Keyed> {
 				at: Number(record.at),
 				grantedAt: Number(record.grantedAt),
 				isConfirmed: record.isConfirmed === true,
+				isInvalidated: record.isInvalidated === true || undefined,
 				reason: (record.reason ?? undefined) as VerdictReason | undefined,
 				encoding: typeof record.encoding === 'string' ? record.encoding : undefined,
 				// Harper may reuse the buffer that it decoded the bytes from.

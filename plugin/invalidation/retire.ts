@@ -1,16 +1,16 @@
 /** Before an invalidation is forgotten, what is stored of the pages that it still concerns is brought in line with it. */
 import { splitCacheKey } from '../../protocol/cache-key.ts';
-import type { InvalidationSet } from '../domain/invalidation-set.ts';
+import type { InvalidationSet, Validity } from '../domain/invalidation-set.ts';
 import { grantTimeOfPage, type StoredVerdict } from '../domain/page.ts';
 import { paced } from '../ports/clock.ts';
-import { dropVerdicts } from '../serving/cleanup.ts';
+import { visitVerdicts } from '../serving/cleanup.ts';
 import type { Context } from '../sync/context.ts';
 import { STEP_MS } from '../sync/walk-rows.ts';
 
 const KEYS_PER_READ = 500;
 
 /**
- * Deletes this node's purged pages and verdicts, and marks its invalidated pages, for one step. Resolves to the
+ * Deletes this node's purged pages and verdicts, and marks the invalidated ones, for one step. Resolves to the
  * key to go on after, or to null at the end.
  */
 export async function markStalePages(context: Context, set: InvalidationSet, after: string): Promise<string | null> {
@@ -27,9 +27,21 @@ export async function markStalePages(context: Context, set: InvalidationSet, aft
 		await context.writer.underLocks(memory.cluster.onlyOwned(matching, String), mark);
 		if (clock.monotonic() > deadline) return keys[keys.length - 1];
 	}
-	// A verdict can hold content, such as that of a page which says `noindex`.
-	const isPurged = (key: string, { grantedAt }: StoredVerdict): boolean =>
-		set.validityOf(splitCacheKey(key).url, grantedAt) === 'purged';
-	if (set.all.some(({ purge }) => purge)) await dropVerdicts(context, isPurged);
+	await markStaleVerdicts(context, set);
 	return null;
+}
+
+/** A purged verdict goes as a page does, since it can hold content, such as that of a page which says `noindex`. */
+async function markStaleVerdicts(context: Context, set: InvalidationSet): Promise<void> {
+	const { verdicts } = context.store;
+	const validityOf = (key: string, { grantedAt }: StoredVerdict): Validity =>
+		set.validityOf(splitCacheKey(key).url, grantedAt);
+	await visitVerdicts(
+		context,
+		(key, verdict) => validityOf(key, verdict) !== 'current',
+		async (key, verdict) => {
+			if (validityOf(key, verdict) === 'purged') await verdicts.drop([key]);
+			else if (!verdict.isInvalidated) await verdicts.write([[key, { ...verdict, isInvalidated: true }]]);
+		},
+	);
 }

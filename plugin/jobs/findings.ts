@@ -2,6 +2,7 @@
 import type { Options } from '../../protocol/options.ts';
 import type { RenderResult } from '../../protocol/results.ts';
 import { noticeResult } from '../accidents/notice.ts';
+import type { GrantRef } from '../domain/job-id.ts';
 import { isSameVersion, type Verdict } from '../domain/page.ts';
 import type { JobOutcome } from '../domain/result.ts';
 import type { Row } from '../domain/row.ts';
@@ -25,6 +26,7 @@ export interface Gathered extends Findings<StoredPage> {
 }
 
 interface Job {
+	grant: GrantRef;
 	outcome: JobOutcome;
 	report?: JobReport;
 	upload?: PageUpload;
@@ -44,7 +46,7 @@ export function concernsPage({ outcome: { outcome }, report, upload }: Job, key:
 
 export async function gatherFindings(
 	context: Context,
-	{ outcome: { outcome, isSoft404 }, report, upload }: Job,
+	{ grant, outcome: { outcome, isSoft404 }, report, upload }: Job,
 	row: Row,
 ): Promise<Gathered | undefined> {
 	const { store, invalidations, options } = context;
@@ -57,6 +59,7 @@ export async function gatherFindings(
 
 	if (outcome === 'rendered') {
 		if (!upload) return page && findings;
+		if (row.lastGrant === grant.token) [findings.verdict] = await store.verdicts.read([key]);
 		const render = (findings.render = await upload.inspect(page));
 		// The page may have been stored while nothing summed pages up.
 		if (page && render?.summary && render.digest !== page.digest) {

@@ -18,23 +18,25 @@ export function dropEndedVerdicts(context: Context, signal: AbortSignal): Promis
 		if (!verdict.isConfirmed && row?.failingSince !== undefined) return false;
 		return endOfVerdict(verdict, row) <= context.clock.now();
 	};
-	return dropVerdicts(context, hasEnded, SLOW_REST_MS, signal);
+	return visitVerdicts(context, hasEnded, (key) => context.store.verdicts.drop([key]), SLOW_REST_MS, signal);
 }
 
-export function dropVerdicts(
+/** Visits this node's verdicts that have ended, each under its key's lock. */
+export function visitVerdicts(
 	context: Context,
 	hasEnded: HasEnded<StoredVerdict>,
+	visit: (key: string, verdict: StoredVerdict) => Promise<void>,
 	restMs = 0,
 	signal?: AbortSignal,
 ): Promise<number> {
 	const { verdicts } = context.store;
 	// The verdict is read again under the key's lock, so that a new one is left alone.
-	const dropIfEnded = async (key: string, row: StoredRow | undefined): Promise<void> => {
+	const visitIfEnded = async (key: string, row: StoredRow | undefined): Promise<void> => {
 		const [verdict] = await verdicts.read([key]);
-		if (verdict && hasEnded(key, verdict, row)) await verdicts.drop([key]);
+		if (verdict && hasEnded(key, verdict, row)) await visit(key, verdict);
 	};
 	const pages = paced(context.clock, verdicts.scan(RECORDS_PER_READ), restMs, signal);
-	return sweepStore(context, pages, hasEnded, (keys) => context.writer.underLocks(keys, dropIfEnded));
+	return sweepStore(context, pages, hasEnded, (keys) => context.writer.underLocks(keys, visitIfEnded));
 }
 
 export function dropOrphanHits(context: Context, signal: AbortSignal): Promise<number> {

@@ -1,7 +1,15 @@
 /** Reads what crawlers get for one key from this node's tables: the stored page, or else a verdict. */
 import { IDENTITY } from '../../protocol/content-coding.ts';
 import type { StoredVerdict } from '../domain/page.ts';
-import { answerFor, isLastRender, pageInForce, standingUnder, termsOf, type Terms } from '../domain/standing.ts';
+import {
+	answerFor,
+	isLastRender,
+	markedBy,
+	pageInForce,
+	standingUnder,
+	termsOf,
+	type Terms,
+} from '../domain/standing.ts';
 import { isAsciiContent, readSharedContent } from '../pages/content.ts';
 import { readHoldings, type StoredHoldings } from '../pages/holdings.ts';
 import type { StoredPage } from '../ports/page-store.ts';
@@ -38,10 +46,12 @@ const PASSED_HEADERS = ['location', 'content-language', 'x-robots-tag', 'link'];
 
 /** The content of `cached` is used again if the page still has it. */
 export async function lookUp(
-	{ store, options }: Pick<ServingContext, 'store' | 'options'>,
+	{ store, options, invalidations }: Pick<ServingContext, 'store' | 'options' | 'invalidations'>,
 	key: string,
 	cached?: Servable,
 ): Promise<Found> {
+	// One of these may be retired before the answer is judged, and its pages marked only after this read.
+	const inForce = invalidations.current;
 	// A page is stored before its row says so. In this order, a row that shows a finished render comes with its page.
 	const holdings = await readHoldings(store, key, (await store.schedule.read([key]))[0]);
 	const { row, verdict } = holdings;
@@ -50,7 +60,8 @@ export async function lookUp(
 	if (!terms || !body) return { ...holdings, servable: undefined };
 	const headers = { ...body.headers, etag: body.etag, 'last-modified': new Date(body.modifiedAt).toUTCString() };
 	const isWatched = isLastRender(row, terms.renderedAt);
-	return { ...holdings, servable: { ...body, ...terms, headers, key, hasRow: row !== undefined, isWatched } };
+	const servable = { ...body, ...markedBy(inForce, terms), headers, key, hasRow: row !== undefined, isWatched };
+	return { ...holdings, servable };
 }
 
 /** Undefined if it may not be served any more. */

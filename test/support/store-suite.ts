@@ -228,6 +228,15 @@ const CASES = {
 		await store.hits.drop(Object.keys(totals).map(keyOf));
 	},
 
+	async 'a verdict keeps the mark of a retired invalidation until another replaces it'({ verdicts }) {
+		const verdict = { statusCode: 404, headers: {}, at: 2, grantedAt: 1, isConfirmed: true };
+		for (const isInvalidated of [true, undefined]) {
+			await verdicts.write([[keyOf('a'), isInvalidated ? { ...verdict, isInvalidated } : verdict]]);
+			assert.equal((await verdicts.read([keyOf('a')]))[0].isInvalidated, isInvalidated);
+		}
+		await verdicts.drop([keyOf('a')]);
+	},
+
 	async 'a scan for keys leaves out deleted rows, and has the short and the long ones'(store) {
 		await put(store, { a: 1, gone: 2 });
 		await put(store, { long: 3, rewritten: 4 }, { lastError: 'x'.repeat(500) });

@@ -4,6 +4,8 @@ import { invalidate, listInvalidations } from '../../plugin/invalidation/invalid
 import { MAX_INVALIDATIONS } from '../../protocol/limits.ts';
 import { DAY, HOUR, keyOf, MIDNIGHT, nameOf, range, Rig, SECOND } from '../support/rig.ts';
 import { standingOf } from '../../plugin/domain/standing.ts';
+import { freshnessOf, lookUp } from '../../plugin/serving/look-up.ts';
+import { audit } from '../../plugin/sweep/audit.ts';
 
 const PAGE = { statusCode: 200, content: Buffer.from('<p>text') };
 
@@ -117,8 +119,10 @@ test('two walks that overlap write the rows that are left only once', async () =
 test('an old invalidation is forgotten, and the pages that were never rendered again keep its effect', async () => {
 	const rig = await rendered(['stale', 'purged', 'untouched']);
 	const verdict = { statusCode: 200, headers: {}, at: MIDNIGHT, grantedAt: MIDNIGHT, isConfirmed: true };
-	await rig.store.verdicts.write(['purged-noindex', 'untouched'].map((name) => [keyOf(name), verdict]));
-	await send(rig, '/stale');
+	await rig.store.verdicts.write(
+		['purged-noindex', 'stale-noindex', 'untouched'].map((name) => [keyOf(name), verdict]),
+	);
+	await send(rig, '/stale*');
 	await send(rig, '/purged*', true);
 	await walk(rig);
 	await rig.advance(3 * DAY);
@@ -127,9 +131,26 @@ test('an old invalidation is forgotten, and the pages that were never rendered a
 	assert.deepEqual(await validities(), ['invalidated', undefined, 'fresh']);
 	assert.deepEqual(await rig.store.verdicts.read([keyOf('purged-noindex'), keyOf('untouched')]), [undefined, verdict]);
 	assert.deepEqual([rig.context.invalidations.all, rig.store.checkpointsByName.size], [[], 0]);
+	const { servable } = await lookUp(rig.context, keyOf('stale-noindex'));
+	assert.equal(freshnessOf(rig.context, servable, verdict.at), 'stale');
 	await rig.report(rig.claim(), PAGE);
 	assert.deepEqual(await validities(), Array(3).fill('fresh'));
 });
+
+for (const purge of [true, false]) {
+	test(`a read that outlasts ${purge ? 'a purge' : 'an invalidation'} is still judged by it`, async () => {
+		const rig = await rendered(['page']);
+		await send(rig, '/page', purge);
+		await rig.context.invalidations.refresh();
+		const { servable } = await lookUp(rig.context, keyOf('page'));
+		await walk(rig);
+		await rig.advance(3 * DAY);
+		await walk(rig);
+		await rig.context.invalidations.poll();
+		assert.deepEqual(rig.context.invalidations.all, []);
+		assert.equal(freshnessOf(rig.context, servable, MIDNIGHT), purge ? undefined : 'stale');
+	});
+}
 
 test('past the limit an invalidation is refused, until older ones have been retired', async () => {
 	const rig = await rendered(['page']);
@@ -175,6 +196,48 @@ test('a result whose lease had lapsed is stale if its page was purged since the 
 	assert.equal(await rig.store.pages.read(keyOf('a')), undefined);
 	await rig.advance(HOUR);
 	assert.deepEqual(await rig.drain(), ['a']);
+});
+
+for (const [why, lateMs, count, status] of [
+	['is stale after a day', DAY + SECOND, 0, 'stale'],
+	['is stale after so many invalidations that one may be retired', HOUR, MAX_INVALIDATIONS / 4, 'stale'],
+	['counts before either', HOUR, MAX_INVALIDATIONS / 4 - 1, 'accepted'],
+]) {
+	test(`a page whose lease had lapsed ${why}`, async () => {
+		const rig = await Rig.start();
+		await rig.schedule('a', { nextRenderTime: MIDNIGHT });
+		const jobs = rig.claim();
+		await rig.advance(lateMs);
+		for (const _ of range(count)) await invalidate(rig.context, rig.clock, '/other', false);
+		assert.deepEqual(await rig.report(jobs, PAGE), [status]);
+	});
+}
+
+test("a late page does not replace a later grant's verdict, though its row has forgotten that", async () => {
+	const rig = await Rig.start({ serving: { hosts: ['a.test'], tokens: ['token'] } });
+	await rig.schedule('a', { nextRenderTime: MIDNIGHT });
+	const late = rig.claim();
+	await rig.advance(HOUR);
+	const lapsed = rig.row('a');
+	await rig.advance(HOUR);
+	assert.deepEqual(await rig.report(rig.claim(), { outcome: 'non-indexable', statusCode: 404 }), ['accepted']);
+	rig.store.commit(keyOf('a'), lapsed);
+	await rig.settle();
+	assert.deepEqual(await rig.report(late, PAGE), ['stale']);
+	assert.equal((await lookUp(rig.context, keyOf('a'))).servable.statusCode, 404);
+});
+
+test('after a step back of the clock, a most-hit page is not granted early, and holds up no other', async () => {
+	const rig = await rendered(['most-hit']);
+	rig.put('overdue', SECOND);
+	await rig.store.hits.write([[keyOf('most-hit'), { hits: 1 }]]);
+	await send(rig, '/most-hit');
+	await walk(rig);
+	rig.clock.wall = rig.row('most-hit').nextRenderTime - 1;
+	assert.deepEqual(rig.claim().map(nameOf), ['overdue']);
+	assert.equal(await audit(rig.scheduler.context, { isBehindOn: () => false }), 0);
+	rig.clock.advance(1);
+	assert.deepEqual(rig.claim().map(nameOf), ['most-hit']);
 });
 
 for (const readyCapacity of [5000, 1000]) {
