@@ -79,6 +79,8 @@ export function assertOrder({ memory, options, clock }, rows, { knows, mayBeDown
 		const { breaker } = set.hosts;
 		assert.ok(mayBeDown(hostNameOf(key)) || breaker.healthOf(host) === 'healthy', `host shut: ${key}`);
 		const trialAt = breaker.opensAt(host, set.groups.trackRecord[set.entries.group[entry]]);
+		const waitsForBudget = memory.cadence.isBudgetSpent && progressOf(row, 'requestedAt') === undefined;
+		if (waitsForBudget) continue;
 		const isOpen = Math.max(set.hosts.opensAt(host), trialAt) <= clock.monotonic();
 		assert.ok(!(isOpen && hadRoom), `out of order: ${key} could have been granted`);
 		const left = rankOf(row, now, options());

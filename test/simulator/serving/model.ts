@@ -17,7 +17,7 @@ function explains({ result, content, contentType }, { statusCode, headers }, tex
 export class ServingModel {
 	#count = 0;
 	#latestTime = 0;
-	#steppedAt = 0;
+	#steps = [0];
 	#invalidations = [];
 	#histories = new Map();
 	#clock;
@@ -74,7 +74,7 @@ export class ServingModel {
 
 	clockStepped(byMs) {
 		this.#latestTime = Math.max(this.#latestTime, this.#clock.now() - byMs);
-		this.#steppedAt = this.#next();
+		this.#steps.push(this.#next());
 	}
 
 	/** Returns a test of whether nothing has been written to the key since, and no result was under way. */
@@ -82,7 +82,7 @@ export class ServingModel {
 		const since = this.#next();
 		const { jobs, commits } = this.#historyOf(key);
 		const isOver = ({ unanswered, answered }) => unanswered === 0 && answered < since;
-		return () => this.#steppedAt < since && commits.at(-1)?.order < since && jobs.every(isOver);
+		return () => this.#steps.at(-1) < since && commits.at(-1)?.order < since && jobs.every(isOver);
 	}
 
 	mayBePurged(key, grantedAt) {
@@ -139,6 +139,8 @@ export class ServingModel {
 		const { job, dueAt } = commits.at(-1) ?? {};
 		const isLatest = job?.content !== undefined && job === jobs.at(-1) && job.tookEffect && job.accepted < order;
 		if (!isLatest || Math.max(at, this.#clock.now()) >= dueAt) return;
+		// A step of the clock while the result is stored ages the page, though its row's next time may count from after it.
+		if (this.#options.adaptive && this.#steps.some((step) => job.order < step && step < job.accepted)) return;
 		const isTouched = this.#invalidations.some((one) => url.startsWith(one.prefix) && job.grantTime <= one.at);
 		assert.ok(isTouched || result === 'hit', `fresh page refused: ${url} got ${result}`);
 	}
