@@ -24,7 +24,7 @@ describe('the store on RocksDB alone', { skip }, () => {
 		await schedule.close();
 		rmSync(folder, { recursive: true });
 	});
-	// This engine stores no pages.
+	// This engine stores no pages or verdicts.
 	for (const name of STORE_CASES.filter((one) => !one.startsWith('pages ')))
 		it(name, () => runStoreCase(name, storeAround(schedule)));
 });

@@ -228,7 +228,7 @@ const CASES = {
 		await store.hits.drop(Object.keys(totals).map(keyOf));
 	},
 
-	async 'a verdict keeps the mark of a retired invalidation until another replaces it'({ verdicts }) {
+	async 'pages with a verdict keep the mark of a retired invalidation until the next one'({ verdicts }) {
 		const verdict = { statusCode: 404, headers: {}, at: 2, grantedAt: 1, isConfirmed: true };
 		for (const isInvalidated of [true, undefined]) {
 			await verdicts.write([[keyOf('a'), isInvalidated ? { ...verdict, isInvalidated } : verdict]]);
