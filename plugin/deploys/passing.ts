@@ -85,8 +85,7 @@ export async function kindAfterCheck(
 
 export async function countSavedRenders(context: Context, passes: readonly Pass[]): Promise<void> {
 	const byTrial = groupBy(passes, ({ steps }) => steps.at(-1)!.id);
-	// Each thread keeps a count of its own, so that no write rests on another thread's.
-	const name = `saved ${context.node} ${context.registry.thread}`;
+	const name = `saved ${context.node}`;
 	await context.writer.underLocks([...byTrial.keys()], async (id) => {
 		const [last] = await context.store.trialFacts.read([`${id} ${name}`]);
 		const renders = (last?.fact === 'saved' ? last.renders : 0) + byTrial.get(id)!.length;

@@ -125,18 +125,6 @@ export function inTransaction<Result>(
 	return guard ? guard.write(table.databaseName, kind, commit) : commit();
 }
 
-/** Replaces these records in one commit, each with its key added. Null deletes. */
-export function writeRecords(
-	table: HarperTable,
-	records: readonly (readonly [key: string, fields: object | null])[],
-): Promise<void> {
-	return inTransaction(table, async (context) => {
-		for (const [key, fields] of records) {
-			await (fields ? table.put(key, { [table.primaryKey]: key, ...fields }, context) : table.delete(key, context));
-		}
-	});
-}
-
 /**
  * Runs `work` in a transaction of its own that sees every finished commit, and resolves once it is committed. A fresh
  * context keeps it out of any request's transaction, and keeps a read from waiting on a peer.

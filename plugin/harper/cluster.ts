@@ -8,19 +8,11 @@ import type {
 	RpcMessage,
 	VersionedRecord,
 } from '../ports/cluster-store.ts';
-import {
-	findTable,
-	follow,
-	harperTable,
-	plain,
-	searchAll,
-	writeRecords,
-	type HarperEvent,
-	type HarperTable,
-} from './api.ts';
+import { findTable, follow, harperTable, plain, searchAll, type HarperEvent, type HarperTable } from './api.ts';
 import { mergeRecords, readExcerpt } from './excerpts.ts';
 import { harper, replicationPeers } from './host.ts';
 import { HarperPages } from './pages.ts';
+import { writeRecords } from './versioned-table.ts';
 import { headOf } from '../ports/page-store.ts';
 
 /** Made only in a cluster, so that a single node's schedule stays alone in its database. */

@@ -5,9 +5,9 @@ import type { Invalidation } from '../../protocol/invalidation.ts';
 import type { PageHits, VerdictReason } from '../../protocol/serving.ts';
 import type { InvalidationStore } from '../ports/invalidation-store.ts';
 import { readAll, type HitStore, type KeyedStore, type Store } from '../ports/store.ts';
-import { harperTable, writeRecords, type HarperRecord, type HarperTable } from './api.ts';
+import { harperTable, type HarperRecord, type HarperTable } from './api.ts';
 import { scanRawIndexBack } from './raw-index.ts';
-import { VersionedTable } from './versioned-table.ts';
+import { VersionedTable, writeRecords } from './versioned-table.ts';
 import type { HistoryStores } from '../ports/history-stores.ts';
 
 const DROPS_PER_TRANSACTION = 250;

@@ -72,7 +72,7 @@ export class HarperPages implements PageStore {
 						if (amendments[index].value) await this.#amendments.table.delete(key, context);
 					}
 				},
-				{ kind: 'remove' },
+				{ kind: 'remove', timestamp: this.#pages.timeAfter([...amendments, ...pages]) },
 			);
 		}
 	}

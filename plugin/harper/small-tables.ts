@@ -1,7 +1,8 @@
 /** The tables of render_sweep that are written a few records at a time. docs/storage.md describes them. */
 import type { CheckpointStore } from '../ports/invalidation-store.ts';
 import type { JournalRecord, Store } from '../ports/store.ts';
-import { harperTable, searchAll, writeRecords, type HarperRecord, type HarperTable } from './api.ts';
+import { harperTable, searchAll, type HarperRecord, type HarperTable } from './api.ts';
+import { writeRecords } from './versioned-table.ts';
 
 const tableOf = (name: string): HarperTable => harperTable('render_sweep', name);
 

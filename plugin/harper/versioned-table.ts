@@ -36,6 +36,8 @@ const PEER_CHECK_GAP_MS = 100;
 
 let mayUseRawStores = (): boolean => true;
 let peerCheck = { at: -Infinity, hasPeers: false };
+let lastPresent = 0;
+const tablesForPuts = new WeakMap<HarperTable, HarperTable>();
 
 export function allowRawStores(isAllowed: () => boolean): void {
 	mayUseRawStores = isAllowed;
@@ -55,7 +57,6 @@ export function versionAfter(readVersion: number, time: number): number {
 /** Reads a table's records with their versions, and writes records under versions of the caller's choice. */
 export class VersionedTable {
 	readonly table: HarperTable;
-	#forPuts: HarperTable | undefined;
 
 	constructor(table: HarperTable) {
 		this.table = table;
@@ -114,6 +115,17 @@ export class VersionedTable {
 		return this.#replicatedClock?.getMonotonicTimestamp() ?? Date.now() - BACKDATING_MS;
 	}
 
+	/**
+	 * The present, or just after these entries. Clocks differ between threads and nodes, and can be set back, so Harper's own
+	 * time may be before that of a record which was written earlier. Harper would drop the write, and report success.
+	 */
+	timeAfter(entries: readonly Entry[]): number {
+		lastPresent = this.#isRocks
+			? (this.table.primaryStore as unknown as RocksClock).getMonotonicTimestamp()
+			: versionAfter(lastPresent, Date.now());
+		return entries.reduce((time, { version = 0 }) => versionAfter(version, time), lastPresent);
+	}
+
 	get #isRocks(): boolean {
 		return (this.table.primaryStore as Partial<RocksClock> | undefined)?.getMonotonicTimestamp !== undefined;
 	}
@@ -124,8 +136,9 @@ export class VersionedTable {
 
 	/** Stages a whole record. */
 	put(key: string, record: object, context: HarperContext): unknown {
-		this.#forPuts ??= forPuts(this.table, () => this.#isRocks && mayUseRawStores() && !hasPeers());
-		return this.#forPuts.put(key, record, context);
+		const isLoneNode = (): boolean => this.#isRocks && mayUseRawStores() && !hasPeers();
+		if (!tablesForPuts.has(this.table)) tablesForPuts.set(this.table, forPuts(this.table, isLoneNode));
+		return tablesForPuts.get(this.table)!.put(key, record, context);
 	}
 
 	/** Commits one transaction for each distinct version. If one fails, it rejects once the others have ended. */
@@ -149,6 +162,22 @@ export class VersionedTable {
 		}
 		return readRange(store, { start }, limit, keysOnly);
 	}
+}
+
+/** Replaces these records in one commit, each with its key added. Null deletes. */
+export async function writeRecords(
+	table: HarperTable,
+	records: readonly (readonly [key: string, fields: object | null])[],
+): Promise<void> {
+	const versioned = new VersionedTable(table);
+	const version = versioned.timeAfter(await versioned.read(records.map(([key]) => key)));
+	await versioned.commit(
+		records.map(([key, fields]) => ({
+			version,
+			stage: (context) =>
+				fields ? versioned.put(key, { [table.primaryKey]: key, ...fields }, context) : table.delete(key, context),
+		})),
+	);
 }
 
 async function stageAll(writes: readonly DatedWrite[], context: HarperContext): Promise<void> {

@@ -1,14 +1,24 @@
 // Staged beside the plugin's own entry. It runs one case of the store's suite on the real tables.
+import { inTransaction, plain } from '../plugin/harper/api.js';
 import { harper } from '../plugin/harper/host.js';
 import { openHarperStore } from '../plugin/harper/store.js';
 import { runStoreCase } from './store-suite.js';
+
+/** Gives a record the time that a thread or a peer would, whose clock is a minute ahead. */
+async function dateAhead(database, name, key) {
+	const table = harper.databases[database][name];
+	const timestamp = Date.now() + 60_000;
+	await inTransaction(table, async (context) => table.put(key, { ...plain(await table.get(key, context)) }, context), {
+		timestamp,
+	});
+}
 
 harper.server.http(
 	async (request, next) => {
 		if (request.pathname !== '/store-suite') return next(request);
 		const { name, indexAccess } = Object.fromEntries(new URLSearchParams(request.url.split('?')[1]));
 		const store = openHarperStore(() => indexAccess === 'auto');
-		const body = await runStoreCase(name, store).then(
+		const body = await runStoreCase(name, store, dateAhead).then(
 			() => 'passed',
 			(error) => error.stack,
 		);

@@ -1,10 +1,11 @@
 // Staged beside the plugin's own entry. It starts the plugin anew on every thread, with empty tables and empty memory.
 import { BroadcastChannel } from 'node:worker_threads';
 import { currentRuntime, startRuntime } from '../plugin/app/runtime.js';
-import { searchAll, writeRecords } from '../plugin/harper/api.js';
+import { searchAll } from '../plugin/harper/api.js';
 import { DATABASES } from '../plugin/harper/disk.js';
 import { harper } from '../plugin/harper/host.js';
 import { openProcessBuffer } from '../plugin/harper/store.js';
+import { writeRecords } from '../plugin/harper/versioned-table.js';
 import { ServingMemory, ThreadRegistry } from '../plugin/memory/index.js';
 import { breakFeed, mendFeed } from './feed-component.js';
 

@@ -1,5 +1,5 @@
 /**
- * The behaviour that every implementation of plugin/store/store.ts must have. This file is also run inside Harper, as
+ * The behaviour that every implementation of plugin/ports/store.ts must have. This file is also run inside Harper, as
  * JavaScript, so it has no types and imports only Node's modules.
  */
 import assert from 'node:assert/strict';
@@ -265,6 +265,28 @@ const CASES = {
 		assert.deepEqual(await collect(pages.scanKeys(2)), []);
 	},
 
+	async 'pages and verdicts are replaced and dropped, though a clock that is ahead dated them'(store, dateAhead) {
+		const [{ pages, verdicts }, key] = [store, keyOf(`ahead-${Date.now()}`)];
+		const verdict = { statusCode: 404, headers: {}, at: 2, grantedAt: 1, isConfirmed: true };
+		const head = { statusCode: 200, headers: {}, encoding: 'identity', digest: 'd', etag: 'e', modifiedAt: 1 };
+		await verdicts.write([[key, verdict]]);
+		await pages.write(key, { ...head, renderedAt: 1 }, Buffer.from('page'));
+		await dateAhead('render_pages', 'PageVerdict', key);
+		await dateAhead('render_pages', 'RenderedPage', key);
+		await verdicts.write([[key, { ...verdict, statusCode: 410 }]]);
+		assert.equal((await verdicts.read([key]))[0].statusCode, 410);
+		await Promise.all([verdicts.drop([key]), pages.drop([key])]);
+		assert.deepEqual([await pages.read(key), await verdicts.read([key])], [undefined, [undefined]]);
+	},
+
+	async 'a pause is lifted, though a clock that is ahead dated it'({ pauses }, dateAhead) {
+		const host = `ahead-${Date.now()}`;
+		await pauses.set({ host }, true);
+		await dateAhead('render_sweep', 'QueuePause', `* ${host}`);
+		await pauses.set({ host }, false);
+		assert.deepEqual(await pauses.read(), []);
+	},
+
 	async 'a pause is stored once, and lifted only by its own host and node'({ pauses }) {
 		const stored = async () => (await pauses.read()).map(({ host, node }) => `${host} ${node}`).toSorted();
 		for (const pause of [{ host: 'h' }, { host: 'h' }, { host: 'h', node: 'n' }]) await pauses.set(pause, true);
@@ -278,9 +300,9 @@ const CASES = {
 
 export const STORE_CASES = Object.keys(CASES);
 
-/** Empties the schedule first, so that cases can share a store. */
-export async function runStoreCase(name, store) {
+/** Empties the schedule first, so that cases can share a store. Only a store that dates its records has a `dateAhead`. */
+export async function runStoreCase(name, store, dateAhead = () => {}) {
 	const keys = (await collect(store.schedule.scanRows(1000))).flat().map(([key]) => key);
 	await store.schedule.update(keys, () => null);
-	await CASES[name](store);
+	await CASES[name](store, dateAhead);
 }
