@@ -2,7 +2,7 @@
 import { changes, shadowRoots } from './changes.ts';
 import { addTimer } from './clock.ts';
 import { frames } from './frames.ts';
-import { realNow } from './native.ts';
+import { realAnimationTime } from './native.ts';
 import { wrapMethod } from './wrap.ts';
 
 const timed = new WeakSet<Animation>();
@@ -56,5 +56,5 @@ function time(animation: Animation): void {
 /** The browser would take some frames to start it, and tell the page only then. */
 function start(animation: Animation): void {
 	const { pending, currentTime, playbackRate } = animation;
-	if (pending && playbackRate !== 0) animation.startTime = realNow() - Number(currentTime) / playbackRate;
+	if (pending && playbackRate !== 0) animation.startTime = realAnimationTime() - Number(currentTime) / playbackRate;
 }

@@ -4,6 +4,7 @@ export const realSetTimeout = window.setTimeout.bind(window);
 export const realClearTimeout = window.clearTimeout.bind(window);
 export const realNow = performance.now.bind(performance);
 const realRequestFrame = window.requestAnimationFrame.bind(window);
+const readTimeline = Object.getOwnPropertyDescriptor(AnimationTimeline.prototype, 'currentTime')!.get!;
 const postTask = scheduler.postTask.bind(scheduler);
 
 export function realPause(durationMs: number): Promise<void> {
@@ -12,6 +13,11 @@ export function realPause(durationMs: number): Promise<void> {
 
 export function realFrame(): Promise<number> {
 	return new Promise(realRequestFrame);
+}
+
+/** No later frame is dated before this, though on a busy machine one may be dated before `realNow()`. */
+export function realAnimationTime(): number {
+	return Number(readTimeline.call(document.timeline));
 }
 
 /** Takes its turn with the page's own tasks. */

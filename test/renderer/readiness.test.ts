@@ -141,11 +141,6 @@ describe('when the browser takes a page', { ...NEEDS_CHROMIUM, concurrency: 6 },
 			`const nav = document.querySelector('nav'); nav.style.cssText = 'overflow: auto; height: 1px';
 			nav.onscroll = () => fill('Shoes'); setTimeout(() => nav.scrollTo(0, 5), 100)`,
 		],
-		[
-			'waits for an endless animation to start',
-			`document.head.insertAdjacentHTML('beforeend', '<style>@keyframes a { to { opacity: 0.9 } }</style>');
-			onanimationstart = () => fill('Shoes'); setTimeout(() => (document.body.style.animation = 'a 1s infinite'), 100)`,
-		],
 		...['paint', 'largest-contentful-paint'].map((type) => [
 			`waits for an entry of ${type}`,
 			`new PerformanceObserver(() => setTimeout(fill, 1000, 'Shoes')).observe({ type: '${type}', buffered: true });
@@ -198,6 +193,19 @@ describe('when the browser takes a page', { ...NEEDS_CHROMIUM, concurrency: 6 },
 			assert.equal(await renderShell(context, `fill('Spinner'); ${script}`, others), expected ?? 'Shoes');
 		});
 	}
+
+	test('an endless animation starts, also while many tabs make frames late', async (context) => {
+		const script = `fill('Spinner'); onanimationstart = () => fill('Shoes');
+			document.head.insertAdjacentHTML('beforeend', '<style>@keyframes a { to { opacity: 0.9 } }</style>');
+			setTimeout(() => (document.body.style.animation = 'a 1s infinite'), 100)`;
+		const { origin } = await serveFiles(context, { '/': shell(script) });
+		const texts = new Set();
+		const tabs = Array.from({ length: 6 }, async () => {
+			for (let left = 5; left > 0; left--) texts.add(filledText(await render(origin)));
+		});
+		await Promise.all(tabs);
+		assert.deepEqual([...texts], ['Shoes']);
+	});
 
 	test('a navigation that a router intercepts is not waited for', async (context) => {
 		const handler = `() => { ${load('/api', '{ method: "POST" }')} }`;
