@@ -43,14 +43,17 @@ async function missWith(name, end) {
 
 async function renderAgain(name, result) {
 	await harper.call('render_now', { url: urlOf(name) });
-	await harper.report(await nextJob(), result);
+	const job = await nextJob();
+	assert.deepEqual([job.url, await harper.report(job, result)], [urlOf(name), ['accepted']]);
 }
 
+/** Harper drops this write if its clock is behind the time of the plugin's last, so it is read back. */
 function ageVerdict(name, ageMs) {
-	return harper.operation({
-		operation: 'update',
-		...VERDICTS,
-		records: [{ cacheKey: keyOf(name), at: Date.now() - ageMs }],
+	const [cacheKey, at] = [keyOf(name), Date.now() - ageMs];
+	return until('the older verdict', async () => {
+		await harper.operation({ operation: 'update', ...VERDICTS, records: [{ cacheKey, at }] });
+		const query = { operation: 'search_by_hash', ...VERDICTS, ids: [cacheKey], get_attributes: ['at'] };
+		return (await harper.operation(query))[0].at === at;
 	});
 }
 
