@@ -5,7 +5,7 @@ import { changed } from './changes/changed.ts';
 import { claim } from './jobs/claim.ts';
 import { drain } from './cluster/drain.ts';
 import { explain } from './explain/explain.ts';
-import { refusedPage, reportOnPage } from './explain/page-report.ts';
+import { keptPage, reportOnPage } from './explain/page-report.ts';
 import { exportRows } from './schedule/export.ts';
 import { failingHosts, failures, retry } from './lists/failures.ts';
 import { find } from './schedule/find.ts';
@@ -76,7 +76,7 @@ export const api = {
 	page: whenReady(page),
 	explain: whenReady(explain),
 	reportOnPage: whenReady(reportOnPage),
-	refusedPage: whenReady(refusedPage),
+	keptPage: whenReady(keptPage),
 	exportRows: whenReady(exportRows),
 	listPages: whenReady(listPages),
 	countPages: whenReady(countPages),

@@ -21,6 +21,9 @@ export interface LastResult {
 	redirectedTo?: string;
 }
 
+/** A render that is kept for the operator, beside the stored one. */
+export type KeptVersion = 'refused' | 'whole';
+
 export interface PageReport extends PageKey {
 	/** Null if it has no row. */
 	explanation: Explanation | null;
@@ -33,6 +36,8 @@ export interface PageReport extends PageKey {
 	stored: { renderedAt: number; isInForce: boolean } | null;
 	/** The last render, if that was turned down. `refused_page` has its content, if that `isKept`. */
 	refused: (LastResult & { isKept: boolean }) | null;
+	/** Set while the stored page is partial, if `last_whole_page` has the one that it replaced. */
+	lastWhole: { renderedAt: number } | null;
 	/** Of a page that was rendered once and has no row. */
 	lastResult: LastResult | null;
 	/** Of the stored page's record, with passwords masked. */

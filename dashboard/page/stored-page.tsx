@@ -18,18 +18,18 @@ interface Content {
 /** A browser takes seconds to lay out more text than this. */
 const MAX_SHOWN_BYTES = 500_000;
 
-interface Props extends Pick<PageReport, 'stored' | 'refused'> {
+interface Props extends Pick<PageReport, 'stored' | 'refused' | 'lastWhole'> {
 	page: PageRequest;
 	showsSource: boolean;
 }
 
-/** The stored page and, beside it, a later render that was turned down. */
-export function Versions({ page, stored, refused, showsSource }: Props): VNode {
+/** The stored page and, beside it, a later render that was turned down, or the whole one that a partial page replaced. */
+export function Versions({ page, stored, refused, lastWhole, showsSource }: Props): VNode {
 	const tabs = [
 		{ text: 'Preview', href: pageHref(page), isCurrent: !showsSource },
 		{ text: 'Source', href: pageHref(page, 'source'), isCurrent: showsSource },
 	];
-	const shared = { showsSource, isHalf: refused !== null };
+	const shared = { showsSource, isHalf: Boolean(refused ?? lastWhole) };
 	return (
 		<>
 			{(stored ?? refused) && <Tabs label="Stored page" tabs={tabs} />}
@@ -41,6 +41,14 @@ export function Versions({ page, stored, refused, showsSource }: Props): VNode {
 				<Card title="The stored page" isHalf={shared.isHalf}>
 					<Empty>No page is stored.</Empty>
 				</Card>
+			)}
+			{lastWhole && (
+				<Version
+					{...shared}
+					title="The last whole version"
+					url={urlOf('last_whole_page', page)}
+					at={lastWhole.renderedAt}
+				/>
 			)}
 			{refused?.isKept && (
 				<Version {...shared} title="The refused version" url={urlOf('refused_page', page)} at={refused.at} />

@@ -1,12 +1,13 @@
 import { hostOfUrl, splitCacheKey, type PageKey } from '../../protocol/cache-key.ts';
 import { HttpError, quote } from '../../protocol/errors.ts';
-import type { LastResult, PageReport } from '../../protocol/page-report.ts';
+import type { KeptVersion, LastResult, PageReport } from '../../protocol/page-report.ts';
 import { keyOfPage, pagesOf, type PageRequest } from '../../protocol/page-request.ts';
 import { maskPasswords } from '../../protocol/secrets.ts';
 import { loadRecords } from '../checks/input-records.ts';
 import { defineCommand } from '../cluster/commands.ts';
 import { runOnOwner } from '../cluster/routing.ts';
 import { ruleFor } from '../domain/rules.ts';
+import { goodPageOf } from '../domain/ruling.ts';
 import { isPurged, pageInForce } from '../domain/standing.ts';
 import { readHoldings, type StoredHoldings } from '../pages/holdings.ts';
 import { readKept } from '../pages/kept-results.ts';
@@ -23,17 +24,27 @@ const READ_REFUSED = defineCommand({
 	run: async (context, key: string) => (await readRefused(context, await holdingsOf(context, key))) ?? null,
 });
 
+const READ_LAST_WHOLE = defineCommand({
+	name: 'readLastWholePage',
+	run: async (context, key: string) => (await readLastWhole(context, await holdingsOf(context, key))) ?? null,
+});
+
 /** It takes a URL as people type it: in any spelling, and with or without its scheme. */
 export async function reportOnPage(context: Context, asked: PageRequest): Promise<PageReport> {
 	const { page, hint } = await findTyped(context, asked);
 	return { ...(await runOnOwner(context, REPORT, keyOfPage(page), String)), hint };
 }
 
-export async function refusedPage(context: Context, asked: PageRequest): Promise<Required<KeptResult>> {
+export async function keptPage(
+	context: Context,
+	asked: PageRequest,
+	version: KeptVersion,
+): Promise<Required<KeptResult>> {
 	const { page } = await findTyped(context, asked);
-	const refused = await runOnOwner(context, READ_REFUSED, keyOfPage(page), String);
-	if (!refused?.content) throw new HttpError(404, `url: no refused render is kept for ${quote(page.url)}`);
-	return refused as Required<KeptResult>;
+	const command = version === 'refused' ? READ_REFUSED : READ_LAST_WHOLE;
+	const kept = await runOnOwner(context, command, keyOfPage(page), String);
+	if (!kept?.content) throw new HttpError(404, `url: no ${version} render is kept for ${quote(page.url)}`);
+	return kept as Required<KeptResult>;
 }
 
 async function findTyped(
@@ -54,6 +65,7 @@ export async function reportOnKey(context: Context, key: string): Promise<PageRe
 	const { row, page } = holdings;
 	const rule = ruleFor(context.options(), url);
 	const refused = await readRefused(context, holdings);
+	const lastWhole = await readLastWhole(context, holdings);
 	const once = row ? undefined : await readKept(context.store, 'once', key);
 	const [record] = await loadRecords(context, [page?.inputs]);
 	const isShown = page && !rule?.exclude && !isPurged(holdings, context.invalidations.current);
@@ -65,6 +77,7 @@ export async function reportOnKey(context: Context, key: string): Promise<PageRe
 		crawlers: outlookOf(context, holdings),
 		stored: isShown ? { renderedAt: page.renderedAt, isInForce: pageInForce(holdings) !== undefined } : null,
 		refused: refused ? { ...toLastResult(refused), isKept: refused.content !== undefined } : null,
+		lastWhole: lastWhole?.content ? { renderedAt: lastWhole.at } : null,
 		lastResult: once && once.at >= (page?.renderedAt ?? 0) ? toLastResult(once) : null,
 		inputs: (record?.inputs ?? []).map((input) => ({
 			url: maskPasswords(input.url ?? url),
@@ -88,6 +101,11 @@ async function readRefused(context: Context, { key, row }: StoredHoldings): Prom
 		context.invalidations.current.latestPurge(splitCacheKey(key).url)?.at ?? 0,
 	);
 	return kept && kept.at >= row.failingSince && kept.at > purgedAt ? kept : undefined;
+}
+
+async function readLastWhole(context: Context, holdings: StoredHoldings): Promise<KeptResult | undefined> {
+	const good = goodPageOf(holdings, context.invalidations.current);
+	return good?.partial && readKept(context.store, 'whole', holdings.key);
 }
 
 function toLastResult({ at, outcome, error, statusCode, redirectedTo }: KeptResult): LastResult {

@@ -1,14 +1,15 @@
-/** Keeps for the operator what a result brought if it left no other trace: a refused render, a soft 404, or one with no row. */
+/** Keeps for the operator what would leave no other trace: a refused render, a soft 404, one with no row, or a last whole page. */
 import { messageOf } from '../../protocol/errors.ts';
 import { hashText } from '../../protocol/hash.ts';
 import type { RenderResult } from '../../protocol/results.ts';
 import type { Decision } from '../domain/decide.ts';
 import type { Row } from '../domain/row.ts';
+import type { StoredPage } from '../ports/page-store.ts';
 import type { KeptResult, Store } from '../ports/store.ts';
 import type { Context } from '../sync/context.ts';
 import { PageUpload } from './upload.ts';
 
-type Shelf = 'refused' | 'once' | 'soft-404';
+type Shelf = 'refused' | 'once' | 'soft-404' | 'whole';
 
 interface Written {
 	row?: Row;
@@ -37,11 +38,24 @@ export async function keepResults(context: Context, jobs: readonly Job[], writes
 	}
 }
 
+/** To be called before a page becomes partial, with the good page that it has had until now. */
+export async function keepLastWhole({ store }: Context, key: string, page: StoredPage | undefined): Promise<void> {
+	// One that is left from before a purge or a removal must not come back.
+	if (!page && !(await readKept(store, 'whole', key))) return;
+	const isKept = page && page.byteLength <= MAX_KEPT_BYTES && (await page.isReadable());
+	const content = isKept && {
+		type: page.headers['content-type'],
+		encoding: page.encoding,
+		content: await page.readContent(),
+	};
+	await shelve(store, 'whole', { key, at: page?.renderedAt ?? 0, outcome: 'rendered', ...content });
+}
+
 export async function readKept(store: Store, shelf: Shelf, key: string): Promise<KeptResult | undefined> {
 	return (await store.keptResults.read(slotsOf(shelf, key))).find((kept) => kept?.key === key);
 }
 
-export async function readShelf(store: Store, shelf: Exclude<Shelf, 'refused'>): Promise<KeptResult[]> {
+export async function readShelf(store: Store, shelf: 'once' | 'soft-404'): Promise<KeptResult[]> {
 	const slots = Array.from({ length: SLOTS_PER_SHELF }, (_, slot) => `${shelf} ${slot}`);
 	const kept = (await store.keptResults.read(slots)).filter((result) => result !== undefined);
 	// Two nodes may have chosen different slots for one page.
@@ -77,8 +91,12 @@ async function keep(
 		const type = (await page.inspect(undefined))?.headers['content-type'];
 		if (type) Object.assign(result, { type, encoding: page.encoding, content: page.content });
 	}
-	const slots = slotsOf(shelf, key);
-	const ages = (await store.keptResults.read(slots)).map((kept) => (kept?.key === key ? -1 : (kept?.at ?? 0)));
+	await shelve(store, shelf, result);
+}
+
+async function shelve(store: Store, shelf: Shelf, result: KeptResult): Promise<void> {
+	const slots = slotsOf(shelf, result.key);
+	const ages = (await store.keptResults.read(slots)).map((kept) => (kept?.key === result.key ? -1 : (kept?.at ?? 0)));
 	await store.keptResults.write([[slots[ages.indexOf(Math.min(...ages))], result]]);
 }
 

@@ -2,9 +2,10 @@
 import { quote } from '../../protocol/errors.ts';
 import { recordAfter } from '../checks/records.ts';
 import { isSameVersion, type PageHead } from '../domain/page.ts';
-import type { Findings, PageAction } from '../domain/ruling.ts';
+import { goodPageOf, type Findings, type PageAction } from '../domain/ruling.ts';
 import type { StoredPage } from '../ports/page-store.ts';
 import type { Context } from '../sync/context.ts';
+import { keepLastWhole } from './kept-results.ts';
 import type { PageUpload } from './upload.ts';
 import { chooseValidators } from './validators.ts';
 import { MAX_ENDPOINT_LENGTH } from '../../protocol/endpoints.ts';
@@ -57,6 +58,8 @@ async function storePage(
 			(upload.result.uncheckable ? account?.atFault?.slice(0, MAX_ENDPOINT_LENGTH) : before?.uncheckedBy),
 		lastChange: hasChanged ? { at: renderedAt, input: changedInput ?? null } : before?.lastChange,
 	};
+	const good = head.partial && goodPageOf(findings, findings.invalidations);
+	if (head.partial && !good?.partial) await keepLastWhole(context, key, good && before);
 	// A page whose file is lost is mended by its next render, even if that finds no change.
 	if (isSame && (await before.isReadable())) await before.amend(head);
 	else await context.store.pages.write(key, { ...head, encoding: upload.encoding }, upload.content);

@@ -3,6 +3,7 @@ import { api, weakTag } from '../../plugin/api.ts';
 import { readQuery, type HttpResponse } from '../http.ts';
 import { acceptsEncoding, bodyFor } from '../page-content.ts';
 import { jsonRoute, typedResponse, validate, type Route } from '../route.ts';
+import type { KeptVersion } from '../../protocol/page-report.ts';
 import { pageSchema } from '../../protocol/page-request.ts';
 
 /** A page is another site's HTML, shown on the queue's origin to a signed-in operator. It may run and fetch nothing. */
@@ -34,20 +35,25 @@ export const page: Route = {
 	},
 };
 
-export const refusedPage: Route = {
-	method: 'GET',
-	access: 'operator',
-	summary: "A failing page's last render, if that was turned down",
-	input: pageSchema,
-	async answer({ request }): Promise<HttpResponse> {
-		const { type, at, content, encoding } = await api.refusedPage(validate(pageSchema, readQuery(request)));
-		const response = typedResponse(type, undefined, {
-			'content-security-policy': SANDBOX,
-			'x-rendered-at': String(at),
-		});
-		return { ...response, body: bodyFor(request, response.headers, content, encoding) };
-	},
-};
+export const refusedPage = keptPage('refused', "A failing page's last render, if that was turned down");
+export const lastWholePage = keptPage('whole', 'The whole render that a partial page has replaced');
+
+function keptPage(version: KeptVersion, summary: string): Route {
+	return {
+		method: 'GET',
+		access: 'operator',
+		summary,
+		input: pageSchema,
+		async answer({ request }): Promise<HttpResponse> {
+			const { type, at, content, encoding } = await api.keptPage(validate(pageSchema, readQuery(request)), version);
+			const response = typedResponse(type, undefined, {
+				'content-security-policy': SANDBOX,
+				'x-rendered-at': String(at),
+			});
+			return { ...response, body: bodyFor(request, response.headers, content, encoding) };
+		},
+	};
+}
 
 export const pageReport = jsonRoute({
 	method: 'GET',

@@ -6,7 +6,7 @@ import { parseFrame } from '../framing.ts';
 import { readBody, type HttpResponse } from '../http.ts';
 import { resultSchema, resultsRequest } from '../../protocol/results.ts';
 import { jsonRoute, type Route } from '../route.ts';
-import { dropOrphans, page, pageReport, refusedPage } from './page.ts';
+import { dropOrphans, lastWholePage, page, pageReport, refusedPage } from './page.ts';
 
 const results = jsonRoute({
 	method: 'POST',
@@ -53,5 +53,6 @@ export const RESULT_ROUTES: Record<string, Route> = {
 	page,
 	page_report: pageReport,
 	refused_page: refusedPage,
+	last_whole_page: lastWholePage,
 	drop_orphans: dropOrphans,
 };

@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { describe, test } from 'node:test';
+import { QueueClient } from '../../client/index.ts';
 import { openRenderer } from '../../renderer/open-renderer.ts';
 import { BROWSER } from '../renderer/support.ts';
 import { serve, startWorker } from '../rendering/support.ts';
@@ -71,6 +72,18 @@ describe('the dashboard of a site that our browser worker renders', NEEDS_CHROMI
 		await page.frameLocator('iframe').getByText(price).waitFor();
 
 		await worker.stop();
+		await harper.call('render_now', { url: `${origin}/kettle` });
+		const partial = [`GET ${origin}/api/price`];
+		const [{ id }] = await harper.claimAll(1);
+		const lacking = '<title>Kettle</title><h1>Kettle</h1><p>It has no price just now.</p>';
+		const client = new QueueClient({ url: harper.url, ...fleet });
+		await client.jobResult(
+			{ id, outcome: 'rendered', headers: { 'content-type': 'text/html' }, partial },
+			Buffer.from(lacking),
+		);
+		await page.frameLocator('[title="Preview of the last whole version"][sandbox=""]').getByText(price).waitFor();
+		await page.frameLocator('[title="Preview of the stored page"]').getByText('no price').waitFor();
+
 		await open('crawlers?result=any-miss');
 		await crawl(harper, `${origin}/kettle`);
 		await until('the counts', async () => (await harper.call('crawler_history')).requests.hit === 5);
@@ -84,7 +97,10 @@ describe('the dashboard of a site that our browser worker renders', NEEDS_CHROMI
 	});
 
 	test('any other role is refused the page and all that it reads', async (context) => {
-		const reads = 'risks attention accidents crawler_history crawler_log remaining page_report refused_page'.split(' ');
+		const reads =
+			`risks attention accidents crawler_history crawler_log remaining page_report refused_page last_whole_page`.split(
+				' ',
+			);
 		for (const role of ['renderer', 'scraper', 'visitor']) {
 			const user = await harper.addUser(`a-${role}`, role);
 			const { sees } = await openTab(context, harper, '', { httpCredentials: user });

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { describe, test } from 'node:test';
 import { explain } from '../../plugin/explain/explain.ts';
-import { refusedPage, reportOnPage } from '../../plugin/explain/page-report.ts';
+import { keptPage, reportOnPage } from '../../plugin/explain/page-report.ts';
 import { keepResults, MAX_KEPT_BYTES, readKept, SLOTS_PER_SHELF } from '../../plugin/pages/kept-results.ts';
 import { renderNow } from '../../plugin/schedule/render-now.ts';
 import { removePages } from '../../plugin/schedule/schedule.ts';
@@ -59,7 +59,7 @@ describe("a page's report", () => {
 
 	test('a refused render is kept until a good one or a purge, and a large one is only named', async () => {
 		const site = await Site.start(['a']);
-		const contentOf = async () => String((await refusedPage(site.rig.context, { url: urlOf('a') })).content);
+		const contentOf = async () => String((await keptPage(site.rig.context, { url: urlOf('a') }, 'refused')).content);
 		await renderAgain(site, 'a', pageOf('Oops', ''));
 		await site.restart();
 		assert.match(await contentOf(), /Oops/);
@@ -75,6 +75,29 @@ describe("a page's report", () => {
 		await renderAgain(site, 'a', pageOf('Oops', ''));
 		await site.invalidate('/a', true);
 		await assert.rejects(contentOf(), /no refused render/);
+	});
+
+	test('a partial page shows the whole one that it replaced, but none from before a purge or a removal', async () => {
+		const site = await Site.start(['a']);
+		const wholeOf = async () => String((await keptPage(site.rig.context, { url: urlOf('a') }, 'whole')).content);
+		const partial = (name) => ({ ...goodPage(name), partial: ['GET https://a.test/reviews'] });
+		const forgetters = [
+			() => site.invalidate('/a', true),
+			() => removePages(site.rig.context, [{ url: urlOf('a'), deviceType: 'desktop' }]).then(() => site.rig.schedule('a')),
+		];
+		for (const forget of forgetters) {
+			await renderAgain(site, 'a', goodPage('whole'));
+			await assert.rejects(wholeOf(), /no whole render/);
+			const { renderedAt } = (await reportOf(site, 'a')).stored;
+			for (const name of ['first', 'second']) await renderAgain(site, 'a', partial(name));
+			assert.equal(await wholeOf(), String(goodPage('whole').content));
+			assert.deepEqual((await reportOf(site, 'a')).lastWhole, { renderedAt });
+			await forget();
+			await assert.rejects(wholeOf(), /no whole render/);
+			await renderAgain(site, 'a', partial('third'));
+			const { explanation, lastWhole } = await reportOf(site, 'a');
+			assert.deepEqual([explanation.partial.length, lastWhole], [1, null]);
+		}
 	});
 
 	test('what is kept is bounded, and the first few hundred seldom push each other out', async () => {
