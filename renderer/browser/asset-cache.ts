@@ -7,8 +7,6 @@ import type { Answer, HeaderMap, ResponseHead } from '../http.ts';
 import type { Freshness } from '../renderer.ts';
 
 export interface Asset extends Answer {
-	/** The body as the browser takes it. */
-	base64: string;
 	fingerprint: Fingerprint;
 	/** When the request went out that brought it, and the one that last showed it to be current. */
 	fetchedAt: number;
@@ -27,8 +25,7 @@ const KEYED_VARY = /^(?:\s*(?:accept|accept-encoding|accept-language|user-agent|
 export class AssetCache {
 	readonly #assets = new LRUCache<string, Asset>({
 		maxSize: MAX_CACHE_BYTES,
-		sizeCalculation: ({ body, base64, headers }, key) =>
-			body.length + base64.length + key.length + JSON.stringify(headers).length,
+		sizeCalculation: ({ body, headers }, key) => body.length + key.length + JSON.stringify(headers).length,
 	});
 
 	get(key: string): Asset | undefined {
@@ -39,8 +36,7 @@ export class AssetCache {
 	update(key: string, answer: Answer, fingerprint: Fingerprint, askedAt: number): void {
 		if (!isShareable(answer)) return void this.#assets.delete(key);
 		const headers = Object.fromEntries(Object.entries(answer.headers).filter(([name]) => !TRANSFER_HEADERS.has(name)));
-		const base64 = answer.body.toString('base64');
-		this.#assets.set(key, { ...answer, headers, base64, fingerprint, fetchedAt: askedAt, askedAt });
+		this.#assets.set(key, { ...answer, headers, fingerprint, fetchedAt: askedAt, askedAt });
 	}
 }
 

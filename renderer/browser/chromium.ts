@@ -21,7 +21,8 @@ const START_MS = 60_000;
 
 const FLAGS = [
 	'--headless',
-	'--remote-debugging-pipe',
+	// Each page gets its scripts through this pipe, and in JSON they would be base64.
+	'--remote-debugging-pipe=cbor',
 	'--no-startup-window',
 	'--no-first-run',
 	'--no-default-browser-check',

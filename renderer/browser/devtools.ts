@@ -2,6 +2,7 @@
 import { EventEmitter } from 'node:events';
 import type { Readable, Writable } from 'node:stream';
 import type { ProtocolMapping } from 'devtools-protocol/types/protocol-mapping.js';
+import { decode, encode, ENVELOPE_HEAD_BYTES, lengthOfMessage } from './cbor.ts';
 
 type Commands = ProtocolMapping.Commands;
 type Events = ProtocolMapping.Events;
@@ -21,8 +22,8 @@ interface PendingCommand {
 	reject(error: Error): void;
 }
 
-/** Room for the largest page in base64, and well under the longest string that V8 can hold. */
-const MAX_MESSAGE_LENGTH = 256 * 2 ** 20;
+/** Room for the largest page in UTF-16, and well under the longest string that V8 can hold. */
+const MAX_MESSAGE_BYTES = 256 * 2 ** 20;
 
 /** The browser or the tab has died, through no known fault of the page. */
 export class BrowserGone extends Error {}
@@ -41,16 +42,23 @@ export class DevToolsConnection {
 		this.closed = this.#closer.signal;
 		EventEmitter.setMaxListeners(0, this.closed);
 		this.#output = output;
-		let partial = '';
-		input.setEncoding('utf8').on('data', (chunk: string) => {
-			const texts = chunk.split('\0');
-			texts[0] = partial + texts[0];
-			partial = texts.pop() ?? '';
-			if (partial.length > MAX_MESSAGE_LENGTH) {
+		let chunks: Buffer[] = [];
+		let [length, wanted] = [0, ENVELOPE_HEAD_BYTES];
+		input.on('data', (chunk: Buffer) => {
+			chunks.push(chunk);
+			if ((length += chunk.length) < wanted) return;
+			let rest = chunks.length === 1 ? chunk : Buffer.concat(chunks);
+			while (
+				rest.length >= (wanted = rest.length < ENVELOPE_HEAD_BYTES ? ENVELOPE_HEAD_BYTES : lengthOfMessage(rest))
+			) {
+				this.#receive(decode(rest) as Message);
+				rest = rest.subarray(wanted);
+			}
+			[chunks, length] = [rest.length > 0 ? [rest] : [], rest.length];
+			if (wanted > MAX_MESSAGE_BYTES) {
 				input.destroy();
 				this.close('the browser sent an answer that is too large');
 			}
-			for (const text of texts) this.#receive(JSON.parse(text) as Message);
 		});
 		const close = (): void => this.close('the browser has stopped');
 		input.on('close', close).on('error', close);
@@ -79,7 +87,10 @@ export class DevToolsConnection {
 		return new Promise((resolve, reject) => {
 			this.closed.throwIfAborted();
 			this.#pending.set(++this.#lastId, { sessionId, resolve, reject });
-			this.#output.write(`${JSON.stringify({ id: this.#lastId, sessionId, method, params })}\0`);
+			// The parts, and the other commands of this turn, go out in one write.
+			this.#output.cork();
+			process.nextTick(() => this.#output.uncork());
+			for (const part of encode({ id: this.#lastId, sessionId, method, params })) this.#output.write(part);
 		});
 	}
 

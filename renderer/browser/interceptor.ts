@@ -22,6 +22,7 @@ import {
 	withVerdict,
 } from '../verdict.ts';
 import { assetKey, isFresh, mayRevalidate, type Asset, type AssetCache } from './asset-cache.ts';
+import { asBinary } from './cbor.ts';
 import type { Gate } from './gate.ts';
 import { isStreamType } from './patience.ts';
 import { bodyOf, headOf, lowerCased, toEntries, type PausedRequest } from './paused-request.ts';
@@ -143,7 +144,7 @@ export class Interceptor {
 		const useCached = (request: PausedRequest, asset: Asset): void => {
 			take(asset);
 			exchange.fingerprint = asset.fingerprint;
-			this.#fulfill(request, asset.headers, asset.base64);
+			this.#fulfill(request, asset.headers, asset.body);
 		};
 		if (cached && isFresh(cached, freshness)) return useCached(paused, cached);
 		// Only a tag is asked about, since a date would also confirm an older file.
@@ -202,7 +203,7 @@ export class Interceptor {
 			'access-control-allow-methods': method,
 			'access-control-allow-headers': asked,
 		};
-		this.#fulfill(paused, headers, '');
+		this.#fulfill(paused, headers, NO_BODY);
 	}
 
 	#record(paused: PausedRequest, kind: Input['kind']): Exchange {
@@ -233,14 +234,14 @@ export class Interceptor {
 		this.#tab.session.post('Fetch.continueRequest', { requestId });
 	}
 
-	#fulfill(paused: PausedRequest, headers: HeaderMap, body: string): void {
+	#fulfill(paused: PausedRequest, headers: HeaderMap, body: Buffer): void {
 		const { requestId } = paused;
 		this.#options.traffic.settle(paused, { statusCode: 200 });
 		this.#tab.session.post('Fetch.fulfillRequest', {
 			requestId,
 			responseCode: 200,
 			responseHeaders: toEntries(headers),
-			body,
+			body: asBinary(body),
 		});
 	}
 

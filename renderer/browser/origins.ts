@@ -5,6 +5,7 @@ import { LRUCache } from 'lru-cache';
 import { HOUR_MS } from '../../protocol/limits.ts';
 import { deviceOf } from '../devices.ts';
 import { ask, methodOf, type Answer, type OriginRequest } from '../http.ts';
+import { asBinary } from './cbor.ts';
 import { bodyOf, headOf, toEntries } from './paused-request.ts';
 import type { Tab } from './tab.ts';
 import type { TabPool } from './tab-pool.ts';
@@ -81,7 +82,7 @@ async function navigate(tab: Tab, request: OriginRequest): Promise<Answer> {
 			requestId,
 			method: methodOf(request),
 			headers: toEntries(headers),
-			postData: request.body === undefined ? undefined : Buffer.from(request.body).toString('base64'),
+			postData: request.body === undefined ? undefined : asBinary(Buffer.from(request.body)),
 			interceptResponse: true,
 		});
 	};

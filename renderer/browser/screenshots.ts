@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { asBinary } from './cbor.ts';
 import type { OptionalResource } from './options.ts';
 import type { Tab } from './tab.ts';
 
@@ -27,7 +28,7 @@ export function screenshotOfStored(
 			return session.post('Fetch.failRequest', { requestId, errorReason: 'BlockedByClient' });
 		}
 		const responseHeaders = [{ name: 'content-type', value: 'text/html; charset=utf-8' }];
-		const body = Buffer.from(html).toString('base64');
+		const body = asBinary(Buffer.from(html));
 		session.post('Fetch.fulfillRequest', { requestId, responseCode: 200, responseHeaders, body });
 	};
 	async function show(): Promise<Buffer> {
