@@ -1,17 +1,21 @@
 /** Animations run on the browser's clock, so each is finished when its end comes on the page's. */
 import { changes, shadowRoots } from './changes.ts';
 import { addTimer } from './clock.ts';
-import { frames } from './frames.ts';
+import { FRAME_MS, frames } from './frames.ts';
 import { realAnimationTime } from './native.ts';
 import { wrapMethod } from './wrap.ts';
 
 const timed = new WeakSet<Animation>();
 const scripted = new Set<Animation>();
+/** For each animation from `animate()`: how many ends the page has heard of before the browser has sent them. */
+const earlyEnds = new WeakMap<Animation, number>();
 let changesAtLastLook = -1;
 
 export function watchAnimations(): void {
-	wrapMethod(Element.prototype, 'animate', (call, args) => timeScripted(call(args) as Animation));
-	wrapMethod(Animation.prototype, 'play', (call, args, animation) => void (call(args), timeScripted(animation)));
+	wrapMethod(Element.prototype, 'animate', (call, args) => timeScripted(withholdRepeats(call(args) as Animation)));
+	for (const name of ['play', 'reverse'] as const) {
+		wrapMethod(Animation.prototype, name, (call, args, animation) => void (call(args), timeScripted(animation)));
+	}
 }
 
 /** CSS starts its animations with no call that could be watched. */
@@ -46,11 +50,33 @@ function time(animation: Animation): void {
 	if (timed.has(animation) || timeline !== document.timeline || animation.playState !== 'running') return;
 	if (!Number.isFinite(durationMs)) return start(animation);
 	timed.add(animation);
-	addTimer(durationMs, () => {
+	addTimer(Math.max(durationMs, FRAME_MS), () => {
 		timed.delete(animation);
-		if (animation.playState === 'running') animation.finish();
-		frames.isNeeded = true;
+		if (animation.playState === 'running') finish(animation);
+		else frames.isNeeded = true;
 	});
+}
+
+/** An animation's listeners are called in the order in which they were added, so this one has to be its first. */
+function withholdRepeats(animation: Animation): Animation {
+	earlyEnds.set(animation, 0);
+	animation.addEventListener('finish', (event) => {
+		const count = earlyEnds.get(animation)!;
+		if (!event.isTrusted || count === 0) return;
+		earlyEnds.set(animation, count - 1);
+		event.stopImmediatePropagation();
+	});
+	return animation;
+}
+
+/** The browser tells of an end only with a real frame, which takes longer than all of the animation did. */
+function finish(animation: Animation): void {
+	const count = earlyEnds.get(animation);
+	animation.finish();
+	if (count === undefined) return void (frames.isNeeded = true);
+	earlyEnds.set(animation, count + 1);
+	const times = { currentTime: animation.currentTime, timelineTime: document.timeline.currentTime };
+	queueMicrotask(() => animation.dispatchEvent(new AnimationPlaybackEvent('finish', times)));
 }
 
 /** The browser would take some frames to start it, and tell the page only then. */

@@ -2,6 +2,7 @@
 import { realFrame } from './native.ts';
 import { wrapMethod } from './wrap.ts';
 
+export const FRAME_MS = 16;
 /** A paint is reported a few frames after it was drawn, and never if the page shows nothing. */
 const MAX_PAINT_FRAMES = 10;
 

@@ -1,6 +1,7 @@
 /** Puts all that a script can ask of time on the page's clock. */
 import { changes } from './changes.ts';
 import { addTimer, elapsedMs, readClock, type Timer } from './clock.ts';
+import { FRAME_MS } from './frames.ts';
 import { realNow } from './native.ts';
 import { replaceGetter, wrapMethod } from './wrap.ts';
 
@@ -11,7 +12,6 @@ const NESTED_DELAY_MS = 4;
 const FREE_DEPTH = 5;
 /** A chain that passes through other tasks hides its depth. Past this many, no timer is free, so that time does pass. */
 const FREE_TIMERS = 2000;
-const FRAME_MS = 16;
 /** Frames are spaced out once so many in a row have changed nothing, or nothing but attributes. */
 const SPARSE_FRAME_MS = 200;
 const IDLE_FRAMES = 30;

@@ -128,6 +128,17 @@ describe('when the browser takes a page', { ...NEEDS_CHROMIUM, concurrency: 6 },
 			`const { style } = document.body; style.transition = 'opacity 8s'; app.offsetTop; style.opacity = 0.5; ontransitionend = () => fill('Shoes')`,
 		],
 		[
+			'hears once of each end of an animation',
+			`const [animation, ends] = [app.animate({ opacity: 0.5 }, 3000), []];
+			animation.finished.then(() => ends.push('promise'));
+			animation.onfinish = ({ currentTime }) => {
+				fill(ends.push(currentTime) && ends.join());
+				if (ends.length === 2) animation.reverse();
+				if (ends.length === 3) setTimeout(() => (animation.reverse(), animation.finish()), 500);
+			}`,
+			'promise,3000,0,3000',
+		],
+		[
 			'shows its data in a view transition',
 			`fetch('/api').then((answer) => answer.text()).then((text) => document.startViewTransition(() => fill(text)))`,
 		],
