@@ -83,7 +83,8 @@ describe("a page's report", () => {
 		const partial = (name) => ({ ...goodPage(name), partial: ['GET https://a.test/reviews'] });
 		const forgetters = [
 			() => site.invalidate('/a', true),
-			() => removePages(site.rig.context, [{ url: urlOf('a'), deviceType: 'desktop' }]).then(() => site.rig.schedule('a')),
+			() =>
+				removePages(site.rig.context, [{ url: urlOf('a'), deviceType: 'desktop' }]).then(() => site.rig.schedule('a')),
 		];
 		for (const forget of forgetters) {
 			await renderAgain(site, 'a', goodPage('whole'));
