@@ -29,7 +29,15 @@ export type Outlook = Omit<StatusMessage, 'updatedTime'>;
 type Stable<Answer, Field extends keyof Answer> = Pick<Answer, Field> & Record<string, unknown>;
 
 type StatusField =
-	'ranked' | 'due' | 'leased' | 'retrying' | 'invalid' | 'pages' | 'lastSweep' | 'rowsScanned' | 'auditRepairs';
+	| 'ranked'
+	| 'due'
+	| 'leased'
+	| 'retrying'
+	| 'invalid'
+	| 'pages'
+	| 'lastSweep'
+	| 'rowsScanned'
+	| 'auditRepairs';
 
 export interface Status extends Outlook, Stable<FullStatus, StatusField> {
 	options: Stable<Options, 'deviceTypes' | 'rendererRoles' | 'callbackOrigin'>;

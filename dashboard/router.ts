@@ -3,7 +3,16 @@ import { useEffect, useState } from 'preact/hooks';
 import { searchOf, type Query } from './api.ts';
 
 export type View =
-	'overview' | 'attention' | 'pages' | 'page' | 'hosts' | 'host' | 'crawlers' | 'freshness' | 'add' | 'invalidate';
+	| 'overview'
+	| 'attention'
+	| 'pages'
+	| 'page'
+	| 'hosts'
+	| 'host'
+	| 'crawlers'
+	| 'freshness'
+	| 'add'
+	| 'invalidate';
 export type Params = Record<string, string | undefined>;
 
 export interface ViewProps {

@@ -1,5 +1,6 @@
 // Runs the test files under the given folders or files, or all of them.
 import { availableParallelism } from 'node:os';
+import { join } from 'node:path';
 import { run } from 'node:test';
 import { spec } from 'node:test/reporters';
 import { parseArgs } from 'node:util';
@@ -21,6 +22,7 @@ const FIRST = [
 	'test/fast/',
 	'test/renderer/',
 ];
+const MODULE_CACHE = join(import.meta.dirname, 'module-cache.cjs');
 /** A file spends over half of its time waiting for a Harper's timers. */
 const CONCURRENCY = Math.min(2 * availableParallelism() + 1, 8);
 
@@ -49,7 +51,8 @@ const files = bundled(testFiles(targets));
 if (files.length === 0) throw new Error(`There is no test file in ${targets.join(', ')}`);
 
 // `node --test` would sort the files by name. Each file's process gets the flags of this one.
-if (!process.features.typescript) process.execArgv.push('--import=tsx');
+if (!process.features.typescript) process.execArgv.push(`--import=${import.meta.resolve('./typescript.js')}`);
+process.env.NODE_OPTIONS = `${process.env.NODE_OPTIONS ?? ''} --require ${JSON.stringify(MODULE_CACHE)}`;
 run({ files: files.toSorted((one, other) => placeOf(one) - placeOf(other)), concurrency: CONCURRENCY })
 	.on('test:fail', ({ todo }) => todo || (process.exitCode = 1))
 	.compose(new spec())

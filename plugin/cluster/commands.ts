@@ -27,7 +27,9 @@ interface CallHead {
 }
 
 type ReplyHead =
-	{ result: 'done'; value?: unknown } | { result: 'notOwner' } | { result: 'refused'; status: number; message: string };
+	| { result: 'done'; value?: unknown }
+	| { result: 'notOwner' }
+	| { result: 'refused'; status: number; message: string };
 
 const commands = new Map<string, Command<never, unknown>>();
 

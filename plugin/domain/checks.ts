@@ -10,7 +10,13 @@ import { ruleForKey } from './rules.ts';
 import { standingOf } from './standing.ts';
 
 export type RenderReason =
-	UncheckableReason | 'no-record' | 'requested' | 'invalidated' | 'changed' | 'troubled' | 'too-old';
+	| UncheckableReason
+	| 'no-record'
+	| 'requested'
+	| 'invalidated'
+	| 'changed'
+	| 'troubled'
+	| 'too-old';
 
 export function areChecksOn({ maxRenderAge, rules }: Options): boolean {
 	return maxRenderAge > 0 || rules.some((rule) => rule.maxRenderAge);

@@ -4,7 +4,14 @@ import { spreadAnchor } from './slots.ts';
 
 /** How a grant ended. `moved` is a permanent redirect. */
 export type Outcome =
-	'rendered' | 'unchanged' | 'redirected' | 'moved' | 'non-indexable' | 'failed' | 'expired' | 'released';
+	| 'rendered'
+	| 'unchanged'
+	| 'redirected'
+	| 'moved'
+	| 'non-indexable'
+	| 'failed'
+	| 'expired'
+	| 'released';
 
 /** Who gave a row its `effectiveInterval`. The row's own comes before its sitemap's. */
 export type IntervalSource = 'row' | 'sitemap';

@@ -35,7 +35,11 @@ if (options.serve) {
 		CORPUS_ONLY: options.only,
 		CORPUS_PROOFS: (options.proof ?? PROOFS).join(),
 	};
-	const args = ['--import=tsx', '--test-reporter=spec', join(import.meta.dirname, 'proofs/index.js')];
+	const args = [
+		`--import=${import.meta.resolve('../../scripts/typescript.js')}`,
+		'--test-reporter=spec',
+		join(import.meta.dirname, 'proofs/index.js'),
+	];
 	process.exitCode =
 		spawnSync(process.execPath, args, { env: { ...process.env, ...chosen }, stdio: 'inherit' }).status ?? 1;
 }

@@ -17,7 +17,7 @@ const run = async (cwd, command, ...args) => (await promisify(execFile)(command,
 
 /** To build from git npm installs every development package, and these, which no build reads, are most of them. */
 const TEST_PACKAGES =
-	/^(harperdb|miniflare|playwright-core|oxlint|prettier|c8|tsx|express|prerender-node|fast-check|react|vue|lit|@emotion)\b/;
+	/^(harperdb|miniflare|playwright-core|oxlint|oxfmt|c8|express|prerender-node|fast-check|react|vue|lit|@emotion)\b/;
 
 function withoutTestPackages(manifest) {
 	const { devDependencies, ...rest } = JSON.parse(manifest);

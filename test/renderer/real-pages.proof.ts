@@ -1,4 +1,4 @@
-// node --import=tsx test/renderer/real-pages.proof.ts FOLDER
+// node --import=./scripts/typescript.js test/renderer/real-pages.proof.ts FOLDER
 // Stores each .html.gz file under the folder, and sees that what was stored parses back to the same document.
 import assert from 'node:assert/strict';
 import { readdirSync, readFileSync } from 'node:fs';

@@ -1,4 +1,4 @@
-// node --import=tsx test/simulator/run.ts [--seeds 1000] [--from 1] [--processes 1] [--adaptive] [--trace]
+// node --import=./scripts/typescript.js test/simulator/run.ts [--seeds 1000] [--from 1] [--processes 1] [--adaptive] [--trace]
 import { fork } from 'node:child_process';
 import { once } from 'node:events';
 import { parseArgs } from 'node:util';

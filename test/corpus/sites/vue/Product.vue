@@ -19,9 +19,7 @@ watch(product, setProductHead);
 		<h1>{{ product.name }}</h1>
 		<img :src="product.image" :alt="product.name" width="240" height="160" />
 		<p>{{ product.description }}</p>
-		<p v-if="product.inStock">
-			<span class="price">{{ money(product.price) }}</span><button>Add to basket</button>
-		</p>
+		<p v-if="product.inStock"><span class="price">{{ money(product.price) }}</span><button>Add to basket</button></p>
 		<aside v-else class="sold-out">{{ SOLD_OUT }}</aside>
 		<h2>Reviews</h2>
 		<blockquote v-for="review in reviews" :key="review.id">{{ review.text }}</blockquote>

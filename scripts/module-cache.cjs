@@ -1,0 +1,48 @@
+// Preloaded into the tests' Harpers, which start some sixty times. Node 20 keeps no compiled code between processes.
+const { existsSync, readFileSync, renameSync, statSync, writeFileSync } = require('node:fs');
+const Module = require('node:module');
+const { dirname, join } = require('node:path');
+const { deserialize, serialize } = require('node:v8');
+const { Script } = require('node:vm');
+const { isMainThread, threadId } = require('node:worker_threads');
+
+const PACKAGES = join(__dirname, '../node_modules/');
+/** By then a Harper has run most of what its start needs, and V8 has compiled it. */
+const SAVE_AFTER_MS = 8000;
+
+/** Keeps where each of the packages' `require`s leads, and their compiled code. */
+function cacheModules() {
+	const installedAt = statSync(join(PACKAGES, '.installed')).mtimeMs;
+	const file = join(__dirname, `../.local/test/modules-${process.version}-${installedAt}-${isMainThread}`);
+	const isKept = existsSync(file);
+	const { paths, code } = isKept ? deserialize(readFileSync(file)) : { paths: new Map(), code: new Map() };
+	const scripts = new Map();
+	const [resolve, compile] = [Module._resolveFilename, Module.prototype._compile];
+
+	Module._resolveFilename = (request, parent, isMain, options) => {
+		if (options || !parent?.path?.startsWith(PACKAGES)) return resolve(request, parent, isMain, options);
+		const key = `${parent.path} ${request}`;
+		const path = paths.get(key) ?? resolve(request, parent, isMain);
+		if (path.startsWith(PACKAGES)) paths.set(key, path);
+		return path;
+	};
+	Module.prototype._compile = function (source, filename, format) {
+		// Code from a cache cannot call `import()`.
+		if (!filename.startsWith(PACKAGES) || /^#!|\bimport\(/.test(source) || format === 'module')
+			return compile.call(this, source, filename, format);
+		const script = new Script(Module.wrap(source), { filename, cachedData: code.get(filename) });
+		if (!isKept) scripts.set(filename, script);
+		const required = Object.assign((name) => this.require(name), Module.createRequire(filename));
+		return script.runInThisContext().call(this.exports, this.exports, required, this, filename, dirname(filename));
+	};
+
+	function save() {
+		for (const [filename, script] of scripts) code.set(filename, script.createCachedData());
+		const draft = `${file}-${process.pid}-${threadId}`;
+		writeFileSync(draft, serialize({ paths, code }));
+		renameSync(draft, file);
+	}
+	if (!isKept) setTimeout(save, SAVE_AFTER_MS).unref();
+}
+
+if (process.env.ROOTPATH && !process.env.HARPER_BIN) cacheModules();
