@@ -30,6 +30,7 @@ export class TabPool {
 	/** Tabs that are being cleared, or are clear. One that could not be cleared resolves to undefined. */
 	#idle: { device: Device; tab: Promise<Tab | undefined> }[] = [];
 	#current: Promise<Member>;
+	#isClosed = false;
 
 	/** Starts Chromium now, so that a broken one stops the command before it uses up any page's attempts. */
 	static async open(options: PoolOptions): Promise<TabPool> {
@@ -80,11 +81,13 @@ export class TabPool {
 	}
 
 	async close(): Promise<void> {
+		this.#isClosed = true;
 		await this.#current.catch(() => undefined);
 		await Promise.all([...this.#members.keys()].map((chromium) => chromium.close()));
 	}
 
 	async #launch(): Promise<Member> {
+		if (this.#isClosed) throw new Error('the renderer was closed');
 		const chromium = await Chromium.launch(this.#options);
 		const member = { chromium, pageCount: 0, openTabs: 0, isRetired: false, memoryCheckedAt: -Infinity };
 		this.#members.set(chromium, member);

@@ -39,6 +39,13 @@ describe('a browser in trouble', { ...NEEDS_LINUX, concurrency: 2 }, () => {
 		});
 	}
 
+	test('one that is closed during a render is not replaced', async (context) => {
+		const { renderer, started } = await openWatched(context, {});
+		const site = await serveFiles(context, { '/': () => renderer.close().then(() => shell('fill("Shoes")')) });
+		await assert.rejects(renderWith(renderer, site.origin), /the renderer was closed/);
+		assert.equal(started().length, 1);
+	});
+
 	test('one that swells is replaced between pages', async (context) => {
 		const { renderer, started } = await openWatched(context, { maxBrowserMemory: 1 });
 		const site = await serveFiles(context, { '/': shell('fill("Shoes")') });
