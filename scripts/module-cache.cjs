@@ -7,8 +7,8 @@ const { Script } = require('node:vm');
 const { isMainThread, threadId } = require('node:worker_threads');
 
 const PACKAGES = join(__dirname, '../node_modules/');
-/** By then a Harper has run most of what its start needs, and V8 has compiled it. */
-const SAVE_AFTER_MS = 8000;
+/** By then even a busy machine has started Harper, and V8 has compiled what that needs. */
+const SAVE_AFTER_MS = 25_000;
 
 /** Keeps where each of the packages' `require`s leads, and their compiled code. */
 function cacheModules() {

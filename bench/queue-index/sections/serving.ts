@@ -68,7 +68,8 @@ export async function measureServing(bench: Bench): Promise<Measurement[]> {
 			await harper.onAll('setCrawlerHistory', isOn);
 			return (await hits().finally(() => harper.onAll('setCrawlerHistory', true))).rate;
 		};
-		const [logged, unlogged] = await byTurns(plan.rounds, withHistory(true), withHistory(false));
+		// The difference is smaller than one round's scatter.
+		const [logged, unlogged] = await byTurns(plan.rounds ** 2, withHistory(true), withHistory(false));
 		await setCache(0.1);
 		const [uncached, handlerAgain] = await byTurns(plan.rounds, rateOf('uncached', hits), bare);
 		const p99 = async (): Promise<number> => (await hits(true)).p99Ms;
