@@ -1,4 +1,7 @@
-/** Keeps for the operator what would leave no other trace: a refused render, a soft 404, one with no row, or a last whole page. */
+/**
+ * Keeps for the operator what would leave no other trace: a refused render, a soft 404, the result of a page with no row,
+ * and the whole page that a partial one has replaced.
+ */
 import { messageOf } from '../../protocol/errors.ts';
 import { hashText } from '../../protocol/hash.ts';
 import type { RenderResult } from '../../protocol/results.ts';

@@ -9,15 +9,16 @@ const [FALSE, TRUE, NULL, DOUBLE, STOP] = [0xf4, 0xf5, 0xf6, 0xfb, 0xff];
 const [IN_ONE_BYTE, IN_FOUR_BYTES, NO_LENGTH] = [24, 26, 31];
 const [BINARY_TAG, ENVELOPE_TAG] = [22, 24];
 /** The tag, and the head of a byte string with a length of four bytes. */
-export const ENVELOPE_HEAD_BYTES = 7;
+const ENVELOPE_HEAD_BYTES = 7;
 
 /** The protocol's types call a binary field a string, as it is in JSON. */
 export function asBinary(bytes: Buffer): string {
 	return bytes as unknown as string;
 }
 
-export function lengthOfMessage(head: Buffer): number {
-	return ENVELOPE_HEAD_BYTES + head.readUInt32BE(ENVELOPE_HEAD_BYTES - 4);
+/** Of the message that these bytes begin with. While they are too few to tell, the least that it can be. */
+export function lengthOfMessage(bytes: Buffer): number {
+	return ENVELOPE_HEAD_BYTES + (bytes.length < ENVELOPE_HEAD_BYTES ? 0 : bytes.readUInt32BE(ENVELOPE_HEAD_BYTES - 4));
 }
 
 /** The parts of a message, of which each binary field is one, uncopied. As in JSON, a field that is undefined is left out. */

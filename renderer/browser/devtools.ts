@@ -2,7 +2,7 @@
 import { EventEmitter } from 'node:events';
 import type { Readable, Writable } from 'node:stream';
 import type { ProtocolMapping } from 'devtools-protocol/types/protocol-mapping.js';
-import { decode, encode, ENVELOPE_HEAD_BYTES, lengthOfMessage } from './cbor.ts';
+import { decode, encode, lengthOfMessage } from './cbor.ts';
 
 type Commands = ProtocolMapping.Commands;
 type Events = ProtocolMapping.Events;
@@ -43,14 +43,12 @@ export class DevToolsConnection {
 		EventEmitter.setMaxListeners(0, this.closed);
 		this.#output = output;
 		let chunks: Buffer[] = [];
-		let [length, wanted] = [0, ENVELOPE_HEAD_BYTES];
+		let [length, wanted] = [0, 0];
 		input.on('data', (chunk: Buffer) => {
 			chunks.push(chunk);
 			if ((length += chunk.length) < wanted) return;
 			let rest = chunks.length === 1 ? chunk : Buffer.concat(chunks);
-			while (
-				rest.length >= (wanted = rest.length < ENVELOPE_HEAD_BYTES ? ENVELOPE_HEAD_BYTES : lengthOfMessage(rest))
-			) {
+			while (rest.length >= (wanted = lengthOfMessage(rest))) {
 				this.#receive(decode(rest) as Message);
 				rest = rest.subarray(wanted);
 			}
