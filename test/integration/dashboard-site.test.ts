@@ -1,10 +1,9 @@
 import assert from 'node:assert/strict';
 import { describe, test } from 'node:test';
-import { QueueClient } from '../../client/index.ts';
 import { openRenderer } from '../../renderer/open-renderer.ts';
 import { BROWSER } from '../renderer/support.ts';
 import { serve, startWorker } from '../rendering/support.ts';
-import { crawl, TOKEN } from '../support/crawler.ts';
+import { crawl, postPage, TOKEN } from '../support/crawler.ts';
 import { NEEDS_CHROMIUM, useDashboard } from '../support/dashboard.ts';
 import { useHarper } from '../support/harper.ts';
 import { until } from '../support/wait.ts';
@@ -74,13 +73,8 @@ describe('the dashboard of a site that our browser worker renders', NEEDS_CHROMI
 		await worker.stop();
 		await harper.call('render_now', { url: `${origin}/kettle` });
 		const partial = [`GET ${origin}/api/price`];
-		const [{ id }] = await harper.claimAll(1);
 		const lacking = '<title>Kettle</title><h1>Kettle</h1><p>It has no price just now.</p>';
-		const client = new QueueClient({ url: harper.url, ...fleet });
-		await client.jobResult(
-			{ id, outcome: 'rendered', headers: { 'content-type': 'text/html' }, partial },
-			Buffer.from(lacking),
-		);
+		await postPage(harper, (await harper.claimAll(1))[0], lacking, { partial });
 		await page.frameLocator('[title="Preview of the last whole version"][sandbox=""]').getByText(price).waitFor();
 		await page.frameLocator('[title="Preview of the stored page"]').getByText('no price').waitFor();
 
@@ -97,10 +91,8 @@ describe('the dashboard of a site that our browser worker renders', NEEDS_CHROMI
 	});
 
 	test('any other role is refused the page and all that it reads', async (context) => {
-		const reads =
-			`risks attention accidents crawler_history crawler_log remaining page_report refused_page last_whole_page`.split(
-				' ',
-			);
+		const reads = 'risks attention accidents crawler_history crawler_log remaining'.split(' ');
+		reads.push('page_report', 'refused_page', 'last_whole_page');
 		for (const role of ['renderer', 'scraper', 'visitor']) {
 			const user = await harper.addUser(`a-${role}`, role);
 			const { sees } = await openTab(context, harper, '', { httpCredentials: user });
