@@ -1,19 +1,19 @@
-// Preloaded into the tests' Harpers, which start some sixty times. Node 20 keeps no compiled code between processes.
+// Node 20 keeps no compiled code between processes.
 const { existsSync, readFileSync, renameSync, statSync, writeFileSync } = require('node:fs');
 const Module = require('node:module');
 const { dirname, join } = require('node:path');
-const { deserialize, serialize } = require('node:v8');
+const { cachedDataVersionTag, deserialize, serialize } = require('node:v8');
 const { Script } = require('node:vm');
 const { isMainThread, threadId } = require('node:worker_threads');
 
 const PACKAGES = join(__dirname, '../node_modules/');
-/** By then even a busy machine has started Harper, and V8 has compiled what that needs. */
-const SAVE_AFTER_MS = 25_000;
+/** By then Harper has started, and V8 has compiled what that needs. The spread lets the first to save spare the others. */
+const SAVE_AFTER_MS = 20_000 * (1 + Math.random());
 
 /** Keeps where each of the packages' `require`s leads, and their compiled code. */
 function cacheModules() {
 	const installedAt = statSync(join(PACKAGES, '.installed')).mtimeMs;
-	const file = join(__dirname, `../.local/test/modules-${process.version}-${installedAt}-${isMainThread}`);
+	const file = join(__dirname, `../.local/test/modules-${cachedDataVersionTag()}-${installedAt}-${isMainThread}`);
 	const isKept = existsSync(file);
 	const { paths, code } = isKept ? deserialize(readFileSync(file)) : { paths: new Map(), code: new Map() };
 	const scripts = new Map();
@@ -37,6 +37,7 @@ function cacheModules() {
 	};
 
 	function save() {
+		if (existsSync(file)) return;
 		for (const [filename, script] of scripts) code.set(filename, script.createCachedData());
 		const draft = `${file}-${process.pid}-${threadId}`;
 		writeFileSync(draft, serialize({ paths, code }));
@@ -45,4 +46,4 @@ function cacheModules() {
 	if (!isKept) setTimeout(save, SAVE_AFTER_MS).unref();
 }
 
-if (process.env.ROOTPATH && !process.env.HARPER_BIN) cacheModules();
+exports.cacheModules = cacheModules;

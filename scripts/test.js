@@ -6,23 +6,24 @@ import { spec } from 'node:test/reporters';
 import { parseArgs } from 'node:util';
 import { testFiles } from './test-files.js';
 import { LANES, sharesHarper, writeLanes } from './test-lanes.js';
+import { V8_FLAGS } from './v8-flags.cjs';
 
 /** Each of these loads a whole folder in one process. Its tests need no Harper, browser or other server. */
 const BUNDLES = { 'test/fast/unit.ts': 'test/unit', 'test/fast/proofs.ts': 'test/simulator' };
 const FAST = [...Object.values(BUNDLES), 'test/threads', 'test/store/fake.test.ts'];
-/** The longest start first, so that none runs alone at the end. */
+/** Clusters cost the most while they wait, so they run beside what gives way to them. Then the longest start first. */
 const FIRST = [
 	'test/cluster/cluster',
 	'test/cluster/replicas',
+	'test/fast/',
 	LANES,
 	'test/package/',
 	'test/bench/command',
 	'test/cluster/',
 	'test/integration/',
-	'test/fast/',
 	'test/renderer/',
 ];
-const MODULE_CACHE = join(import.meta.dirname, 'module-cache.cjs');
+const QUICK_HARPER = join(import.meta.dirname, 'quick-harper.cjs');
 /** A file spends over half of its time waiting for a Harper's timers. */
 const CONCURRENCY = Math.min(2 * availableParallelism() + 1, 8);
 
@@ -51,8 +52,9 @@ const files = bundled(testFiles(targets));
 if (files.length === 0) throw new Error(`There is no test file in ${targets.join(', ')}`);
 
 // `node --test` would sort the files by name. Each file's process gets the flags of this one.
+process.execArgv.push(...V8_FLAGS);
 if (!process.features.typescript) process.execArgv.push(`--import=${import.meta.resolve('./typescript.js')}`);
-process.env.NODE_OPTIONS = `${process.env.NODE_OPTIONS ?? ''} --require ${JSON.stringify(MODULE_CACHE)}`;
+process.env.NODE_OPTIONS = `${process.env.NODE_OPTIONS ?? ''} --require ${JSON.stringify(QUICK_HARPER)}`;
 run({ files: files.toSorted((one, other) => placeOf(one) - placeOf(other)), concurrency: CONCURRENCY })
 	.on('test:fail', ({ todo }) => todo || (process.exitCode = 1))
 	.compose(new spec())

@@ -11,8 +11,8 @@ import { alone } from './ports.ts';
 const HARPER_SETTING = /^(ANALYTICS|APPLICATIONS|AUTHENTICATION|HTTP|LOGGING|MQTT|REPLICATION|STORAGE|THREADS)_/;
 
 /**
- * Fills a new root from one where the same Harper has installed itself, and has run no component. That saves the third of
- * a first start that goes into making keys.
+ * Fills a new root from one where the same Harper has installed itself, and has run no component. That saves making
+ * new keys.
  */
 export async function copyInstalledRoot(setup) {
 	if (existsSync(join(setup.root, 'home')) || Object.keys(process.env).some((name) => HARPER_SETTING.test(name)))
