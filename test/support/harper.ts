@@ -8,6 +8,7 @@ import { componentDirectory, HarperProcess } from '../../cli/serve/harper-proces
 import { stageOptions, stagePlugin } from '../../cli/serve/stage.ts';
 import { parseOptions } from '../../protocol/options.ts';
 import { isDeepStrictEqual } from 'node:util';
+import { exchange } from './exchange.ts';
 import { copyInstalledRoot } from './installed-root.ts';
 import { reservePorts } from './ports.ts';
 import { until } from './wait.ts';
@@ -37,6 +38,16 @@ function addModule(modulePath, root) {
 	const resources = join(componentDirectory(root), 'dist/resources');
 	cpSync(modulePath, join(resources, basename(modulePath)));
 	appendFileSync(join(resources, 'mounted.js'), `\nimport './${basename(modulePath)}';\n`);
+}
+
+function requestOf(body, { user = ADMIN, headers = {}, ...init } = {}) {
+	const isRaw = body === undefined || typeof body === 'string' || body instanceof Uint8Array;
+	return {
+		method: body === undefined ? 'GET' : 'POST',
+		headers: { connection: 'close', ...(user && { authorization: basicAuthorization(user) }), ...headers },
+		body: isRaw ? body : JSON.stringify(body),
+		...init,
+	};
 }
 
 /** A real Harper, `$HARPER_BIN` or the embedded one, with two threads and `authorizeLocal` off. */
@@ -99,40 +110,37 @@ export class TestHarper {
 	}
 
 	/** Each call has a connection of its own, so calls spread over Harper's threads. */
-	request(route, body, { user = ADMIN, headers = {}, ...init } = {}) {
-		const isRaw = body === undefined || typeof body === 'string' || body instanceof Uint8Array;
-		return fetch(`${this.url}/render_queue/${route}`, {
-			method: body === undefined ? 'GET' : 'POST',
-			headers: { connection: 'close', ...(user && { authorization: basicAuthorization(user) }), ...headers },
-			body: isRaw ? body : JSON.stringify(body),
-			signal: AbortSignal.timeout(ANSWER_TIMEOUT_MS),
-			...init,
-		});
+	request(route, body, init) {
+		const signal = AbortSignal.timeout(ANSWER_TIMEOUT_MS);
+		return fetch(`${this.url}/render_queue/${route}`, { signal, ...requestOf(body, init) });
+	}
+
+	/** As `request`, but cheaper, and with the whole answer as it was sent. */
+	exchange(route, body, init) {
+		return exchange(`${this.url}/render_queue/${route}`, { timeout: ANSWER_TIMEOUT_MS, ...requestOf(body, init) });
 	}
 
 	async call(route, body, init) {
-		const answer = await this.request(route, body, init);
-		const text = await answer.text();
-		assert.equal(answer.status, 200, `${route}: ${text}`);
+		const { status, text } = await this.exchange(route, body, init);
+		assert.equal(status, 200, `${route}: ${text}`);
 		return JSON.parse(text);
 	}
 
 	/** Asserts that a request is refused with this status and a matching error. */
 	async refuses(status, pattern, route, body, init) {
-		const answer = await this.request(route, body, init);
-		const text = await answer.text();
-		assert.equal(answer.status, status, `${route}: ${text}`);
-		assert.match(JSON.parse(text).error, pattern);
+		const answer = await this.exchange(route, body, init);
+		assert.equal(answer.status, status, `${route}: ${answer.text}`);
+		assert.match(JSON.parse(answer.text).error, pattern);
 	}
 
 	untilStatus(what, isMet) {
-		let status;
+		let answer;
 		return until(what, async () => {
-			const answer = await this.request('status').catch(() => undefined);
-			status = await answer?.json().catch(() => undefined);
-			return answer?.ok && status && isMet(status) && status;
+			answer = await this.exchange('status').catch(() => undefined);
+			const status = answer?.status === 200 && JSON.parse(answer.text);
+			return status && isMet(status) && status;
 		}).catch((error) => {
-			const seen = `Last status: ${JSON.stringify(status)}\n${this.process?.output.slice(-2000) ?? ''}`;
+			const seen = `Last status: ${answer?.text}\n${this.process?.output.slice(-2000) ?? ''}`;
 			throw new Error(`${error.message}\n${seen}`, { cause: error });
 		});
 	}
@@ -211,7 +219,7 @@ export class TestHarper {
 	}
 }
 
-/** The Harper that the suites of this process take turns on, since a start costs six seconds of processor time. */
+/** The Harper that the suites of this process take turns on, since a start costs seconds of processor time. */
 class SharedHarper extends TestHarper {
 	#isTaken = false;
 
