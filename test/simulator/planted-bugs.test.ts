@@ -25,7 +25,7 @@ const BUGS = [
 	{
 		name: 'an old read that overrules a newer one',
 		symptom: /^early grant/,
-		firstSeed: 21,
+		firstSeed: 51,
 		plant: (replace) => replace(ReadStamps, 'isOvertaken', () => () => false),
 	},
 	{
@@ -36,7 +36,7 @@ const BUGS = [
 	{
 		name: 'leases that never reach the disk',
 		symptom: /^lease lost/,
-		firstSeed: 15,
+		firstSeed: 18,
 		plant: (replace) => replace(Journal, 'flush', () => async () => {}),
 	},
 	{
@@ -53,20 +53,20 @@ const BUGS = [
 	{
 		name: 'render-now rows that go first however often they fail',
 		symptom: /^never rendered/,
-		firstSeed: 11,
+		firstSeed: 12,
 		plant: (replace) => replace(Ration, 'endRun', () => () => {}),
 	},
 	{
 		name: 'render-now rows that may fill memory',
 		symptom: /^never rendered/,
-		firstSeed: 10,
+		firstSeed: 14,
 		plant: (replace) =>
 			replace(ReadySet, 'makeReady', (set, makeReady) => (entry) => (makeReady(entry), set.urgentCounts.fill(0))),
 	},
 	{
 		name: 'junk that counts against its host',
 		symptom: /^host shut/,
-		firstSeed: 9,
+		firstSeed: 10,
 		plant: (replace) =>
 			replace(
 				CircuitBreaker,
@@ -90,7 +90,7 @@ const BUGS = [
 	{
 		name: 'a result that is accepted though its page could not be written',
 		symptom: /^page lost: .* is marked as rendered/,
-		firstSeed: 10,
+		firstSeed: 43,
 		plant: (replace) => plantInPages(replace, ({ write }) => ({ write: (...page) => write(...page).catch(() => {}) })),
 	},
 	{
@@ -109,14 +109,14 @@ const BUGS = [
 	{
 		name: 'a check that is taken for a full render',
 		symptom: /^render skipped: .* is past maxRenderAge/,
-		firstSeed: 29,
+		firstSeed: 40,
 		options: { maxRenderAge: '3s', defaultInterval: '2s', serving: null },
 		plant: (replace) => plantInHeads(replace, ({ confirmedAt }) => ({ grantedAt: confirmedAt })),
 	},
 	{
 		name: 'a guard that gives way at once',
 		symptom: /^page lost: .* first suspect render/,
-		firstSeed: 76,
+		firstSeed: 88,
 		plant: (replace) => plantInHeads(replace, () => ({ guardedUntil: 0 })),
 	},
 	{
