@@ -7,7 +7,7 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { takeFirstCopy } from '../../cli/serve/first-copy.ts';
 import { componentDirectory } from '../../cli/serve/harper-process.ts';
-import { joinCluster } from '../../cli/serve/join.ts';
+import { joinCluster, readConnections } from '../../cli/serve/join.ts';
 import { stagePlugin } from '../../cli/serve/stage.ts';
 import { stagePluginWith, TestHarper } from '../support/harper.ts';
 import { reservePorts } from '../support/ports.ts';
@@ -22,6 +22,16 @@ const FAILING_WRITES = join(import.meta.dirname, 'failing-writes-component.js');
 /** As `until`, for a probe that asks much of every node, and so would slow what it waits for. */
 export function untilSettled(what, probe, limitMs) {
 	return until(what, async () => (await probe()) || sleep(300), limitMs);
+}
+
+/** What a node makes of its peers, which of Harper's connections to them are down, and the end of its output. */
+async function describe(node) {
+	const { fleet, ranked } = await node.call('status').catch((error) => ({ fleet: error.message }));
+	const connections = (await readConnections(node.process)).map(({ name, database_sockets: sockets = [] }) => ({
+		name,
+		down: sockets.filter(({ connected }) => !connected).map(({ database }) => database),
+	}));
+	return `${node.host}: ${JSON.stringify({ fleet, ranked, connections })}\n${node.process.output.slice(-2000)}`;
 }
 
 /** Real Harpers on 127.0.0.x that replicate through proxies, so that a test can cut one off. */
@@ -123,7 +133,7 @@ export class Fleet {
 			`${expected} to be the owners`,
 			async () => (await Promise.all(nodes.map(agrees))).every(Boolean),
 			180_000,
-		);
+		).catch(async (error) => assert.fail(`${error.message}\n${(await Promise.all(nodes.map(describe))).join('\n')}`));
 	}
 
 	partition(node) {
