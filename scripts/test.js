@@ -11,10 +11,9 @@ import { V8_FLAGS } from './v8-flags.cjs';
 /** Each of these loads a whole folder in one process. Its tests need no Harper, browser or other server. */
 const BUNDLES = { 'test/fast/unit.ts': 'test/unit', 'test/fast/proofs.ts': 'test/simulator' };
 const FAST = [...Object.values(BUNDLES), 'test/threads', 'test/store/fake.test.ts'];
-/** Clusters cost the most while they wait, so they run beside what gives way to them. Then the longest start first. */
+/** The longest start first, so that none runs alone at the end. */
 const FIRST = [
 	'test/cluster/cluster',
-	'test/cluster/replicas',
 	'test/fast/',
 	LANES,
 	'test/package/',
@@ -23,6 +22,9 @@ const FIRST = [
 	'test/integration/',
 	'test/renderer/',
 ];
+/** It takes the first place that comes free. Beside the other large cluster, both would wait for longer, which costs them dearly. */
+const SECOND_CLUSTER = 'test/cluster/replicas.test.ts';
+const PRIORITY = join(import.meta.dirname, 'test-priority.cjs');
 const QUICK_HARPER = join(import.meta.dirname, 'quick-harper.cjs');
 /** A file spends over half of its time waiting for a Harper's timers. */
 const CONCURRENCY = Math.min(2 * availableParallelism() + 1, 8);
@@ -42,6 +44,14 @@ function placeOf(path) {
 	return place === -1 ? FIRST.length : place;
 }
 
+/** @param {string[]} paths */
+function inOrder(paths) {
+	const others = paths
+		.filter((path) => path !== SECOND_CLUSTER)
+		.toSorted((one, other) => placeOf(one) - placeOf(other));
+	return paths.includes(SECOND_CLUSTER) ? others.toSpliced(CONCURRENCY, 0, SECOND_CLUSTER) : others;
+}
+
 const { values, positionals } = parseArgs({
 	options: { fast: { type: 'boolean' } },
 	allowPositionals: true,
@@ -52,10 +62,10 @@ const files = bundled(testFiles(targets));
 if (files.length === 0) throw new Error(`There is no test file in ${targets.join(', ')}`);
 
 // `node --test` would sort the files by name. Each file's process gets the flags of this one.
-process.execArgv.push(...V8_FLAGS);
+process.execArgv.push(...V8_FLAGS, `--require=${PRIORITY}`);
 if (!process.features.typescript) process.execArgv.push(`--import=${import.meta.resolve('./typescript.js')}`);
 process.env.NODE_OPTIONS = `${process.env.NODE_OPTIONS ?? ''} --require ${JSON.stringify(QUICK_HARPER)}`;
-run({ files: files.toSorted((one, other) => placeOf(one) - placeOf(other)), concurrency: CONCURRENCY })
+run({ files: inOrder(files), concurrency: CONCURRENCY })
 	.on('test:fail', ({ todo }) => todo || (process.exitCode = 1))
 	.compose(new spec())
 	.pipe(process.stdout);

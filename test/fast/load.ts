@@ -1,13 +1,10 @@
 import asyncHooks from 'node:async_hooks';
-import { constants, setPriority } from 'node:os';
 import { setImmediate } from 'node:timers/promises';
 import { pathToFileURL } from 'node:url';
 import { testFiles } from '../../scripts/test-files.js';
 
 /** Runs the test files in this process, since a process for each would spend a second on loading the plugin. */
 export async function loadTests(...targets) {
-	// They only compute, so they give way to real Harpers, which cost processor time even while they wait.
-	setPriority(constants.priority.PRIORITY_BELOW_NORMAL);
 	// node:test follows every promise, to learn which suite declares a test. Once all are declared, that only costs time.
 	const { createHook } = asyncHooks;
 	const hooks = [];
