@@ -54,11 +54,9 @@ describe('stored pages on a real Harper', () => {
 
 	/** Not through `fetch`, which would decode the answer. */
 	async function page(name, headers = {}, query = {}) {
-		const url = `${harper.url}/render_queue/page?${new URLSearchParams({ url: urlOf(name), ...query })}`;
-		const asked = get(url, { agent: false, headers: { authorization: basicAuthorization(ADMIN), ...headers } });
-		const [answer] = await once(asked, 'response');
-		const body = await buffer(answer);
-		return { status: answer.statusCode, headers: answer.headers, body, text: String(body) };
+		const route = `page?${new URLSearchParams({ url: urlOf(name), ...query })}`;
+		const answer = await harper.exchange(route, undefined, { headers });
+		return { ...answer, body: answer.bytes };
 	}
 
 	test('a page is served as it came, sandboxed, with only the listed headers', async () => {

@@ -1,18 +1,13 @@
 import { request } from 'node:http';
+import { buffer } from 'node:stream/consumers';
 
 /** One request on a connection of its own. It costs a fraction of a `fetch`, and decodes nothing. */
-export function exchange(url, { body, ...options }) {
-	return new Promise((resolve, reject) => {
-		function onAnswer(answer) {
-			const chunks = [];
-			answer.on('data', (chunk) => chunks.push(chunk)).on('error', reject);
-			answer.on('end', () => {
-				const bytes = Buffer.concat(chunks);
-				resolve({ status: answer.statusCode, headers: answer.headers, bytes, text: bytes.toString() });
-			});
-		}
-		const asked = request(url, { agent: false, ...options }, onAnswer);
-		asked.on('timeout', () => asked.destroy(new Error(`${url} did not answer`)));
-		asked.on('error', reject).end(body);
+export async function exchange(url, { body, ...options }) {
+	const answer = await new Promise((resolve, reject) => {
+		request(url, { agent: false, ...options }, resolve)
+			.on('error', reject)
+			.end(body);
 	});
+	const bytes = await buffer(answer);
+	return { status: answer.statusCode, headers: answer.headers, bytes, text: bytes.toString() };
 }

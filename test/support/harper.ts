@@ -46,6 +46,7 @@ function requestOf(body, { user = ADMIN, headers = {}, ...init } = {}) {
 		method: body === undefined ? 'GET' : 'POST',
 		headers: { connection: 'close', ...(user && { authorization: basicAuthorization(user) }), ...headers },
 		body: isRaw ? body : JSON.stringify(body),
+		signal: AbortSignal.timeout(ANSWER_TIMEOUT_MS),
 		...init,
 	};
 }
@@ -111,13 +112,12 @@ export class TestHarper {
 
 	/** Each call has a connection of its own, so calls spread over Harper's threads. */
 	request(route, body, init) {
-		const signal = AbortSignal.timeout(ANSWER_TIMEOUT_MS);
-		return fetch(`${this.url}/render_queue/${route}`, { signal, ...requestOf(body, init) });
+		return fetch(`${this.url}/render_queue/${route}`, requestOf(body, init));
 	}
 
 	/** As `request`, but cheaper, and with the whole answer as it was sent. */
 	exchange(route, body, init) {
-		return exchange(`${this.url}/render_queue/${route}`, { timeout: ANSWER_TIMEOUT_MS, ...requestOf(body, init) });
+		return exchange(`${this.url}/render_queue/${route}`, requestOf(body, init));
 	}
 
 	async call(route, body, init) {
