@@ -8,10 +8,10 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { takeFirstCopy } from '../../cli/serve/first-copy.ts';
 import { componentDirectory } from '../../cli/serve/harper-process.ts';
 import { joinCluster, readConnections } from '../../cli/serve/join.ts';
-import { stagePlugin } from '../../cli/serve/stage.ts';
-import { stagePluginWith, TestHarper } from '../support/harper.ts';
+import { TestHarper } from '../support/harper.ts';
 import { reservePorts } from '../support/ports.ts';
 import { buildRelease } from '../support/release.ts';
+import { stageForTest } from '../support/stage.ts';
 import { until } from '../support/wait.ts';
 
 /** Open-source Harper 5 has no replication. */
@@ -47,17 +47,16 @@ export class Fleet {
 		this.options = options;
 	}
 
-	async #spawn(extras, beforeStart = () => {}) {
+	async #spawn(extras, stage = (node) => stageForTest(node.root, this.options, [FAILING_WRITES])) {
 		const host = `127.0.0.${this.nodes.length + 2}`;
-		const stage = (root) => stagePluginWith(FAILING_WRITES, root, this.options);
-		const node = new TestHarper({ host, options: this.options, extras, stage });
+		const node = new TestHarper({ host, options: this.options, extras, stage: () => {} });
 		this.nodes.push(node);
 		const proxy = createServer((inbound) => this.#relay(inbound, node)).listen(0, host);
 		this.#proxies.push(proxy);
 		await once(proxy, 'listening');
 		node.ports = await reservePorts(host);
 		extras.replicationUrl = `ws://${host}:${proxy.address().port}`;
-		await beforeStart(node);
+		await stage(node);
 		await node.spawn();
 		await node.process.whenServing();
 		return node;
@@ -78,7 +77,7 @@ export class Fleet {
 	/** With `commit`, the nodes run that past release. */
 	async start(count, commit) {
 		const release = commit && (await import(join(buildRelease(commit), 'dist/cli/serve/stage.js')));
-		const stageRelease = (node) => release?.stagePlugin(componentDirectory(node.root), this.options);
+		const stageRelease = release && ((node) => release.stagePlugin(componentDirectory(node.root), this.options));
 		const nodes = await Promise.all(
 			Array.from({ length: count }, (_, index) => this.#spawn(index > 0 ? { join: '' } : {}, stageRelease)),
 		);
@@ -94,7 +93,7 @@ export class Fleet {
 	addNode() {
 		return this.#spawn({ join: this.nodes[0].process.operationsUrl }, async (node) => {
 			await takeFirstCopy(node.setup);
-			stagePlugin(componentDirectory(node.root), this.options);
+			stageForTest(node.root, this.options);
 		});
 	}
 
@@ -104,7 +103,7 @@ export class Fleet {
 		const isDrained = ({ fleet }) => fleet.find(({ hostname }) => hostname === node.host).state === 'drained';
 		await untilSettled('the drain', async () => isDrained(await node.call('status')), 120_000);
 		await node.process.stop();
-		stagePlugin(componentDirectory(node.root), this.options);
+		stageForTest(node.root, this.options);
 		await node.spawn();
 		await node.process.whenServing();
 		await this.untilOwners(this.nodes);

@@ -5,8 +5,9 @@ import { join } from 'node:path';
 import { after, before, describe, test } from 'node:test';
 import { QueueClient } from '../../client/index.ts';
 import { KEPT_MS } from '../../plugin/harper/trimming.ts';
-import { ADMIN, scratchFolder, stagePluginWith, TestHarper } from '../support/harper.ts';
+import { ADMIN, scratchFolder, TestHarper } from '../support/harper.ts';
 import { HOUR, keyOf, range, urlOf } from '../support/rig.ts';
+import { stageForTest } from '../support/stage.ts';
 import { until } from '../support/wait.ts';
 
 test('every database of the schema is trimmed', () => {
@@ -16,7 +17,7 @@ test('every database of the schema is trimmed', () => {
 
 describe("Harper's logs", () => {
 	const root = scratchFolder();
-	const stage = () => stagePluginWith(join(import.meta.dirname, 'log-component.js'), root, { guardPages: false });
+	const stage = () => stageForTest(root, { guardPages: false }, [join(import.meta.dirname, 'log-component.js')]);
 	const harper = new TestHarper({ root, stage, threads: 1 });
 	const blobFolder = join(root, 'blobs/render_pages/0');
 	const ask = async (question) => (await fetch(`${harper.url}/logs/${question}`)).json();

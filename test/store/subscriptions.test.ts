@@ -1,10 +1,11 @@
 import assert from 'node:assert/strict';
 import { join } from 'node:path';
 import { describe, test } from 'node:test';
-import { stagePluginWith, useHarper } from '../support/harper.ts';
+import { useHarper } from '../support/harper.ts';
 import { HOUR, keyOf } from '../support/rig.ts';
+import { stageForTest } from '../support/stage.ts';
 
-const stage = (root) => stagePluginWith(join(import.meta.dirname, 'subscriptions-component.js'), root);
+const stage = (root) => stageForTest(root, {}, [join(import.meta.dirname, 'subscriptions-component.js')]);
 
 describe('a subscription that Harper ends is reopened', () => {
 	// With one thread, each request reaches the thread that holds the subscription.

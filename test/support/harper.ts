@@ -1,22 +1,26 @@
 import assert from 'node:assert/strict';
-import { appendFileSync, cpSync, mkdirSync, mkdtempSync, rmSync } from 'node:fs';
-import { basename, join } from 'node:path';
+import { mkdirSync, mkdtempSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
 import { after, before } from 'node:test';
 import { PACKAGE_DIRECTORY } from '../../cli/package-directory.ts';
 import { basicAuthorization } from '../../cli/serve/credentials.ts';
 import { componentDirectory, HarperProcess } from '../../cli/serve/harper-process.ts';
-import { stageOptions, stagePlugin } from '../../cli/serve/stage.ts';
+import { stageOptions } from '../../cli/serve/stage.ts';
 import { parseOptions } from '../../protocol/options.ts';
 import { isDeepStrictEqual } from 'node:util';
 import { exchange } from './exchange.ts';
 import { copyInstalledRoot } from './installed-root.ts';
 import { reservePorts } from './ports.ts';
+import { stageForTest } from './stage.ts';
 import { until } from './wait.ts';
 
 // Harper would run far slower under coverage, for a staged copy that the report cannot use.
 delete process.env.NODE_V8_COVERAGE;
 
 const ANSWER_TIMEOUT_MS = 90_000;
+const SHARED_MODULES = ['renewal-component.js', 'feed-component.js', '../store/component.js', 'store-suite.ts'].map(
+	(path) => join(import.meta.dirname, path),
+);
 
 export const ADMIN = { username: 'admin', password: 'test-password' };
 export const SCHEDULE = { database: 'render_schedule', table: 'RenderSchedule' };
@@ -26,18 +30,6 @@ export function scratchFolder() {
 	const parent = join(PACKAGE_DIRECTORY, '.local/test');
 	mkdirSync(parent, { recursive: true });
 	return mkdtempSync(join(parent, 'run-'));
-}
-
-/** Stages the plugin with one more module, which is loaded after the plugin's own. */
-export function stagePluginWith(modulePath, root, options = {}) {
-	stagePlugin(componentDirectory(root), options);
-	addModule(modulePath, root);
-}
-
-function addModule(modulePath, root) {
-	const resources = join(componentDirectory(root), 'dist/resources');
-	cpSync(modulePath, join(resources, basename(modulePath)));
-	appendFileSync(join(resources, 'mounted.js'), `\nimport './${basename(modulePath)}';\n`);
 }
 
 function requestOf(body, { user = ADMIN, headers = {}, ...init } = {}) {
@@ -57,7 +49,7 @@ export class TestHarper {
 	constructor({ options = {}, threads = 2, host = '127.0.0.1', root = scratchFolder(), stage, extras } = {}) {
 		Object.assign(this, { options, threads, host, root, extras });
 		if (stage) stage(root);
-		else stagePlugin(componentDirectory(root), options);
+		else stageForTest(root, options);
 	}
 
 	get setup() {
@@ -233,16 +225,8 @@ class SharedHarper extends TestHarper {
 		Object.assign(this, { options, optionsInForce: options });
 		if (this.process && (await Promise.race([this.process.exited, 'running'])) === 'running') return this.#renew();
 		await this.destroy();
-		this.#stage();
+		stageForTest(this.root, options, SHARED_MODULES);
 		await this.start();
-	}
-
-	#stage() {
-		const { dirname: here } = import.meta;
-		stagePluginWith(join(here, 'renewal-component.js'), this.root, this.options);
-		addModule(join(here, 'feed-component.js'), this.root);
-		addModule(join(here, '../store/component.js'), this.root);
-		cpSync(join(here, 'store-suite.ts'), join(componentDirectory(this.root), 'dist/resources/store-suite.js'));
 	}
 
 	async giveBack() {
