@@ -12,7 +12,7 @@ import { parseTrace, readTrace } from '../../bench/queue-index/cadence/trace.ts'
 import { PACKAGE_DIRECTORY } from '../../cli/package-directory.ts';
 import { scratchFolder } from '../support/harper.ts';
 import { seededRandom } from '../support/random.ts';
-import { DAY, range } from '../support/rig.ts';
+import { DAY, range } from '../support/samples.ts';
 
 const FIRST_SECOND = 1_700_000_000;
 const lineOf = (name, day) => `${name}\t${FIRST_SECOND + Math.round(day * 86_400)}`;

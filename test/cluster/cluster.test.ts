@@ -8,7 +8,7 @@ import { minuteOf } from '../../plugin/domain/slots.ts';
 import { crawl, htmlOf, postPage, TOKEN } from '../support/crawler.ts';
 import { NEEDS_CHROMIUM, useDashboard } from '../support/dashboard.ts';
 import { proofSize } from '../support/proof-size.ts';
-import { HOUR, keyOf, MINUTE, range, urlOf } from '../support/rig.ts';
+import { HOUR, keyOf, MINUTE, range, urlOf } from '../support/samples.ts';
 import { urlset, useSite } from '../support/sitemaps.ts';
 import { until } from '../support/wait.ts';
 import { failWrites, Fleet, Renderers, skip, skipBacklog, untilSettled } from './fleet.ts';

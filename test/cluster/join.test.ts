@@ -8,7 +8,7 @@ import { runOperation } from '../../cli/serve/harper-process.ts';
 import { TIMEOUT_MS } from '../../plugin/cluster/peer-rpc.ts';
 import { ADMIN } from '../support/harper.ts';
 import { reservePorts } from '../support/ports.ts';
-import { range, urlOf } from '../support/rig.ts';
+import { range, urlOf } from '../support/samples.ts';
 import { Fleet, skip } from './fleet.ts';
 
 async function envelopesAt(operationsUrl) {

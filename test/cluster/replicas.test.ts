@@ -9,7 +9,7 @@ import { crawl, htmlOf, postPage, TOKEN } from '../support/crawler.ts';
 import { DeployedSite, workThrough, workUntilDone } from '../support/deployed-site.ts';
 import { ADMIN } from '../support/harper.ts';
 import { apiOf, checkAll, renderWithInputs } from '../support/inputs.ts';
-import { DAY, keyOf, nameOf, range, urlOf } from '../support/rig.ts';
+import { DAY, keyOf, nameOf, range, urlOf } from '../support/samples.ts';
 import { until } from '../support/wait.ts';
 import { Fleet, skip, untilSettled } from './fleet.ts';
 

@@ -8,7 +8,7 @@ import { slotAfter } from '../../plugin/domain/slots.ts';
 import { cli } from '../rendering/support.ts';
 import { crawl, htmlOf, postPage, TOKEN } from '../support/crawler.ts';
 import { useHarper } from '../support/harper.ts';
-import { HOUR, keyOf, MINUTE, range, SECOND, urlOf } from '../support/rig.ts';
+import { HOUR, keyOf, MINUTE, range, SECOND, urlOf } from '../support/samples.ts';
 import { until } from '../support/wait.ts';
 
 const CONFIGURED_MS = 2 * SECOND;

@@ -6,7 +6,7 @@ import { componentDirectory } from '../../cli/serve/harper-process.ts';
 import { stagePlugin } from '../../cli/serve/stage.ts';
 import { QueueClient } from '../../client/index.ts';
 import { ADMIN, useHarper } from '../support/harper.ts';
-import { range, urlOf } from '../support/rig.ts';
+import { range, urlOf } from '../support/samples.ts';
 
 test('every table of the schema is audited', () => {
 	const folder = join(import.meta.dirname, '../../schema');

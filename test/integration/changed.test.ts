@@ -5,7 +5,7 @@ import { filledText, serveFiles, shell } from '../renderer/support.ts';
 import { cli, NEEDS_CHROMIUM, OFFLINE } from '../rendering/support.ts';
 import { crawl, TOKEN } from '../support/crawler.ts';
 import { ADMIN, useHarper } from '../support/harper.ts';
-import { nameOf, urlOf } from '../support/rig.ts';
+import { nameOf, urlOf } from '../support/samples.ts';
 import { until } from '../support/wait.ts';
 import { apiOf, checkAll, renderWithInputs } from '../support/inputs.ts';
 

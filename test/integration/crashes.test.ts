@@ -6,7 +6,7 @@ import { parseJobId } from '../../plugin/domain/job-id.ts';
 import { replayJournal } from '../../plugin/sync/journal.ts';
 import { ADMIN, useHarper } from '../support/harper.ts';
 import { proofSize } from '../support/proof-size.ts';
-import { HOUR, range, SECOND, urlOf } from '../support/rig.ts';
+import { HOUR, range, SECOND, urlOf } from '../support/samples.ts';
 import { until } from '../support/wait.ts';
 
 const ROUNDS = proofSize(1, 100);

@@ -4,7 +4,7 @@ import { startWorker } from '../rendering/support.ts';
 import { htmlOf } from '../support/crawler.ts';
 import { NEEDS_CHROMIUM, useDashboard } from '../support/dashboard.ts';
 import { ADMIN, useHarper } from '../support/harper.ts';
-import { DAY, range, urlOf } from '../support/rig.ts';
+import { DAY, range, urlOf } from '../support/samples.ts';
 
 describe('the first screen of a node whose worker is well', NEEDS_CHROMIUM, () => {
 	const harper = useHarper();

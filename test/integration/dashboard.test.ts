@@ -8,7 +8,7 @@ import { crawl, htmlOf, postPage, TOKEN } from '../support/crawler.ts';
 import { NEEDS_CHROMIUM, useDashboard } from '../support/dashboard.ts';
 import { DeployedSite, workThrough } from '../support/deployed-site.ts';
 import { ADMIN, useHarper } from '../support/harper.ts';
-import { DAY, HOUR, keyOf, range, urlOf } from '../support/rig.ts';
+import { DAY, HOUR, keyOf, range, urlOf } from '../support/samples.ts';
 import { until } from '../support/wait.ts';
 
 const MARKUP = '<img src=x onerror=alert(1)>';

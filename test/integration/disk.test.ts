@@ -7,7 +7,7 @@ import { after, before, test } from 'node:test';
 import { splitCacheKey } from '../../protocol/cache-key.ts';
 import { crawl, htmlOf, postPage, TOKEN } from '../support/crawler.ts';
 import { scratchFolder, TestHarper } from '../support/harper.ts';
-import { DAY, keyOf, range, urlOf } from '../support/rig.ts';
+import { DAY, keyOf, range, urlOf } from '../support/samples.ts';
 import { until } from '../support/wait.ts';
 
 const folder = scratchFolder();

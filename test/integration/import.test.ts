@@ -6,7 +6,7 @@ import { gzipSync } from 'node:zlib';
 import { QueueClient } from '../../client/index.ts';
 import { normalizeRow } from '../../plugin/domain/row.ts';
 import { ADMIN, useHarper } from '../support/harper.ts';
-import { DAY, HOUR, keyOf, nameOf, range, urlOf } from '../support/rig.ts';
+import { DAY, HOUR, keyOf, nameOf, range, urlOf } from '../support/samples.ts';
 import { indexOf, redirectTo, runCommand, urlset, useSite } from '../support/sitemaps.ts';
 import { until } from '../support/wait.ts';
 

@@ -9,7 +9,7 @@ import { COUNTED_AT_ONCE } from '../../plugin/status/indexed-counts.ts';
 import { cli } from '../rendering/support.ts';
 import { ADMIN, useHarper } from '../support/harper.ts';
 import { findProgram } from '../support/programs.ts';
-import { HOUR, keyOf, range, urlOf } from '../support/rig.ts';
+import { HOUR, keyOf, range, urlOf } from '../support/samples.ts';
 import { until } from '../support/wait.ts';
 
 const promtool = findProgram('promtool');

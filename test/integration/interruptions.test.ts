@@ -7,7 +7,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { basicAuthorization } from '../../cli/serve/credentials.ts';
 import { ADMIN, useHarper } from '../support/harper.ts';
 import { proofSize } from '../support/proof-size.ts';
-import { HOUR, range, urlOf } from '../support/rig.ts';
+import { HOUR, range, urlOf } from '../support/samples.ts';
 import { until } from '../support/wait.ts';
 
 /** Longer than any thread may be silent. */

@@ -7,7 +7,7 @@ import { splitCacheKey } from '../../protocol/cache-key.ts';
 import { crawl, htmlOf, postPage, TOKEN } from '../support/crawler.ts';
 import { ADMIN, useHarper } from '../support/harper.ts';
 import { proofSize } from '../support/proof-size.ts';
-import { keyOf, MINUTE, range, urlOf } from '../support/rig.ts';
+import { keyOf, MINUTE, range, urlOf } from '../support/samples.ts';
 import { until } from '../support/wait.ts';
 
 const serving = { hosts: ['*.test'], tokens: [TOKEN] };

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { beforeEach, describe, test } from 'node:test';
 import { MAX_WAITING_CLAIMS_PER_THREAD } from '../../protocol/limits.ts';
 import { useHarper } from '../support/harper.ts';
-import { DAY, HOUR, keyOf, MINUTE, nameOf, range, SECOND, urlOf } from '../support/rig.ts';
+import { DAY, HOUR, keyOf, MINUTE, nameOf, range, SECOND, urlOf } from '../support/samples.ts';
 import { until } from '../support/wait.ts';
 
 const READY_CAPACITY = 100;

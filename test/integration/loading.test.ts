@@ -9,7 +9,7 @@ import { stagePlugin } from '../../cli/serve/stage.ts';
 import { ADMIN, TestHarper, useHarper } from '../support/harper.ts';
 import { reservePorts } from '../support/ports.ts';
 import { assertMainJobRuns, writeHostConfig } from '../support/host.ts';
-import { keyOf, range, urlOf } from '../support/rig.ts';
+import { keyOf, range, urlOf } from '../support/samples.ts';
 import { until } from '../support/wait.ts';
 
 describe('loading', () => {

@@ -6,7 +6,7 @@ import { after, before, describe, test } from 'node:test';
 import { QueueClient } from '../../client/index.ts';
 import { KEPT_MS } from '../../plugin/harper/trimming.ts';
 import { ADMIN, scratchFolder, TestHarper } from '../support/harper.ts';
-import { HOUR, keyOf, range, urlOf } from '../support/rig.ts';
+import { HOUR, keyOf, range, urlOf } from '../support/samples.ts';
 import { stageForTest } from '../support/stage.ts';
 import { until } from '../support/wait.ts';
 

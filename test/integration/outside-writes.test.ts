@@ -5,7 +5,7 @@ import { batchesOf } from '../../protocol/batches.ts';
 import { parseJobId } from '../../plugin/domain/job-id.ts';
 import { SCHEDULE, useHarper } from '../support/harper.ts';
 import { proofSize } from '../support/proof-size.ts';
-import { range, urlOf } from '../support/rig.ts';
+import { range, urlOf } from '../support/samples.ts';
 
 const ROWS = proofSize(400, 1200);
 const ROWS_PER_RACE = 50;

@@ -3,7 +3,7 @@ import { before, beforeEach, describe, test } from 'node:test';
 import { QueueClient } from '../../client/index.ts';
 import { ADMIN, useHarper } from '../support/harper.ts';
 import { apiOf, renderWithInputs } from '../support/inputs.ts';
-import { DAY, HOUR, keyOf, nameOf, range, urlOf } from '../support/rig.ts';
+import { DAY, HOUR, keyOf, nameOf, range, urlOf } from '../support/samples.ts';
 import { runCommand } from '../support/sitemaps.ts';
 import { until } from '../support/wait.ts';
 

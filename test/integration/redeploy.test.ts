@@ -8,7 +8,7 @@ import { PACKAGE_DIRECTORY } from '../../cli/package-directory.ts';
 import { stageOptions, stagePlugin } from '../../cli/serve/stage.ts';
 import { useHarper } from '../support/harper.ts';
 import { assertMainJobRuns } from '../support/host.ts';
-import { range, urlOf } from '../support/rig.ts';
+import { range, urlOf } from '../support/samples.ts';
 
 const run = async (cwd, command, ...args) => (await promisify(execFile)(command, args, { cwd })).stdout.trim();
 

@@ -4,7 +4,7 @@ import { connectAsync } from 'mqtt';
 import { MAX_BODY_BYTES, MAX_KEY_BYTES } from '../../protocol/limits.ts';
 import { minuteOf } from '../../plugin/domain/slots.ts';
 import { useHarper } from '../support/harper.ts';
-import { HOUR, keyOf, MINUTE, range, urlOf } from '../support/rig.ts';
+import { HOUR, keyOf, MINUTE, range, urlOf } from '../support/samples.ts';
 import { until } from '../support/wait.ts';
 
 describe('the routes on a real Harper', () => {

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { beforeEach, describe, test } from 'node:test';
 import { ADMIN, useHarper } from '../support/harper.ts';
-import { DAY, HOUR, keyOf, urlOf } from '../support/rig.ts';
+import { DAY, HOUR, keyOf, urlOf } from '../support/samples.ts';
 import { runCommand, urlset, useSite } from '../support/sitemaps.ts';
 import { until } from '../support/wait.ts';
 

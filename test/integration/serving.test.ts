@@ -7,7 +7,7 @@ import { startWorker } from '../rendering/support.ts';
 import { crawl, GOOGLEBOT, htmlOf, postPage, TOKEN } from '../support/crawler.ts';
 import { ADMIN, useHarper } from '../support/harper.ts';
 import { APACHE, NGINX, PUBLISHED_REQUESTS } from '../support/published-requests.ts';
-import { DAY, HOUR, keyOf, MINUTE, nameOf, range, SECOND, urlOf } from '../support/rig.ts';
+import { DAY, HOUR, keyOf, MINUTE, nameOf, range, SECOND, urlOf } from '../support/samples.ts';
 import { until } from '../support/wait.ts';
 
 const serving = { hosts: ['a.test', '*.b.test', 'c.test:8080'], tokens: [TOKEN] };

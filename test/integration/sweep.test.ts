@@ -3,7 +3,7 @@ import { before, beforeEach, describe, test } from 'node:test';
 import { minuteOf } from '../../plugin/domain/slots.ts';
 import { SCHEDULE, useHarper } from '../support/harper.ts';
 import { proofSize } from '../support/proof-size.ts';
-import { DAY, HOUR, keyOf, MINUTE, nameOf, range, SECOND, urlOf } from '../support/rig.ts';
+import { DAY, HOUR, keyOf, MINUTE, nameOf, range, SECOND, urlOf } from '../support/samples.ts';
 import { until } from '../support/wait.ts';
 
 const CONTENDED_ROWS = proofSize(1500, 3000);

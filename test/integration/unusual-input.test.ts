@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { beforeEach, describe, test } from 'node:test';
 import { gzipSync } from 'node:zlib';
 import { SCHEDULE, useHarper } from '../support/harper.ts';
-import { HOUR, keyOf, nameOf, range, SECOND, urlOf } from '../support/rig.ts';
+import { HOUR, keyOf, nameOf, range, SECOND, urlOf } from '../support/samples.ts';
 import { runCommand, urlset, useSite } from '../support/sitemaps.ts';
 import { until } from '../support/wait.ts';
 

@@ -4,7 +4,7 @@ import { describe, test } from 'node:test';
 import { readPage } from '../../renderer/reading.ts';
 import { proofSize } from '../support/proof-size.ts';
 import { Dice } from '../support/random.ts';
-import { range } from '../support/rig.ts';
+import { range } from '../support/samples.ts';
 import { FOR_CRAWLERS, NEEDS_CHROMIUM, serveFiles, shell, useRenderer } from './support.ts';
 
 const NOISE = [

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { describe, test } from 'node:test';
 import { MAX_LINKED_CHARACTERS } from '../../renderer/styles/with-styles.ts';
 import { seededRandom } from '../support/random.ts';
-import { range } from '../support/rig.ts';
+import { range } from '../support/samples.ts';
 import { FOR_CRAWLERS, NEEDS_CHROMIUM, serveFiles, shell, useRenderer } from './support.ts';
 
 const TAGS = `a a b body br button caption col colgroup dd div div dl dt em form frameset h1 h2 head hr html iframe image img

@@ -4,7 +4,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { after, describe, test } from 'node:test';
 import { cli, OFFLINE } from '../rendering/support.ts';
-import { range } from '../support/rig.ts';
+import { range } from '../support/samples.ts';
 import { NEEDS_CHROMIUM, NEVER, serveFiles, shell } from './support.ts';
 
 describe('render-sweep try', NEEDS_CHROMIUM, () => {

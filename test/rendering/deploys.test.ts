@@ -4,7 +4,7 @@ import { CANARIES_PER_KIND } from '../../protocol/deploys.ts';
 import { DeployedSite, workThrough } from '../support/deployed-site.ts';
 import { useHarper } from '../support/harper.ts';
 import { proofSize } from '../support/proof-size.ts';
-import { urlOf } from '../support/rig.ts';
+import { urlOf } from '../support/samples.ts';
 
 describe('canaries on a real Harper', () => {
 	const harper = useHarper({ options: { maxRenderAge: '7d', canaries: true } });

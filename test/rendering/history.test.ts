@@ -5,7 +5,7 @@ import { hashOfEndpoint } from '../../protocol/endpoints.ts';
 import { openRenderer } from '../../renderer/open-renderer.ts';
 import { crawl, TOKEN } from '../support/crawler.ts';
 import { ADMIN, useHarper } from '../support/harper.ts';
-import { HOUR, range } from '../support/rig.ts';
+import { HOUR, range } from '../support/samples.ts';
 import { until } from '../support/wait.ts';
 import { cli, NEEDS_CHROMIUM, OFFLINE, serve } from './support.ts';
 

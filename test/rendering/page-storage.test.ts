@@ -8,7 +8,7 @@ import { describe, test } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { QueueClient } from '../../client/index.ts';
 import { ADMIN, SCHEDULE, useHarper } from '../support/harper.ts';
-import { keyOf, range, urlOf } from '../support/rig.ts';
+import { keyOf, range, urlOf } from '../support/samples.ts';
 import { until } from '../support/wait.ts';
 import { cli, serveSite } from './support.ts';
 

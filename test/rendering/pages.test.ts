@@ -10,7 +10,7 @@ import { basicAuthorization } from '../../cli/serve/credentials.ts';
 import { MAX_CONTENT_BYTES, MAX_DECODED_BYTES, MAX_METADATA_BYTES } from '../../protocol/limits.ts';
 import { crawl, TOKEN } from '../support/crawler.ts';
 import { ADMIN, useHarper } from '../support/harper.ts';
-import { keyOf, range, urlOf } from '../support/rig.ts';
+import { keyOf, range, urlOf } from '../support/samples.ts';
 import { until } from '../support/wait.ts';
 import { serveProxy, startWorker } from './support.ts';
 

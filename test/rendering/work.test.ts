@@ -6,7 +6,7 @@ import { gzipSync } from 'node:zlib';
 import { QueueClient } from '../../client/index.ts';
 import { filledText, serveFiles, shell } from '../renderer/support.ts';
 import { ADMIN, useHarper } from '../support/harper.ts';
-import { HOUR, keyOf, range, urlOf } from '../support/rig.ts';
+import { HOUR, keyOf, range, urlOf } from '../support/samples.ts';
 import { until } from '../support/wait.ts';
 import { cli, NEEDS_CHROMIUM, OFFLINE, serveProxy, serveSite, startWorker } from './support.ts';
 

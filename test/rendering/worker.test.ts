@@ -7,7 +7,7 @@ import { verdictOfRobots } from '../../renderer/verdict.ts';
 import { QueueClient, runWorker } from '../../client/index.ts';
 import { quietForMs } from '../../client/worker/claimer.ts';
 import { backoffMs } from '../../client/worker/waiting.ts';
-import { range, urlOf } from '../support/rig.ts';
+import { range, urlOf } from '../support/samples.ts';
 import { until } from '../support/wait.ts';
 import { cli, serve, serveMockNode, startWorker } from './support.ts';
 

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { DiskGuard } from '../../plugin/disk/guard.ts';
 import { FakeDisk, GB } from '../support/fake-disk.ts';
-import { SECOND } from '../support/rig.ts';
+import { SECOND } from '../support/samples.ts';
 
 /** The store's writes, by their kind. */
 const WRITES = {

@@ -1,5 +1,5 @@
 import { MemoryAbandoned } from '../../plugin/memory/shm/lock.ts';
-import { HOUR, SECOND } from '../support/rig.ts';
+import { HOUR, SECOND } from '../support/samples.ts';
 import { InjectedFault, rethrowBugs } from './thread.ts';
 
 /** Half of the faults that hit a thread hit the sweeping one. */

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { ThreadRegistry } from '../../plugin/memory/shm/thread-registry.ts';
-import { MIDNIGHT, SECOND } from '../support/rig.ts';
+import { MIDNIGHT, SECOND } from '../support/samples.ts';
 import { VirtualClock } from './virtual-clock.ts';
 import { VirtualTime } from './virtual-time.ts';
 

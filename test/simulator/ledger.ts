@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { hostOfKey } from '../../protocol/cache-key.ts';
 import { limitOfHost } from '../../protocol/options.ts';
 import { viewLease } from '../../plugin/memory/leases/leasing.ts';
-import { SECOND } from '../support/rig.ts';
+import { SECOND } from '../support/samples.ts';
 
 /** So many distinct pages must fail before their host can be taken for down. */
 const PAGES_OF_AN_OUTAGE = 10;

@@ -4,7 +4,7 @@ import { retryFailing } from '../../plugin/lists/failures.ts';
 import { setPaused } from '../../plugin/jobs/pauses.ts';
 import { removePages, renderNow, schedulePages } from '../../plugin/schedule/schedule.ts';
 import { recache } from '../../plugin/serving/recache.ts';
-import { DAY, HOUR, MINUTE, SECOND } from '../support/rig.ts';
+import { DAY, HOUR, MINUTE, SECOND } from '../support/samples.ts';
 import { rethrowBugs } from './thread.ts';
 
 const INTERVALS = [4 * SECOND, 7 * SECOND, MINUTE, HOUR, DAY, undefined];

@@ -13,7 +13,7 @@ import { Sweeper } from '../../plugin/sweep/sweeper.ts';
 import { Journal } from '../../plugin/sync/journal.ts';
 import { DiskGuard } from '../../plugin/disk/guard.ts';
 import { FakeStore } from '../support/fake-store.ts';
-import { HOUR } from '../support/rig.ts';
+import { HOUR } from '../support/samples.ts';
 import { SERVING_BUGS } from './serving/bugs.ts';
 import { Simulation } from './simulation.ts';
 

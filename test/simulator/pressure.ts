@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { hostOfKey } from '../../protocol/cache-key.ts';
-import { DAY, keyOf, MINUTE, range, SECOND } from '../support/rig.ts';
+import { DAY, keyOf, MINUTE, range, SECOND } from '../support/samples.ts';
 import { isDormant } from './order.ts';
 
 /** Unless their hosts are held, one of the waiting pages must be rendered this soon after spilled rows are read again. */

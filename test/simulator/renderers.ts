@@ -5,7 +5,7 @@ import { toJobId } from '../../plugin/domain/job-id.ts';
 import { extendLeases, releaseLeases } from '../../plugin/jobs/leases.ts';
 import { completeJobs } from '../../plugin/jobs/complete-jobs.ts';
 import { addPast } from '../../plugin/jobs/claim.ts';
-import { SECOND } from '../support/rig.ts';
+import { SECOND } from '../support/samples.ts';
 import { rethrowBugs } from './thread.ts';
 
 const SUCCESS = { outcome: 'rendered' };

@@ -2,7 +2,7 @@
 import { fork } from 'node:child_process';
 import { once } from 'node:events';
 import { parseArgs } from 'node:util';
-import { range } from '../support/rig.ts';
+import { range } from '../support/samples.ts';
 import { ADAPTIVE, Simulation } from './simulation.ts';
 
 const { values } = parseArgs({

@@ -4,7 +4,7 @@ import { LEASED } from '../../plugin/memory/ready/entries.ts';
 import { audit } from '../../plugin/sweep/audit.ts';
 import { FakeStore } from '../support/fake-store.ts';
 import { Dice } from '../support/random.ts';
-import { DAY, keyOf, MIDNIGHT, MINUTE, range, SECOND } from '../support/rig.ts';
+import { DAY, keyOf, MIDNIGHT, MINUTE, range, SECOND } from '../support/samples.ts';
 import { FAULTS } from './faults.ts';
 import { SimulatedNode } from './node.ts';
 import { Operators } from './operators.ts';

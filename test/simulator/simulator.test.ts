@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { proofSize } from '../support/proof-size.ts';
-import { range } from '../support/rig.ts';
+import { range } from '../support/samples.ts';
 import { FAULTS } from './faults.ts';
 import { ADAPTIVE, Simulation } from './simulation.ts';
 

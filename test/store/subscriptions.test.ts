@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { join } from 'node:path';
 import { describe, test } from 'node:test';
 import { useHarper } from '../support/harper.ts';
-import { HOUR, keyOf } from '../support/rig.ts';
+import { HOUR, keyOf } from '../support/samples.ts';
 import { stageForTest } from '../support/stage.ts';
 
 const stage = (root) => stageForTest(root, {}, [join(import.meta.dirname, 'subscriptions-component.js')]);

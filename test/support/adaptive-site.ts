@@ -1,7 +1,8 @@
 import { pullPopular } from '../../plugin/cadence/pull-forward.ts';
 import { explainRow } from '../../plugin/explain/explain.ts';
 import { readOverview } from '../../plugin/status/overview.ts';
-import { DAY, keyOf, nameOf, range, Rig } from './rig.ts';
+import { Rig } from './rig.ts';
+import { DAY, keyOf, nameOf, range } from './samples.ts';
 
 const RENDER_MS = 2000;
 const CHECK_MS = 20;

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { stringify } from 'yaml';
-import { urlOf } from './rig.ts';
+import { urlOf } from './samples.ts';
 
 /** The config.yaml of an application that uses the plugin. */
 export function writeHostConfig(directory, options) {

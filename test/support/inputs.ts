@@ -1,7 +1,7 @@
 // Plays a worker of this release against real nodes, for the tests of `changed`.
 import assert from 'node:assert/strict';
 import { htmlOf, postPage } from './crawler.ts';
-import { nameOf, urlOf } from './rig.ts';
+import { nameOf, urlOf } from './samples.ts';
 import { until } from './wait.ts';
 
 export const apiOf = (name) => `https://api.test/products/${name}`;

@@ -1,4 +1,5 @@
-import { HOUR, MIDNIGHT, Rig } from './rig.ts';
+import { Rig } from './rig.ts';
+import { HOUR, MIDNIGHT } from './samples.ts';
 
 export const FAILURE = { outcome: 'error', error: 'timed out' };
 

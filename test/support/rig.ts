@@ -12,17 +12,7 @@ import { Scheduler } from '../../plugin/app/scheduler.ts';
 import { askForSweep } from '../../plugin/sweep/requests.ts';
 import { FakeStore } from './fake-store.ts';
 import { seededRandom } from './random.ts';
-
-export const SECOND = 1000;
-export const MINUTE = 60 * SECOND;
-export const HOUR = 60 * MINUTE;
-export const DAY = 24 * HOUR;
-export const MIDNIGHT = Date.UTC(2030, 0, 1);
-
-export const urlOf = (name, host = 'a.test') => `https://${host}/${name}`;
-export const keyOf = (name, host) => `${urlOf(name, host)}|desktop`;
-export const nameOf = (job) => /\/([^/]*)\|/.exec(job.key ?? job.cacheKey)[1];
-export const range = (count) => Array.from({ length: count }, (_, index) => index);
+import { keyOf, MIDNIGHT, nameOf, urlOf } from './samples.ts';
 
 /** Time passes only when a test says so. */
 export class ManualClock {

@@ -2,7 +2,8 @@ import { changed } from '../../plugin/changes/changed.ts';
 import { claim } from '../../plugin/jobs/claim.ts';
 import { changedRequest } from '../../protocol/changed.ts';
 import { seededRandom } from './random.ts';
-import { MINUTE, nameOf, Rig, urlOf } from './rig.ts';
+import { Rig } from './rig.ts';
+import { MINUTE, nameOf, urlOf } from './samples.ts';
 
 export const BUNDLE = urlOf('app.js');
 export const apiOf = (name) => `https://api.test/products/${name}`;

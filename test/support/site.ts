@@ -4,7 +4,8 @@ import { listPages } from '../../plugin/lists/list-pages.ts';
 import { ServingMemory } from '../../plugin/memory/index.ts';
 import { PageServer } from '../../plugin/serving/page-server.ts';
 import { splitCacheKey } from '../../protocol/cache-key.ts';
-import { keyOf, Rig, SECOND, urlOf } from './rig.ts';
+import { Rig } from './rig.ts';
+import { keyOf, SECOND, urlOf } from './samples.ts';
 
 export const SERVING = { hosts: ['a.test'], tokens: ['secret'], missTimeout: 0 };
 export const pageOf = (text, title = 'Shop') => ({ content: Buffer.from(`<title>${title}</title><p>${text}`) });

@@ -6,7 +6,7 @@ import { join } from 'node:path';
 import { after, before } from 'node:test';
 import { PACKAGE_DIRECTORY } from '../../cli/package-directory.ts';
 import { ADMIN } from './harper.ts';
-import { urlOf } from './rig.ts';
+import { urlOf } from './samples.ts';
 
 /** An entry is a page's name, or its name and the XML that follows its `loc`. */
 export function urlset(entries) {

@@ -4,7 +4,7 @@ import { parseOptions } from '../../protocol/options.ts';
 import { ThreadRegistry } from '../../plugin/memory/shm/thread-registry.ts';
 import { proofSize } from '../support/proof-size.ts';
 import { Dice } from '../support/random.ts';
-import { range } from '../support/rig.ts';
+import { range } from '../support/samples.ts';
 import { nextMessage, startThread } from '../support/thread.ts';
 import { until } from '../support/wait.ts';
 import { SharedTable } from './shared-table.ts';

@@ -8,7 +8,8 @@ import { MemoryAbandoned } from '../../plugin/memory/shm/lock.ts';
 import { SharedMemory } from '../../plugin/memory/shm/shared-memory.ts';
 import { sizesFor } from '../../plugin/memory/shm/sizes.ts';
 import { inherit, recoverState } from '../../plugin/memory/shm/recovery.ts';
-import { HOUR, ManualClock, range, Rig } from '../support/rig.ts';
+import { ManualClock, Rig } from '../support/rig.ts';
+import { HOUR, range } from '../support/samples.ts';
 import { nextMessage, startThread } from '../support/thread.ts';
 
 const CLAIMER = new URL('claimer.ts', import.meta.url);

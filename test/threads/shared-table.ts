@@ -1,5 +1,5 @@
 import { FakeStore } from '../support/fake-store.ts';
-import { keyOf, nameOf, range } from '../support/rig.ts';
+import { keyOf, nameOf, range } from '../support/samples.ts';
 
 export const ROWS = 2000;
 export const HOSTS = 4;

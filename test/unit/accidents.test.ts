@@ -3,7 +3,7 @@ import { describe, test } from 'node:test';
 import { accept } from '../../plugin/accidents/inquiries.ts';
 import { readOverview } from '../../plugin/status/overview.ts';
 import { seededRandom } from '../support/random.ts';
-import { DAY, HOUR, keyOf, MIDNIGHT, MINUTE, range, SECOND } from '../support/rig.ts';
+import { DAY, HOUR, keyOf, MIDNIGHT, MINUTE, range, SECOND } from '../support/samples.ts';
 import { goodPage, pageOf, redirect, refusal, Site } from '../support/site.ts';
 import { proofSize } from '../support/proof-size.ts';
 

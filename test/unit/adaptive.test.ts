@@ -6,7 +6,7 @@ import { requestRender } from '../../plugin/domain/transitions.ts';
 import { slotAfter } from '../../plugin/domain/slots.ts';
 import { AdaptiveSite, namesOf } from '../support/adaptive-site.ts';
 import { seededRandom } from '../support/random.ts';
-import { DAY, HOUR, keyOf, nameOf, range, SECOND } from '../support/rig.ts';
+import { DAY, HOUR, keyOf, nameOf, range, SECOND } from '../support/samples.ts';
 
 const BUSY = namesOf('busy', 10);
 const STILL = namesOf('still', 50);

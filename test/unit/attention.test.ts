@@ -3,7 +3,7 @@ import { describe, test } from 'node:test';
 import { parse } from 'yaml';
 import { readAttention } from '../../plugin/attention/attention.ts';
 import { checkNow } from '../../plugin/changes/check-now.ts';
-import { range, urlOf } from '../support/rig.ts';
+import { range, urlOf } from '../support/samples.ts';
 import { goodPage, pageOf, Site } from '../support/site.ts';
 
 const REVIEWS = 'GET https://a.test/api/reviews/*';

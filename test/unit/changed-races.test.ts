@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { proofSize } from '../support/proof-size.ts';
 import { Dice } from '../support/random.ts';
-import { keyOf, nameOf, range, SECOND } from '../support/rig.ts';
+import { keyOf, nameOf, range, SECOND } from '../support/samples.ts';
 import { apiOf, SAME, Shop } from '../support/shop.ts';
 
 const NAMES = range(3).map(String);

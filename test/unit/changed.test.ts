@@ -5,7 +5,7 @@ import { countPages } from '../../plugin/pages/count-pages.ts';
 import { remove, renderNow } from '../../plugin/schedule/schedule.ts';
 import { changedRequest } from '../../protocol/changed.ts';
 import { describeIssues } from '../../protocol/fields.ts';
-import { DAY, HOUR, keyOf, MINUTE, nameOf, range, SECOND, urlOf } from '../support/rig.ts';
+import { DAY, HOUR, keyOf, MINUTE, nameOf, range, SECOND, urlOf } from '../support/samples.ts';
 import { apiOf, BUNDLE, recordOf, SAME, Shop, usual } from '../support/shop.ts';
 
 const MANY = range(MAX_ENTRIES_PER_URL + 20).map(String);

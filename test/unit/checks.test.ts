@@ -5,7 +5,8 @@ import { claim } from '../../plugin/jobs/claim.ts';
 import { countPages } from '../../plugin/pages/count-pages.ts';
 import { renderNow } from '../../plugin/schedule/schedule.ts';
 import { explainRow } from '../../plugin/explain/explain.ts';
-import { DAY, HOUR, keyOf, MINUTE, range, Rig, SECOND, urlOf } from '../support/rig.ts';
+import { Rig } from '../support/rig.ts';
+import { DAY, HOUR, keyOf, MINUTE, range, SECOND, urlOf } from '../support/samples.ts';
 
 const BUNDLE = { url: urlOf('app.js'), kind: 'script', digest: 'bundle' };
 const TEXT = 'A kettle that boils a litre of water in a minute. '.repeat(5);

@@ -5,7 +5,7 @@ import { PeerUnreachable } from '../../plugin/cluster/peer-rpc.ts';
 import { mapOnOwners } from '../../plugin/cluster/routing.ts';
 import { rankNodes } from '../../plugin/domain/ownership.ts';
 import { HttpError, Unavailable } from '../../protocol/errors.ts';
-import { keyOf, range } from '../support/rig.ts';
+import { keyOf, range } from '../support/samples.ts';
 
 const OWNERS = ['a', 'b', 'c'];
 const KEYS = range(30).map((index) => keyOf(index));

@@ -5,7 +5,8 @@ import { readCrawlerLog } from '../../plugin/serving/crawler-log.ts';
 import { HistoryKeeper } from '../../plugin/serving/history-keeper.ts';
 import { ServingMemory } from '../../plugin/memory/index.ts';
 import { crawlerHistoryQuery, crawlerLogQuery, KEPT_PER_CRAWLER } from '../../protocol/serving.ts';
-import { DAY, HOUR, MIDNIGHT, range, Rig, SECOND, urlOf } from '../support/rig.ts';
+import { Rig } from '../support/rig.ts';
+import { DAY, HOUR, MIDNIGHT, range, SECOND, urlOf } from '../support/samples.ts';
 
 const REQUEST = { crawler: 'google', userAgent: 'Googlebot', deviceType: 'desktop', status: 200, ageMs: 5, waitMs: 0 };
 

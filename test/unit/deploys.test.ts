@@ -7,7 +7,8 @@ import { completeJobs } from '../../plugin/jobs/complete-jobs.ts';
 import { CANARIES_PER_KIND } from '../../protocol/deploys.ts';
 import { DeployedSite } from '../support/deployed-site.ts';
 import { seededRandom } from '../support/random.ts';
-import { DAY, HOUR, keyOf, nameOf, range, Rig, SECOND, urlOf } from '../support/rig.ts';
+import { Rig } from '../support/rig.ts';
+import { DAY, HOUR, keyOf, nameOf, range, SECOND, urlOf } from '../support/samples.ts';
 import { proofSize } from '../support/proof-size.ts';
 
 const AT_ONCE = 4;

@@ -6,7 +6,8 @@ import { DATABASES } from '../../plugin/harper/disk.ts';
 import { assessCapacity } from '../../plugin/status/capacity.ts';
 import { readStatus } from '../../plugin/status/status.ts';
 import { FakeDisk, GB } from '../support/fake-disk.ts';
-import { keyOf, Rig, SECOND } from '../support/rig.ts';
+import { Rig } from '../support/rig.ts';
+import { keyOf, SECOND } from '../support/samples.ts';
 
 const MB = 1e6;
 const KINDS = ['add', 'change', 'remove'];

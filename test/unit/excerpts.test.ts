@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { mergeRecords, readExcerpt } from '../../plugin/harper/excerpts.ts';
 import { versionAfter } from '../../plugin/harper/versioned-table.ts';
-import { range } from '../support/rig.ts';
+import { range } from '../support/samples.ts';
 
 const WRITTEN_AT = Date.UTC(2030, 0);
 

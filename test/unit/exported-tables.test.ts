@@ -4,7 +4,8 @@ import { Importer } from '../../importer/importer.ts';
 import { Walk } from '../../importer/walk.ts';
 import { sitemapTarget } from '../../plugin/sitemaps/target.ts';
 import { findingsOf, remarksOf, urlsOf } from '../support/read-source.ts';
-import { range, Rig, urlOf } from '../support/rig.ts';
+import { Rig } from '../support/rig.ts';
+import { range, urlOf } from '../support/samples.ts';
 
 const [A, B, C] = ['a', 'b', 'c'].map((name) => urlOf(name));
 

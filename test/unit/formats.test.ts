@@ -4,7 +4,8 @@ import { test } from 'node:test';
 import { hashText } from '../../protocol/hash.ts';
 import { rankNodes } from '../../plugin/domain/ownership.ts';
 import { FakeStore } from '../support/fake-store.ts';
-import { HOUR, MIDNIGHT, nameOf, Rig } from '../support/rig.ts';
+import { Rig } from '../support/rig.ts';
+import { HOUR, MIDNIGHT, nameOf } from '../support/samples.ts';
 
 const RETRYING_ROW = {
 	nextRenderTime: 1_893_455_000_000,

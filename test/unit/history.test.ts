@@ -9,7 +9,8 @@ import { renderNow } from '../../plugin/schedule/schedule.ts';
 import { lookUp } from '../../plugin/serving/look-up.ts';
 import { queueMisses } from '../../plugin/serving/misses.ts';
 import { hashOfEndpoint, MAX_LISTED_ENDPOINTS } from '../../protocol/endpoints.ts';
-import { DAY, HOUR, keyOf, MINUTE, nameOf, range, Rig, SECOND, urlOf } from '../support/rig.ts';
+import { Rig } from '../support/rig.ts';
+import { DAY, HOUR, keyOf, MINUTE, nameOf, range, SECOND, urlOf } from '../support/samples.ts';
 
 const [PRODUCT, REVIEWS] = ['GET https://api.test/products/*', 'GET https://widget.test/reviews'];
 const SERVING = { serving: { hosts: ['a.test'], tokens: ['a-long-secret-for-tests'] } };

@@ -1,7 +1,8 @@
 import assert from 'node:assert/strict';
 import { describe, test } from 'node:test';
 import { setPaused } from '../../plugin/jobs/pauses.ts';
-import { DAY, HOUR, MINUTE, nameOf, range, Rig, SECOND } from '../support/rig.ts';
+import { Rig } from '../support/rig.ts';
+import { DAY, HOUR, MINUTE, nameOf, range, SECOND } from '../support/samples.ts';
 
 const ORIGIN_ERROR = { outcome: 'non-indexable', statusCode: 502 };
 

@@ -5,7 +5,8 @@ import { sitemapTarget } from '../../plugin/sitemaps/target.ts';
 import { readSitemapOutcomes, SitemapRefresher } from '../../plugin/sitemaps/refresher.ts';
 import { Importer } from '../../importer/importer.ts';
 import { Walk } from '../../importer/walk.ts';
-import { DAY, HOUR, MIDNIGHT, MINUTE, nameOf, range, Rig, urlOf } from '../support/rig.ts';
+import { Rig } from '../support/rig.ts';
+import { DAY, HOUR, MIDNIGHT, MINUTE, nameOf, range, urlOf } from '../support/samples.ts';
 import { indexOf, redirectTo, urlset, useSite } from '../support/sitemaps.ts';
 
 const namesIn = (rig) => [...rig.store.rows.keys()].map((key) => nameOf({ key })).toSorted();

@@ -9,7 +9,8 @@ import { MAX_RENDERERS } from '../../plugin/memory/stats/renderer-registry.ts';
 import { releaseLeases } from '../../plugin/jobs/leases.ts';
 import { setPaused } from '../../plugin/jobs/pauses.ts';
 import { renderNow } from '../../plugin/schedule/schedule.ts';
-import { DAY, HOUR, keyOf, MINUTE, range, Rig, SECOND, urlOf } from '../support/rig.ts';
+import { Rig } from '../support/rig.ts';
+import { DAY, HOUR, keyOf, MINUTE, range, SECOND, urlOf } from '../support/samples.ts';
 
 const HOURLY = { effectiveInterval: HOUR };
 const overview = (rig) => readOverview(rig.context, async () => []);

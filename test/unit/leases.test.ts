@@ -6,7 +6,8 @@ import { extendLeases, releaseLeases } from '../../plugin/jobs/leases.ts';
 import { schedulePages } from '../../plugin/schedule/schedule.ts';
 import { Writer } from '../../plugin/sync/writer.ts';
 import { FAILURE, leased } from '../support/leased.ts';
-import { DAY, HOUR, keyOf, MIDNIGHT, MINUTE, nameOf, range, Rig, SECOND, urlOf } from '../support/rig.ts';
+import { Rig } from '../support/rig.ts';
+import { DAY, HOUR, keyOf, MIDNIGHT, MINUTE, nameOf, range, SECOND, urlOf } from '../support/samples.ts';
 
 const statusesOf = (answers) => answers.map(({ status }) => status);
 

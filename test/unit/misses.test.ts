@@ -4,7 +4,8 @@ import { backoffOf, wakeOnHit } from '../../plugin/domain/miss.ts';
 import { requestMiss } from '../../plugin/domain/transitions.ts';
 import { normalizeRow } from '../../plugin/domain/row.ts';
 import { renderNow } from '../../plugin/schedule/schedule.ts';
-import { DAY, HOUR, keyOf, MIDNIGHT, MINUTE, nameOf, range, Rig, SECOND, urlOf } from '../support/rig.ts';
+import { Rig } from '../support/rig.ts';
+import { DAY, HOUR, keyOf, MIDNIGHT, MINUTE, nameOf, range, SECOND, urlOf } from '../support/samples.ts';
 
 const serving = (fields = {}) => ({ serving: { hosts: ['a.test'], tokens: ['secret'], ...fields } });
 

@@ -3,7 +3,8 @@ import { before, describe, mock, test } from 'node:test';
 import { countPages, listPages } from '../../plugin/lists/list-pages.ts';
 import { listCursor, SORT_FIELDS } from '../../protocol/page-list.ts';
 import { Dice } from '../support/random.ts';
-import { DAY, HOUR, keyOf, MIDNIGHT, nameOf, range, Rig } from '../support/rig.ts';
+import { Rig } from '../support/rig.ts';
+import { DAY, HOUR, keyOf, MIDNIGHT, nameOf, range } from '../support/samples.ts';
 
 async function listAll(rig, query) {
 	const pages = [];

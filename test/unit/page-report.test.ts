@@ -5,7 +5,7 @@ import { keptPage, reportOnPage } from '../../plugin/explain/page-report.ts';
 import { keepResults, MAX_KEPT_BYTES, readKept, SLOTS_PER_SHELF } from '../../plugin/pages/kept-results.ts';
 import { renderNow } from '../../plugin/schedule/render-now.ts';
 import { removePages } from '../../plugin/schedule/schedule.ts';
-import { DAY, HOUR, keyOf, MINUTE, range, urlOf } from '../support/rig.ts';
+import { DAY, HOUR, keyOf, MINUTE, range, urlOf } from '../support/samples.ts';
 import { goodPage, pageOf, redirect, refusal, Site } from '../support/site.ts';
 
 const reportOf = (site, name) => reportOnPage(site.rig.context, { url: urlOf(name) });

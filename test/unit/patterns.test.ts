@@ -6,7 +6,7 @@ import { editedPatterns } from '../../plugin/domain/rule-edit.ts';
 import { parseOptions } from '../../protocol/options.ts';
 import { compilePattern, compileSpelling } from '../../protocol/patterns.ts';
 import { Dice } from '../support/random.ts';
-import { range } from '../support/rig.ts';
+import { range } from '../support/samples.ts';
 
 const ORIGINS = ['https://a.test', 'https://A.test:443', 'http://a.test', 'https://a.test.b', 'https://b.test:8080'];
 const PIECES = ['a', 'ab', 'b', '/', '/', '-', '%61', '%2f', 'é', '%C3%A9', '?q=1', '+', '~'];

@@ -3,7 +3,7 @@ import { describe, test } from 'node:test';
 import { MAX_KEPT_BYTES, PeerUnreachable, PeerRpc } from '../../plugin/cluster/peer-rpc.ts';
 import { VirtualClock } from '../simulator/virtual-clock.ts';
 import { VirtualTime } from '../simulator/virtual-time.ts';
-import { MIDNIGHT, MINUTE } from '../support/rig.ts';
+import { MIDNIGHT, MINUTE } from '../support/samples.ts';
 
 /** Two nodes on virtual time. `isLost(message, elapsed)` picks the messages that never raise an event. */
 function pair({ isLost = () => false, servingMs = 0, servesFrom = 0, answerBytes = 0 } = {}) {

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { beforeEach, describe, test } from 'node:test';
 import { REAL_NETWORK } from '../../importer/addresses.ts';
 import { Walk } from '../../importer/walk.ts';
-import { urlOf } from '../support/rig.ts';
+import { urlOf } from '../support/samples.ts';
 import { indexOf, redirectTo, urlset, useSite } from '../support/sitemaps.ts';
 
 test('an address is public only if the internet routes it', () => {

@@ -2,7 +2,8 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import * as fc from 'fast-check';
 import { MAX_KEY_BYTES } from '../../protocol/limits.ts';
-import { DAY, HOUR, keyOf, MINUTE, range, Rig, SECOND } from '../support/rig.ts';
+import { Rig } from '../support/rig.ts';
+import { DAY, HOUR, keyOf, MINUTE, range, SECOND } from '../support/samples.ts';
 
 const SMALL = { leases: 200, batch: 8, groups: 200, hosts: 20, keyBytes: 2 ** 16, stamps: 16 };
 const HOSTS = ['a.test', 'b.test', 'c.test', 'd.test'];

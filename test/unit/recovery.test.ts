@@ -4,7 +4,8 @@ import { maintenancePasses } from '../../plugin/app/maintenance.ts';
 import { audit } from '../../plugin/sweep/audit.ts';
 import { Feed } from '../../plugin/sweep/feed.ts';
 import { FAILURE, leased } from '../support/leased.ts';
-import { HOUR, MIDNIGHT, MINUTE, nameOf, range, Rig, SECOND } from '../support/rig.ts';
+import { Rig } from '../support/rig.ts';
+import { HOUR, MIDNIGHT, MINUTE, nameOf, range, SECOND } from '../support/samples.ts';
 
 describe('a clock step during a 30 s lease', () => {
 	for (const stepMs of [HOUR, -HOUR]) {

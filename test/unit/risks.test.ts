@@ -9,7 +9,8 @@ import { holdPresence } from '../../plugin/jobs/presence.ts';
 import { failingHosts } from '../../plugin/lists/failures.ts';
 import { readOverview } from '../../plugin/status/overview.ts';
 import { RISK_KINDS } from '../../protocol/risks.ts';
-import { DAY, MINUTE, nameOf, range, Rig, SECOND, urlOf } from '../support/rig.ts';
+import { Rig } from '../support/rig.ts';
+import { DAY, MINUTE, nameOf, range, SECOND, urlOf } from '../support/samples.ts';
 import { goodPage, refusal, Site } from '../support/site.ts';
 
 const kindsOf = async (rig) => (await readOverview(rig.context)).risks.map(({ kind }) => kind);

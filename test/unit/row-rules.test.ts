@@ -5,7 +5,8 @@ import { normalUrl } from '../../protocol/normal-url.ts';
 import { classifyResult } from '../../plugin/domain/result.ts';
 import { findRow } from '../../plugin/schedule/find.ts';
 import { renderNow } from '../../plugin/schedule/schedule.ts';
-import { DAY, HOUR, MIDNIGHT, range, Rig, SECOND, urlOf } from '../support/rig.ts';
+import { Rig } from '../support/rig.ts';
+import { DAY, HOUR, MIDNIGHT, range, SECOND, urlOf } from '../support/samples.ts';
 
 describe('a page that changes five seconds after its grant', () => {
 	const lastModified = MIDNIGHT + 5 * SECOND;

@@ -5,7 +5,8 @@ import { claim } from '../../plugin/jobs/claim.ts';
 import { find } from '../../plugin/schedule/find.ts';
 import { explainRow } from '../../plugin/explain/explain.ts';
 import { parseOptions } from '../../protocol/options.ts';
-import { DAY, HOUR, keyOf, MIDNIGHT, MINUTE, nameOf, range, Rig, SECOND, urlOf } from '../support/rig.ts';
+import { Rig } from '../support/rig.ts';
+import { DAY, HOUR, keyOf, MIDNIGHT, MINUTE, nameOf, range, SECOND, urlOf } from '../support/samples.ts';
 
 /** Has the service note an edit, and waits out the time that it leaves the other threads. */
 async function edit(rig, rules) {

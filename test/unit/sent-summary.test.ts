@@ -2,7 +2,8 @@ import assert from 'node:assert/strict';
 import { describe, test } from 'node:test';
 import { renderJob } from '../../client/worker/rendering.ts';
 import { resultSchema } from '../../protocol/results.ts';
-import { DAY, keyOf, MIDNIGHT, Rig } from '../support/rig.ts';
+import { Rig } from '../support/rig.ts';
+import { DAY, keyOf, MIDNIGHT } from '../support/samples.ts';
 
 async function storedSummary(...reports) {
 	const rig = await Rig.start();

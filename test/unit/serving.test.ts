@@ -7,7 +7,8 @@ import { dropEndedVerdicts, dropOrphanHits } from '../../plugin/serving/cleanup.
 import { PageCache } from '../../plugin/serving/page-cache.ts';
 import { PageServer } from '../../plugin/serving/page-server.ts';
 import { LOGGED_PER_CRAWLER } from '../../protocol/serving.ts';
-import { HOUR, keyOf, MINUTE, range, Rig, SECOND, urlOf } from '../support/rig.ts';
+import { Rig } from '../support/rig.ts';
+import { HOUR, keyOf, MINUTE, range, SECOND, urlOf } from '../support/samples.ts';
 import { goodPage, refusal, Site } from '../support/site.ts';
 
 const options = { serving: { hosts: ['a.test'], tokens: ['secret'], missTimeout: 0 }, defaultInterval: '1h' };

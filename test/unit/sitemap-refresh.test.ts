@@ -2,7 +2,8 @@ import assert from 'node:assert/strict';
 import { describe, test } from 'node:test';
 import { readSitemapOutcomes, SitemapRefresher } from '../../plugin/sitemaps/refresher.ts';
 import { download } from '../../importer/download.ts';
-import { HOUR, range, Rig } from '../support/rig.ts';
+import { Rig } from '../support/rig.ts';
+import { HOUR, range } from '../support/samples.ts';
 import { urlset, useSite } from '../support/sitemaps.ts';
 import { until } from '../support/wait.ts';
 

@@ -4,7 +4,8 @@ import * as fc from 'fast-check';
 import { planRow } from '../../plugin/domain/plan.ts';
 import { slotAfter } from '../../plugin/domain/slots.ts';
 import { renderNow } from '../../plugin/schedule/schedule.ts';
-import { DAY, HOUR, keyOf, MIDNIGHT, MINUTE, nameOf, range, Rig, SECOND, urlOf } from '../support/rig.ts';
+import { Rig } from '../support/rig.ts';
+import { DAY, HOUR, keyOf, MIDNIGHT, MINUTE, nameOf, range, SECOND, urlOf } from '../support/samples.ts';
 
 const at = (time) => Date.parse(`2030-01-01T${time}Z`);
 const goTo = (rig, time) => rig.advance(time - rig.clock.now());

@@ -7,7 +7,8 @@ import { removePages, renderNow } from '../../plugin/schedule/schedule.ts';
 import { Refill } from '../../plugin/sweep/refill.ts';
 import { reconcile } from '../../plugin/sync/reconcile.ts';
 import { FAILURE, leased } from '../support/leased.ts';
-import { HOUR, keyOf, MIDNIGHT, MINUTE, range, Rig, urlOf } from '../support/rig.ts';
+import { Rig } from '../support/rig.ts';
+import { HOUR, keyOf, MIDNIGHT, MINUTE, range, urlOf } from '../support/samples.ts';
 
 test('a removed page cannot be scheduled again until its stored page is gone, so no new render is dropped', async () => {
 	const rig = await Rig.start();

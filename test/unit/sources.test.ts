@@ -7,7 +7,7 @@ import { UnreadableFile } from '../../importer/finding.ts';
 import { MAX_FILE_BYTES, MAX_PIECE_LENGTH, MEBIBYTE } from '../../importer/limits.ts';
 import { FingerprintSets } from '../../importer/fingerprint-sets.ts';
 import { findingsOf, urlsOf } from '../support/read-source.ts';
-import { DAY, HOUR, range, urlOf } from '../support/rig.ts';
+import { DAY, HOUR, range, urlOf } from '../support/samples.ts';
 import { urlset } from '../support/sitemaps.ts';
 
 /** The rows without their unset fields, and any other finding as text. */

@@ -5,7 +5,8 @@ import { findAllRows, findRow } from '../../plugin/schedule/find.ts';
 import { hashOfNormalUrl } from '../../protocol/normal-url.ts';
 import { embeddedUrl } from '../../resources/prerender/integrations.ts';
 import { APACHE, NGINX } from '../support/published-requests.ts';
-import { keyOf, MIDNIGHT, Rig, urlOf } from '../support/rig.ts';
+import { Rig } from '../support/rig.ts';
+import { keyOf, MIDNIGHT, urlOf } from '../support/samples.ts';
 
 const rules = [{ match: '/kept*', keepQuery: ['srsltid'] }];
 

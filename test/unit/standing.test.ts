@@ -3,7 +3,8 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { describe, test } from 'node:test';
 import { gzipSync } from 'node:zlib';
 import { countPages } from '../../plugin/pages/count-pages.ts';
-import { DAY, HOUR, keyOf, MIDNIGHT, MINUTE, Rig, SECOND, urlOf } from '../support/rig.ts';
+import { Rig } from '../support/rig.ts';
+import { DAY, HOUR, keyOf, MIDNIGHT, MINUTE, SECOND, urlOf } from '../support/samples.ts';
 import { goodPage, pageOf, redirect, refusal, SERVING, Site } from '../support/site.ts';
 
 const answerOf = async (site, name) => (await site.get(name)).answer;

@@ -4,7 +4,8 @@ import { requestMiss } from '../../plugin/domain/transitions.ts';
 import { normalizeRow } from '../../plugin/domain/row.ts';
 import { retryFailing } from '../../plugin/lists/failures.ts';
 import { renderNow } from '../../plugin/schedule/schedule.ts';
-import { HOUR, keyOf, MINUTE, nameOf, range, Rig, SECOND, urlOf } from '../support/rig.ts';
+import { Rig } from '../support/rig.ts';
+import { HOUR, keyOf, MINUTE, nameOf, range, SECOND, urlOf } from '../support/samples.ts';
 
 const ORIGIN_ERROR = { outcome: 'error', statusCode: 500 };
 

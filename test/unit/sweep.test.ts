@@ -4,7 +4,8 @@ import { minuteOf } from '../../plugin/domain/slots.ts';
 import { Feed } from '../../plugin/sweep/feed.ts';
 import { audit } from '../../plugin/sweep/audit.ts';
 import { INDEX_BOTTOM } from '../../plugin/ports/store.ts';
-import { DAY, HOUR, keyOf, MINUTE, nameOf, range, Rig, SECOND } from '../support/rig.ts';
+import { Rig } from '../support/rig.ts';
+import { DAY, HOUR, keyOf, MINUTE, nameOf, range, SECOND } from '../support/samples.ts';
 
 /** Each takes a rig that has not started, so that it can also be run against a sweep that is known to be wrong. */
 const costCases = {

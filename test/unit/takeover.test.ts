@@ -1,7 +1,8 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { adoptLeases } from '../../plugin/cluster/takeover.ts';
-import { HOUR, keyOf, MINUTE, nameOf, Rig, SECOND } from '../support/rig.ts';
+import { Rig } from '../support/rig.ts';
+import { HOUR, keyOf, MINUTE, nameOf, SECOND } from '../support/samples.ts';
 
 test("a peer's live lease is adopted, and one whose result never arrives holds its row only briefly", async () => {
 	const rig = new Rig({ nodeTimeout: '5s' });

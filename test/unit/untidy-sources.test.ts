@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { describe, test } from 'node:test';
 import { crc32, gzipSync } from 'node:zlib';
 import { findingsOf, remarksOf, urlsOf } from '../support/read-source.ts';
-import { range, urlOf } from '../support/rig.ts';
+import { range, urlOf } from '../support/samples.ts';
 import { urlset } from '../support/sitemaps.ts';
 
 describe('gzip', () => {

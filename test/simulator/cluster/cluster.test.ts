@@ -3,7 +3,7 @@ import { test } from 'node:test';
 import { holdersOf, rankNodes } from '../../../plugin/domain/ownership.ts';
 import { ensureHost } from '../../../plugin/memory/ready/admission.ts';
 import { proofSize } from '../../support/proof-size.ts';
-import { DAY, keyOf, MIDNIGHT, range } from '../../support/rig.ts';
+import { DAY, keyOf, MIDNIGHT, range } from '../../support/samples.ts';
 import { LIMITED_HOST, World } from './world.ts';
 
 const LIMIT = 3;

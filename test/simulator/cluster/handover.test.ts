@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { DAY, keyOf, MIDNIGHT, range } from '../../support/rig.ts';
+import { DAY, keyOf, MIDNIGHT, range } from '../../support/samples.ts';
 import { World } from './world.ts';
 
 const isCopying = ({ name, run }) => run.memory.cluster.view.fleet.find(({ hostname }) => hostname === name).isCopying;

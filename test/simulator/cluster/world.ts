@@ -9,7 +9,7 @@ import { allocateMemory } from '../../../plugin/memory/index.ts';
 import { completeJobs } from '../../../plugin/jobs/complete-jobs.ts';
 import { Scheduler } from '../../../plugin/app/scheduler.ts';
 import { seededRandom } from '../../support/random.ts';
-import { MIDNIGHT } from '../../support/rig.ts';
+import { MIDNIGHT } from '../../support/samples.ts';
 import { VirtualClock } from '../virtual-clock.ts';
 import { VirtualTime } from '../virtual-time.ts';
 import { Replica } from './replica.ts';

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { listPages } from '../../../plugin/lists/list-pages.ts';
-import { SECOND } from '../../support/rig.ts';
+import { SECOND } from '../../support/samples.ts';
 import { rethrowBugs } from '../thread.ts';
 import { pageOf } from './site.ts';
 

@@ -1,6 +1,6 @@
 import { PageServer } from '../../../plugin/serving/page-server.ts';
 import { Unavailable } from '../../../protocol/errors.ts';
-import { SECOND } from '../../support/rig.ts';
+import { SECOND } from '../../support/samples.ts';
 
 const READY_TIMEOUT_MS = 10 * SECOND;
 

@@ -1,4 +1,4 @@
-import { keyOf, range, urlOf } from '../../support/rig.ts';
+import { keyOf, range, urlOf } from '../../support/samples.ts';
 
 const TRACKING = '?utm_source=feed';
 /** Each gives another spelling of a URL in its normal form. */
