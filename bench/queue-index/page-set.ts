@@ -35,15 +35,12 @@ export class PageSet {
 		const count = plan.realPages === undefined ? LARGE_EVERY : PAGES;
 		this.folder = { path: join(scratch, 'pages'), count, versions: VERSIONS };
 		mkdirSync(this.folder.path, { recursive: true });
-		this.#pages = idsFrom(0, count).map((id) =>
-			idsFrom(0, VERSIONS).map((version) => {
-				const source = id % LARGE_EVERY === 0 ? large : sources[id % sources.length];
-				const html = Buffer.concat([source, Buffer.from(`<p>Version ${version}`)]);
-				const content = gzipSync(html);
+		const [largePage, ...others] = [large, ...sources].map(versionsOf);
+		this.#pages = idsFrom(0, count).map((id) => (id % LARGE_EVERY === 0 ? largePage : others[id % others.length]));
+		for (const [id, versions] of this.#pages.entries()) {
+			for (const [version, { content }] of versions.entries())
 				writeFileSync(pagePath(this.folder, id, version), content);
-				return { content, summary: summarize(200, PAGE_HEADERS['content-type'], html) };
-			}),
-		);
+		}
 	}
 
 	/** Each version differs from the one before. Page 0 has 2 MB. */
@@ -55,6 +52,13 @@ export class PageSet {
 	get meanBytes(): number {
 		return this.#pages.reduce((sum, [{ content }]) => sum + content.length, 0) / this.#pages.length;
 	}
+}
+
+function versionsOf(source: Buffer): SentPage[] {
+	return idsFrom(0, VERSIONS).map((version) => {
+		const html = Buffer.concat([source, Buffer.from(`<p>Version ${version}`)]);
+		return { content: gzipSync(html), summary: summarize(200, PAGE_HEADERS['content-type'], html) };
+	});
 }
 
 function read(folder: string): Buffer[] {

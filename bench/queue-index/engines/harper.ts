@@ -125,5 +125,5 @@ export class HarperEngine extends Engine {
 function stage(directory: string, options: object): void {
 	stagePlugin(directory, options);
 	cpSync(join(PACKAGE_DIRECTORY, 'dist', INSIDE), join(directory, 'dist', INSIDE), { recursive: true });
-	appendFileSync(join(directory, 'dist/resources/index.js'), `\nimport '../${INSIDE}/component.js';\n`);
+	appendFileSync(join(directory, 'dist/resources/mounted.js'), `\nimport '../${INSIDE}/component.js';\n`);
 }
