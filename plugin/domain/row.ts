@@ -112,7 +112,12 @@ const PROGRESS_FIELDS = [
 
 const FIELD_READERS = Object.entries(ROW_FIELDS) as [keyof Fields, (stored: unknown) => unknown][];
 /** An object that gains this many fields one by one becomes a dictionary, which is slow to read and to copy. */
-const BLANK_ROW = Object.fromEntries(FIELD_READERS.map(([name]) => [name, undefined]));
+const BLANK_ROW = Object.fromEntries([
+	...FIELD_READERS.map(([name, read]) => [name, read(undefined)] as const),
+	['cacheKey', undefined],
+	['nextRenderTime', undefined],
+]);
+const OWN_FIELDS = new Set(Object.keys(BLANK_ROW));
 
 export function toWhole(value: unknown): number | undefined {
 	const number = toNumber(value);
@@ -168,9 +173,16 @@ export function anchorFor(cacheKey: string, dueAt: number | undefined): number {
 export function normalizeRow(cacheKey: string, stored: StoredRow | undefined): SlottedRow | undefined {
 	const nextRenderTime = toDueTime(stored?.nextRenderTime);
 	if (stored === undefined || nextRenderTime === undefined) return undefined;
-	const fields: Record<string, unknown> = { ...BLANK_ROW, ...stored, cacheKey, nextRenderTime };
-	for (const [name, read] of FIELD_READERS) fields[name] = read(stored[name]);
+	// V8 clones one object quickly, but would spread a second over it field by field.
+	const fields: Record<string, unknown> = { ...BLANK_ROW };
+	for (const [name, read] of FIELD_READERS) {
+		const value = stored[name];
+		if (value !== undefined && value !== null) fields[name] = read(value);
+	}
+	for (const name of Object.keys(stored)) if (!OWN_FIELDS.has(name)) fields[name] = stored[name as keyof Row];
 	const row = fields as SlottedRow;
+	row.cacheKey = cacheKey;
+	row.nextRenderTime = nextRenderTime;
 	row.slotAnchor ??= anchorFor(cacheKey, nextRenderTime);
 	if (row.occurrence !== nextRenderTime) clearProgress(row);
 	return row;

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { test } from 'node:test';
-import { ROW_FIELDS } from '../../plugin/domain/row.ts';
+import { normalizeRow, ROW_FIELDS } from '../../plugin/domain/row.ts';
 import { INDEXED_FIELDS, toRecord } from '../../plugin/harper/schedule-record.ts';
 
 test("the schedule's schema has the fields of a row, and their indexes", () => {
@@ -20,5 +20,16 @@ test('a record names every field that it unsets, and the next one leaves the rar
 		const record = toRecord(row, found);
 		assert.deepEqual([found[field], field in record, record[field] ?? null], [7, true, null], field);
 		assert.ok(!('redirectedTo' in toRecord(row, record)), field);
+	}
+});
+
+test("a row reads a null as no value, and keeps other people's fields as they are", () => {
+	const foreign = { owner: null, tags: ['a'], constructor: 'kept' };
+	const nulls = Object.fromEntries(Object.keys(ROW_FIELDS).map((name) => [name, null]));
+	const unset = Object.fromEntries(Object.entries(ROW_FIELDS).map(([name, read]) => [name, read(null)]));
+	const nextRenderTime = Date.UTC(2030, 0, 1);
+	const expected = { ...unset, ...foreign, cacheKey: 'key', nextRenderTime, slotAnchor: nextRenderTime };
+	for (const stored of [foreign, { ...nulls, ...foreign }]) {
+		assert.deepEqual(normalizeRow('key', { ...stored, nextRenderTime: BigInt(nextRenderTime) }), expected);
 	}
 });
