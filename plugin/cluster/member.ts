@@ -30,6 +30,8 @@ export class Member {
 	readonly #catchUp: CatchUp;
 	readonly #handover: Handover;
 	readonly #startedAt: number;
+	/** The peers that Harper named when `#peers` was last updated. */
+	#named: readonly string[] = [];
 	#announcement: Announcement | undefined;
 	#goal: Goal | undefined;
 	#hasUnownedRows = true;
@@ -110,7 +112,7 @@ export class Member {
 		const decision = decide({
 			view,
 			peers,
-			named: this.#cluster.peers() ?? [],
+			named: this.#named,
 			replicas,
 			isDrainAsked: memory.cluster.isDrainRequested,
 			copied: this.#handover.progress.copied,
@@ -165,7 +167,8 @@ export class Member {
 		const { node, options } = this.#context;
 		const [heartbeats, barriers] = await Promise.all([this.#cluster.readHeartbeats(), this.#cluster.readBarriers()]);
 		const theirs = heartbeats.filter((heartbeat) => heartbeat.node !== node);
-		const records = { named: this.#cluster.peers() ?? [], heartbeats: theirs, barriers };
+		this.#named = this.#cluster.peers() ?? [];
+		const records = { named: this.#named, heartbeats: theirs, barriers };
 		this.#peers.update(records, { node, sequence: this.#sequence }, options().nodeTimeout);
 	}
 
@@ -201,11 +204,10 @@ export class Member {
 	#describeFleet(own: Heartbeat): FleetNode[] {
 		const { memory, clock, node } = this.#context;
 		const { owners } = memory.cluster.view!;
-		const named = this.#cluster.peers() ?? [];
 		// A peer is shown as silent only once its rows and leases have been taken over.
 		const peers = this.#peers.all.map((peer) => ({ ...peer, isSilent: peer.isSilent && !owners.includes(peer.name) }));
 		const self = { name: node, heartbeat: own, heardAt: clock.monotonic(), isSuspect: false, isSilent: false };
-		return [self, ...peers.filter(({ name, isSilent }) => !isSilent || named.includes(name))]
+		return [self, ...peers.filter(({ name, isSilent }) => !isSilent || this.#named.includes(name))]
 			.map(({ name, heartbeat, heardAt, isSuspect, isSilent }): FleetNode => ({
 				hostname: name,
 				state: isSilent ? 'silent' : (heartbeat?.state ?? 'joining'),

@@ -86,13 +86,8 @@ export class DiskGuard implements WriteGuard {
 		if (freeBytes < reserveBytes) state = 'full';
 		if (this.#brokenLogs().length > 0) state = 'failed';
 		const writesStopped = state === 'failed' || !this.#hasRoom('add');
-		const room = `${sayMegabytes(freeBytes)} free, and its reserve is ${sayMegabytes(reserveBytes)}`;
-		const problem = {
-			ok: null,
-			low: `The disk is low: it has ${room}.`,
-			full: `The disk is nearly full, so ${writesStopped ? 'writes are' : 'rendering is'} stopped: it has ${room}.`,
-			failed: `A write to the disk failed, so writes are stopped until there is room to mend its log: it has ${room}.`,
-		}[state];
+		const problem =
+			state === 'ok' ? null : `${troubleOf(state, writesStopped)}: it has ${roomOf(freeBytes, reserveBytes)}.`;
 		return (this.#status = { state, writesStopped, path, freeBytes, reserveBytes, problem });
 	}
 }
@@ -106,6 +101,18 @@ function isWhole(log: TransactionLog): boolean {
 	const { mark } = log;
 	if (Atomics.load(mark, 0) === UNCHECKED) Atomics.compareExchange(mark, 0, UNCHECKED, log.isReplayable() ? 1 : BROKEN);
 	return Atomics.load(mark, 0) === log.countFailures() + 1;
+}
+
+function troubleOf(state: Exclude<DiskStatus['state'], 'ok'>, writesStopped: boolean): string {
+	return {
+		low: 'The disk is low',
+		full: `The disk is nearly full, so ${writesStopped ? 'writes are' : 'rendering is'} stopped`,
+		failed: 'A write to the disk failed, so writes are stopped until there is room to mend its log',
+	}[state];
+}
+
+function roomOf(freeBytes: number, reserveBytes: number): string {
+	return `${sayMegabytes(freeBytes)} free, and its reserve is ${sayMegabytes(reserveBytes)}`;
 }
 
 function sayMegabytes(bytes: number): string {
