@@ -5,7 +5,7 @@ import { run } from 'node:test';
 import { spec } from 'node:test/reporters';
 import { parseArgs } from 'node:util';
 import { testFiles } from './test-files.js';
-import { LANES, sharesHarper, writeLanes } from './test-lanes.js';
+import { inLanes, LANES } from './test-lanes.js';
 import { V8_FLAGS } from './v8-flags.cjs';
 
 /** Each of these loads a whole folder in one process. Its tests need no Harper, browser or other server. */
@@ -20,7 +20,6 @@ const FIRST = [
 	'test/bench/command',
 	'test/cluster/',
 	'test/integration/',
-	'test/renderer/',
 ];
 /** It takes the first place that comes free. Beside the other large cluster, both would wait for longer, which costs them dearly. */
 const SECOND_CLUSTER = 'test/cluster/replicas.test.ts';
@@ -35,7 +34,7 @@ function bundled(paths) {
 		const parts = testFiles([folder]);
 		if (parts.every((path) => paths.includes(path))) paths = [bundle, ...paths.filter((path) => !parts.includes(path))];
 	}
-	return [...writeLanes(paths.filter(sharesHarper)), ...paths.filter((path) => !sharesHarper(path))];
+	return inLanes(paths);
 }
 
 /** @param {string} path */
