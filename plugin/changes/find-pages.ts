@@ -14,20 +14,18 @@ import { inputsOf } from './page-inputs.ts';
 export type Found = [key: string, at: number];
 
 type Page<Value> = [key: string, value: Value][];
-type Scan<Value> = (pageSize: number, afterKey?: string) => AsyncIterable<Page<Value>>;
+type Scan<Value> = (pageSize: number, afterKey?: string, prefix?: string) => AsyncIterable<Page<Value>>;
 
-/** Most prefixes have a key or none. */
-const FIRST_READ = 2;
 const HEADS_PER_READ = 100;
 
 /** By the index, and by the pages' own URLs. It calls `onMany` for a URL whose pages only `walkPages` can find. */
 export async function* lookUpPages(context: Context, changed: ChangedUrls, onMany: () => void): AsyncIterable<Found[]> {
 	const { store, memory } = context;
-	const scanIndex: Scan<InputEntry> = (pageSize, after) => store.inputIndex.scan(pageSize, after);
-	const scanRows: Scan<unknown> = (pageSize, after) => store.schedule.scanRows(pageSize, after);
+	const scanIndex: Scan<InputEntry> = (...range) => store.inputIndex.scan(...range);
+	const scanRows: Scan<unknown> = (...range) => store.schedule.scanRows(...range);
 	// A page may have no row, and a row no page.
-	async function* scanPages(pageSize: number, after?: string): ReturnType<Scan<unknown>> {
-		for await (const keys of store.pages.scanKeys(pageSize, after)) yield keys.map((key) => [key, undefined]);
+	async function* scanPages(...range: Parameters<Scan<unknown>>): ReturnType<Scan<unknown>> {
+		for await (const keys of store.pages.scanKeys(...range)) yield keys.map((key) => [key, undefined]);
 	}
 
 	function byOwnUrl(page: Page<unknown>): Found[] {
@@ -52,10 +50,11 @@ export async function* lookUpPages(context: Context, changed: ChangedUrls, onMan
 	for (const [form, at] of changed.urls) {
 		const withQueries = form.includes('?') ? [] : [`${form}?`];
 		for (const prefix of [entryPrefix(form), ...withQueries.map(cutToKey)]) {
-			for await (const page of scanPrefix(scanIndex, prefix)) yield await byEntries(page);
+			for await (const page of scanIndex(ROWS_PER_READ, '', prefix)) yield await byEntries(page);
 		}
 		for (const prefix of [`${form}|`, `${form}#`, ...withQueries].map(cutToKey)) {
-			for (const scan of [scanRows, scanPages]) for await (const page of scanPrefix(scan, prefix)) yield byOwnUrl(page);
+			for (const scan of [scanRows, scanPages])
+				for await (const page of scan(ROWS_PER_READ, '', prefix)) yield byOwnUrl(page);
 		}
 		const spelledOtherwise = (await findAllRows(context, form)).map(({ url, deviceType }) =>
 			toCacheKey(url, deviceType),
@@ -90,18 +89,4 @@ export async function* walkPages(context: Context, changed: ChangedUrls): AsyncI
 
 function toFound(key: string, at: number | undefined): Found[] {
 	return at === undefined ? [] : [[key, at]];
-}
-
-async function* scanPrefix<Value>(scan: Scan<Value>, prefix: string): AsyncIterable<Page<Value>> {
-	let after = prefix;
-	for (const pageSize of [FIRST_READ, ROWS_PER_READ]) {
-		for await (const page of scan(pageSize, after)) {
-			const inside = page.filter(([key]) => key.startsWith(prefix));
-			yield inside;
-			if (inside.length < pageSize) return;
-			[after] = page[pageSize - 1];
-			if (pageSize === FIRST_READ) break;
-		}
-		if (after === prefix) return;
-	}
 }

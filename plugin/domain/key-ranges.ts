@@ -51,3 +51,13 @@ export function inTableOrder(one: string, other: string): number {
 	while (index < one.length && one.charCodeAt(index) === other.charCodeAt(index)) index++;
 	return (one.codePointAt(index) ?? -1) - (other.codePointAt(index) ?? -1);
 }
+
+/**
+ * A key just past all that start with `prefix`, unless it has no printable ASCII. Harper keeps a deleted record's key for a
+ * while, so a read with no end would step over every one of them up to the next live record.
+ */
+export function endOfPrefix(prefix: string): string | undefined {
+	let last = prefix.length - 1;
+	while (last >= 0 && !(prefix[last] >= ' ' && prefix[last] <= '~')) last--;
+	return last < 0 ? undefined : prefix.slice(0, last) + String.fromCharCode(prefix.charCodeAt(last) + 1);
+}

@@ -26,6 +26,8 @@ export interface HarperSubscription {
 
 export interface RangeOptions {
 	start?: unknown;
+	/** Exclusive. */
+	end?: unknown;
 	exclusiveStart?: boolean;
 	reverse?: boolean;
 	limit?: number;

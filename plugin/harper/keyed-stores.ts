@@ -157,8 +157,8 @@ function keyedStore<Value>(table: HarperTable, { toRecord, fromRecord }: Codec<V
 				if (deletes.length > 0) await writeRecords(table, deletes);
 			}
 		},
-		async *scan(pageSize, afterKey) {
-			for await (const page of records.scan(pageSize, afterKey))
+		async *scan(pageSize, afterKey, prefix) {
+			for await (const page of records.scan(pageSize, afterKey, prefix))
 				yield page.map(([key, record]) => [key, fromRecord(record, key)]);
 		},
 	};

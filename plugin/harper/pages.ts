@@ -77,8 +77,8 @@ export class HarperPages implements PageStore {
 		}
 	}
 
-	async *scanKeys(pageSize: number, afterKey?: string): AsyncIterable<string[]> {
-		for await (const page of this.#pages.scan(pageSize, afterKey, true)) yield page.map(([key]) => key);
+	async *scanKeys(pageSize: number, afterKey?: string, prefix?: string): AsyncIterable<string[]> {
+		for await (const page of this.#pages.scan(pageSize, afterKey, prefix, true)) yield page.map(([key]) => key);
 	}
 
 	/** Amendments come first: if a page is replaced in between, the new one is then read whole. */

@@ -63,8 +63,8 @@ export class HarperSchedule implements ScheduleStore {
 		return records.map(({ cacheKey }) => String(cacheKey));
 	}
 
-	scanRows(pageSize: number, afterKey = '', keysOnly = false): AsyncIterable<[string, StoredRow][]> {
-		return asRows(this.#rows.scan(pageSize, afterKey, keysOnly));
+	scanRows(pageSize: number, afterKey = '', prefix = '', keysOnly = false): AsyncIterable<[string, StoredRow][]> {
+		return asRows(this.#rows.scan(pageSize, afterKey, prefix, keysOnly));
 	}
 
 	scanRowsBack(pageSize: number, beforeKey?: string): AsyncIterable<[string, StoredRow][]> | undefined {

@@ -1,12 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { groupBy } from '../../protocol/batches.ts';
 import { SECOND_MS } from '../../protocol/limits.ts';
+import { endOfPrefix } from '../domain/key-ranges.ts';
 import { VERSION_STEP_MS } from '../domain/versions.ts';
 import type { WriteKind } from '../ports/disk.ts';
 import {
 	forPuts,
 	inTransaction,
-	searchAll,
 	unguarded,
 	type Entry,
 	type HarperContext,
@@ -16,6 +16,7 @@ import {
 } from './api.ts';
 import { replicationPeers } from './host.ts';
 import { readEntries, readRange } from './rocks-reads.ts';
+import { searchRange } from './search-range.ts';
 
 export interface DatedWrite {
 	/** From `versionAfter`. */
@@ -80,12 +81,22 @@ export class VersionedTable {
 		return values.map((value) => (value ? { value, version: (value.getUpdatedTime as () => number)() } : missing));
 	}
 
-	/** Pages of live records, in order of key. With `keysOnly`, a record may come empty. */
-	async *scan(pageSize: number, afterKey = '', keysOnly = false): AsyncIterable<[key: string, record: HarperRecord][]> {
-		for (let after = afterKey; ;) {
-			const page = await this.#recordsAfter(after, pageSize, keysOnly);
+	/** Pages of the live records under `prefix`, in order of key. With `keysOnly`, a record may come empty. */
+	async *scan(
+		pageSize: number,
+		afterKey = '',
+		prefix = '',
+		keysOnly = false,
+	): AsyncIterable<[key: string, record: HarperRecord][]> {
+		const end = endOfPrefix(prefix);
+		for (let after = afterKey || prefix; ;) {
+			const store = this.rawStore;
+			const range = end === undefined ? { start: after } : { start: after, end };
+			const read = store ? readRange(store, range, pageSize, keysOnly) : await searchRange(this.table, range, pageSize);
+			const page = prefix === '' ? read : read.filter(([key]) => key.startsWith(prefix));
 			if (page.length === 0) return;
 			yield page;
+			if (prefix !== '' && page.length < pageSize) return;
 			after = page[page.length - 1][0];
 		}
 	}
@@ -150,17 +161,6 @@ export class VersionedTable {
 			await inTransaction(this.table, (context) => stageAll(group, context), { timestamp, kind });
 		});
 		for (const outcome of await Promise.allSettled(commits)) if (outcome.status === 'rejected') throw outcome.reason;
-	}
-
-	async #recordsAfter(start: string, limit: number, keysOnly: boolean): Promise<[string, HarperRecord][]> {
-		const store = this.rawStore;
-		if (!store) {
-			const attribute = this.table.primaryKey;
-			const conditions = [{ attribute, comparator: 'greater_than', value: start }];
-			const records = await searchAll(this.table, { conditions, limit });
-			return records.map((record) => [String(record[attribute]), record]);
-		}
-		return readRange(store, { start }, limit, keysOnly);
 	}
 }
 

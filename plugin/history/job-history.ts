@@ -55,9 +55,9 @@ async function findNamedPages(context: Context, homeKey: string): Promise<string
 	const [homeRow] = await store.schedule.read([homeKey]);
 	if (homeRow) await consider([homeKey, homeRow]);
 	let searched = 0;
-	for await (const rows of store.schedule.scanRows(ROWS_PER_READ, home)) {
+	for await (const rows of store.schedule.scanRows(ROWS_PER_READ, '', home)) {
 		for (const [key, row] of rows) {
-			if (urls.size === NAMED_PAGES || !key.startsWith(home) || searched++ === ROWS_TO_SEARCH) return [...urls];
+			if (urls.size === NAMED_PAGES || searched++ === ROWS_TO_SEARCH) return [...urls];
 			if ((row.lastRenderedAt ?? undefined) !== undefined) await consider([key, row]);
 		}
 	}

@@ -44,7 +44,7 @@ export async function findPages(
 	const indexed = await indexedKeys(context, state, after);
 	const isBare = keysOnly && !state;
 	const scanRows = (pageSize: number, afterKey?: string): AsyncIterable<KeyedRow[]> =>
-		store.schedule.scanRows(isBare ? KEYS_PER_READ : pageSize, afterKey, isBare);
+		store.schedule.scanRows(isBare ? KEYS_PER_READ : pageSize, afterKey, '', isBare);
 	const pages = indexed ? readRows(store.schedule, indexed) : scanMatching({ scanRows }, [match], after);
 	for await (const page of paced(clock, pages)) {
 		const [last] = page[page.length - 1];

@@ -5,12 +5,14 @@ export interface KeyedStore<Value> {
 	write(entries: readonly (readonly [key: string, value: Value])[]): Promise<void>;
 	/** A key without a value costs only a read. */
 	drop(keys: readonly string[]): Promise<void>;
-	/** In order of key, for background work only. */
-	scan(pageSize: number, afterKey?: string): AsyncIterable<[key: string, value: Value][]>;
+	/**
+	 * In order of key. With `prefix`, it reads only the keys that are longer and start with that, and `afterKey` is empty or
+	 * starts with it too. Without one, it is for background work only.
+	 */
+	scan(pageSize: number, afterKey?: string, prefix?: string): AsyncIterable<[key: string, value: Value][]>;
 }
 
-/** A scan decodes a whole page, also past the end of a prefix, and most prefixes have few values. */
-const SMALL_PAGE = 8;
+const VALUES_PER_READ = 250;
 
 /** The values whose keys start with `prefix`, each under the rest of its key. */
 export async function readPrefix<Value>(
@@ -20,13 +22,8 @@ export async function readPrefix<Value>(
 	after = '',
 ): Promise<Map<string, Value>> {
 	const found = new Map<string, Value>();
-	for (let last = prefix + after, pageSize = SMALL_PAGE; ; pageSize *= 4) {
-		let page: [string, Value][] = [];
-		for await (page of store.scan(Math.min(pageSize, limit), last)) break;
-		for (const [key, value] of page) {
-			if (!key.startsWith(prefix) || found.set(key.slice(prefix.length), value).size >= limit) return found;
-			last = key;
-		}
-		if (page.length < pageSize) return found;
+	for await (const page of store.scan(Math.min(VALUES_PER_READ, limit), prefix + after, prefix)) {
+		for (const [key, value] of page) if (found.set(key.slice(prefix.length), value).size >= limit) return found;
 	}
+	return found;
 }

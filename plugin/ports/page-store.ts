@@ -26,8 +26,8 @@ export interface PageStore {
 	write(key: string, head: PageHead, content: Uint8Array): Promise<void>;
 	/** A key without a page costs only a read. */
 	drop(keys: readonly string[]): Promise<void>;
-	/** In order, for background work only. */
-	scanKeys(pageSize: number, afterKey?: string): AsyncIterable<string[]>;
+	/** As `KeyedStore.scan`. */
+	scanKeys(pageSize: number, afterKey?: string, prefix?: string): AsyncIterable<string[]>;
 }
 
 export function headOf(page: StoredPage): PageHead {

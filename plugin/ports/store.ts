@@ -60,8 +60,13 @@ export interface ScheduleStore {
 	readSparseIndex(index: SparseIndex, after: IndexPosition, limit: number): Promise<IndexEntry[]>;
 	/** The keys of the rows with this `normalHash`. A hash may also belong to another URL. */
 	keysWithNormalHash(normalHash: number): Promise<string[]>;
-	/** Pages of the table in order of key, for background work only. With `keysOnly`, a row may come empty. */
-	scanRows(pageSize: number, afterKey?: string, keysOnly?: boolean): AsyncIterable<[key: string, row: StoredRow][]>;
+	/** As `KeyedStore.scan`. With `keysOnly`, a row may come empty. */
+	scanRows(
+		pageSize: number,
+		afterKey?: string,
+		prefix?: string,
+		keysOnly?: boolean,
+	): AsyncIterable<[key: string, row: StoredRow][]>;
 	/** Costs no scan, and may be off by a factor of two or three. */
 	estimateRows?(): number | undefined;
 	/** As `scanRows` in falling order, from the end or from below a key. Undefined if this store cannot read backwards. */

@@ -137,7 +137,7 @@ async function otherSpellings(context: Tables, forms: readonly string[]): Promis
 /** The keys of one URL lie side by side in the table. */
 async function rowsOfUrl({ store }: Context, url: string): Promise<PageKey[]> {
 	if (pageProblem(url, '') !== undefined) return [];
-	for await (const rows of store.schedule.scanRows(MAX_DEVICES, toCacheKey(url, ''))) {
+	for await (const rows of store.schedule.scanRows(MAX_DEVICES, '', toCacheKey(url, ''))) {
 		const recurring = rows.filter(([, row]) => row.oneOff !== true);
 		return recurring.map(([key]) => splitCacheKey(key)).filter((page) => page.url === url);
 	}

@@ -22,12 +22,16 @@ async function* pagesOf(items, pageSize) {
 	while (items.length > 0) yield items.splice(0, pageSize);
 }
 
+const isInRange = (key, afterKey = '', prefix = '') => key > (afterKey || prefix) && key.startsWith(prefix);
+
 const keyedStore = (values) => ({
 	read: async (keys) => keys.map((key) => values.get(key)),
 	write: async (entries) => entries.forEach(([key, value]) => values.set(key, value)),
 	drop: async (keys) => keys.forEach((key) => values.delete(key)),
-	async *scan(pageSize, afterKey = '') {
-		const entries = [...values].filter(([key]) => key > afterKey).toSorted(([one], [other]) => (one < other ? -1 : 1));
+	async *scan(pageSize, ...range) {
+		const entries = [...values]
+			.filter(([key]) => isInRange(key, ...range))
+			.toSorted(([one], [other]) => (one < other ? -1 : 1));
 		while (entries.length > 0) yield entries.splice(0, pageSize);
 	},
 });
@@ -119,16 +123,16 @@ export class FakeStore {
 		}
 	}
 
-	async *#scanRows(pageSize, afterKey = '') {
-		const keys = [...this.rows.keys()].filter((key) => key > afterKey).toSorted();
+	async *#scanRows(pageSize, ...range) {
+		const keys = [...this.rows.keys()].filter((key) => isInRange(key, ...range)).toSorted();
 		while (keys.length > 0) {
 			const page = keys.splice(0, pageSize).filter((key) => this.rows.has(key));
 			if (page.length > 0) yield page.map((key) => [key, this.rows.get(key)]);
 		}
 	}
 
-	async *#scanPageKeys(pageSize, afterKey = '') {
-		const keys = [...this.pagesByKey.keys()].filter((key) => key > afterKey).toSorted();
+	async *#scanPageKeys(pageSize, ...range) {
+		const keys = [...this.pagesByKey.keys()].filter((key) => isInRange(key, ...range)).toSorted();
 		while (keys.length > 0) yield keys.splice(0, pageSize);
 	}
 
@@ -136,7 +140,7 @@ export class FakeStore {
 	connect(pause) {
 		const schedule = {
 			scanIndex: (scan) => this.#scanIndex(scan, pause),
-			scanRows: (pageSize, afterKey) => this.#scanRows(pageSize, afterKey),
+			scanRows: (...range) => this.#scanRows(...range),
 			scanRowsBack: (pageSize, beforeKey) => {
 				const rows = [...this.rows].filter(([key]) => beforeKey === undefined || key < beforeKey);
 				return pagesOf(
@@ -237,7 +241,7 @@ export class FakeStore {
 				for (const key of keys) this.pagesByKey.delete(key);
 				await pause('after page drop');
 			},
-			scanKeys: (pageSize, afterKey) => this.#scanPageKeys(pageSize, afterKey),
+			scanKeys: (...range) => this.#scanPageKeys(...range),
 		};
 
 		const holds = {

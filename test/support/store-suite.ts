@@ -146,6 +146,42 @@ const CASES = {
 		);
 	},
 
+	async 'a scan of the table passes over no key that starts like a long one'(store) {
+		const names = numbered(5).map((number) => 'x'.repeat(300) + number);
+		await put(store, Object.fromEntries(names.map((name) => [name, 1])));
+		const rows = (await collect(store.schedule.scanRows(2))).flat();
+		assert.deepEqual(
+			rows.map(([key]) => nameOf(key)),
+			names,
+		);
+	},
+
+	async 'a scan under a prefix gives its live rows, and none of their neighbours'(store) {
+		const long = 'é'.repeat(900);
+		const inside = ['b/', 'b/1', 'b/2', 'b/~', 'b/é1', 'b/é2', `b/${long}`, 'b/ü', 'b/\u{10FFFF}x'];
+		await put(store, Object.fromEntries([...inside, 'a', 'b', 'b.', 'b/0', 'b0', 'c'].map((name) => [name, 1])));
+		await put(store, { 'b/0': null });
+		const under = async (start, pageSize, after = '') => {
+			const pages = await collect(store.schedule.scanRows(pageSize, after, `https://a.test/${start}`));
+			assert.ok(pages.every((page) => page.length > 0 && page.length <= pageSize));
+			return pages
+				.flat()
+				.map(([key]) => nameOf(key))
+				.toSorted();
+		};
+		for (const pageSize of [1, 2, 3, 100]) {
+			for (const start of ['b/', 'b/~', 'b/é', `b/${long}`, 'b/\u{10FFFF}', 'b/0', 'bb']) {
+				assert.deepEqual(
+					await under(start, pageSize),
+					inside.filter((name) => name.startsWith(start)).toSorted(),
+					start,
+				);
+			}
+			assert.deepEqual(await under('b/é', pageSize, keyOf('b/é1')), ['b/é2', `b/${long}`]);
+			assert.deepEqual(await under('b|', pageSize), ['b']);
+		}
+	},
+
 	async 'an update sees the stored row, replaces it whole, or leaves it alone'(store) {
 		await put(store, { a: 1, b: 2 }, { lastError: 'old', theirs: 'kept' });
 		await store.schedule.update(['a', 'b', 'c'].map(keyOf), (row, index) => {
@@ -242,7 +278,7 @@ const CASES = {
 		await put(store, { long: 3, rewritten: 4 }, { lastError: 'x'.repeat(500) });
 		await put(store, { gone: null, rewritten: null });
 		await put(store, { rewritten: 5 });
-		const pages = await collect(store.schedule.scanRows(2, '', true));
+		const pages = await collect(store.schedule.scanRows(2, '', '', true));
 		assert.deepEqual(
 			pages.flat().map(([key]) => nameOf(key)),
 			['a', 'long', 'rewritten'],
