@@ -1,18 +1,13 @@
 // A lane is one process that runs several test files in turn, so that they share its loaded code, and one Harper if they use any.
 import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { pathToFileURL } from 'node:url';
 
-export const LANES = '.local/test/lanes-';
+const LANES = '.local/test/lanes-';
 const FILES_PER_LANE = 9;
 /** A file that needs a Harper of its own, or that would change the environment of the others. */
 const LONER = /useHarper\(\{ (stage|threads)|isShared: false|process\.env\.\w+ = /;
 const WITHOUT_HARPER =
 	/^test\/(renderer\/|corpus\/|rendering\/(framing|worker)|recipes\/(requests|systemd)|bench\/(cadence|month))/;
-const PRELUDE = `import { describe } from 'node:test';
-import { declareTests } from '../../../test/support/declare.ts';
-import { keepSharedHarper } from '../../../test/support/harper.ts';
-`;
 
 /**
  * The kind of lane that a file runs in, if any.
@@ -55,13 +50,9 @@ function dealOut(paths) {
  * @param {string[]} paths
  */
 function writeLane(module, paths) {
-	const files = JSON.stringify(paths.map((path) => [path, pathToFileURL(path)]));
-	// The suite around each file keeps the file's top-level hooks to itself.
-	const body = `await declareTests(() => {
-	keepSharedHarper();
-	return ${files}.map(([path, url]) => new Promise((resolve) => describe(path, () => import(url).finally(resolve))));
-});
-`;
-	writeFileSync(module, PRELUDE + body);
+	writeFileSync(
+		module,
+		`import { runLane } from '../../../test/support/lane.ts';\nawait runLane(${JSON.stringify(paths)});\n`,
+	);
 	return module;
 }

@@ -5,7 +5,7 @@ import { run } from 'node:test';
 import { spec } from 'node:test/reporters';
 import { parseArgs } from 'node:util';
 import { testFiles } from './test-files.js';
-import { inLanes, LANES } from './test-lanes.js';
+import { inLanes } from './test-lanes.js';
 import { V8_FLAGS } from './v8-flags.cjs';
 
 /** Each of these loads a whole folder in one process. Its tests need no Harper, browser or other server. */
@@ -14,10 +14,15 @@ const FAST = [...Object.values(BUNDLES), 'test/threads', 'test/store/fake.test.t
 /** The longest start first, so that none runs alone at the end. */
 const FIRST = [
 	'test/cluster/cluster',
-	'test/fast/',
-	LANES,
+	'/harper-',
+	'test/fast/unit',
 	'test/package/',
 	'test/bench/command',
+	'test/fast/',
+	'test/integration/redeploy',
+	'test/integration/interruptions',
+	'/renderer-',
+	'test/recipes/',
 	'test/cluster/',
 	'test/integration/',
 ];
@@ -26,7 +31,7 @@ const SECOND_CLUSTER = 'test/cluster/replicas.test.ts';
 const PRIORITY = join(import.meta.dirname, 'test-priority.cjs');
 const QUICK_HARPER = join(import.meta.dirname, 'quick-harper.cjs');
 /** A file spends over half of its time waiting for a Harper's timers. */
-const CONCURRENCY = Math.min(2 * availableParallelism() + 1, 8);
+const CONCURRENCY = Math.min(2 * availableParallelism(), 8);
 
 /** @param {string[]} paths */
 function bundled(paths) {
@@ -39,7 +44,7 @@ function bundled(paths) {
 
 /** @param {string} path */
 function placeOf(path) {
-	const place = FIRST.findIndex((start) => path.startsWith(start));
+	const place = FIRST.findIndex((part) => path.includes(part));
 	return place === -1 ? FIRST.length : place;
 }
 

@@ -4,5 +4,5 @@ import { declareTests } from '../support/declare.ts';
 
 /** Runs the test files in this process, since a process for each would spend a second on loading the plugin. */
 export function loadTests(...targets) {
-	return declareTests(() => testFiles(targets).map((path) => import(pathToFileURL(path).href)));
+	return declareTests(() => Promise.all(testFiles(targets).map((path) => import(pathToFileURL(path).href))));
 }

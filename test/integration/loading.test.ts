@@ -7,6 +7,7 @@ import { after, before, describe, test } from 'node:test';
 import { componentDirectory } from '../../cli/serve/harper-process.ts';
 import { stagePlugin } from '../../cli/serve/stage.ts';
 import { ADMIN, TestHarper, useHarper } from '../support/harper.ts';
+import { copyInstalledRoot } from '../support/installed-root.ts';
 import { reservePorts } from '../support/ports.ts';
 import { assertMainJobRuns, writeHostConfig } from '../support/host.ts';
 import { keyOf, range, urlOf } from '../support/samples.ts';
@@ -53,6 +54,7 @@ describe('loading', () => {
 		context.after(() => harper.destroy());
 		const config = join(harper.root, 'options.yaml');
 		const ports = (await reservePorts('127.0.0.1')).map(String);
+		await copyInstalledRoot(Object.assign(harper, { ports: ports.map(Number) }).setup);
 		const flags = [
 			'--root',
 			harper.root,

@@ -76,7 +76,7 @@ describe('installed outside the checkout', () => {
 	});
 
 	test('from git with scripts turned off, its load error names the ways that work', async (context) => {
-		const harper = new TestHarper({ root: mkdtempSync(join(folder, 'root-')), stage: () => {} });
+		const harper = new TestHarper({ root: mkdtempSync(join(folder, 'root-')), threads: 1, stage: () => {} });
 		context.after(() => harper.destroy());
 		const host = componentDirectory(harper.root, 'host');
 		writeHostConfig(host, {});
