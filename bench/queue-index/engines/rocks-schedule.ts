@@ -32,9 +32,9 @@ export class RocksSchedule implements SweptSchedule {
 		return scanRawIndex(this.#rawIndex, scan, () => undefined);
 	}
 
-	async *scanRows(pageSize: number, afterKey = ''): AsyncIterable<[string, StoredRow][]> {
-		for (let start = afterKey; ;) {
-			const page = this.#rowsAfter(start, pageSize);
+	async *scanRows(pageSize: number, afterKey = '', prefix = ''): AsyncIterable<[string, StoredRow][]> {
+		for (let start = afterKey || prefix; ;) {
+			const page = this.#rowsAfter(start, prefix, pageSize);
 			if (page.length === 0) return;
 			yield page;
 			start = page[page.length - 1][0];
@@ -80,10 +80,11 @@ export class RocksSchedule implements SweptSchedule {
 		this.#rows.close();
 	}
 
-	#rowsAfter(start: string, limit: number): [string, StoredRow][] {
+	#rowsAfter(start: string, prefix: string, limit: number): [string, StoredRow][] {
 		const rows: [string, StoredRow][] = [];
 		for (const { key, value } of this.#rows.getRange({ start })) {
-			if (typeof key === 'string' && key !== start && rows.push([key, value]) === limit) break;
+			if (typeof key !== 'string' || key === start) continue;
+			if (!key.startsWith(prefix) || rows.push([key, value]) === limit) break;
 		}
 		return rows;
 	}
