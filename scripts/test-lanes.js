@@ -6,6 +6,8 @@ const LANES = '.local/test/lanes-';
 const FILES_PER_LANE = 9;
 /** A file that needs a Harper of its own, or that would change the environment of the others. */
 const LONER = /useHarper\(\{ (stage|threads)|isShared: false|process\.env\.\w+ = /;
+/** It ends with its Harper down, so a file after it would have to start another. */
+const LAST = 'test/recipes/recipes.test.ts';
 const WITHOUT_HARPER =
 	/^test\/(renderer\/|corpus\/|rendering\/(framing|worker)|recipes\/(requests|systemd)|bench\/(cadence|month))/;
 
@@ -42,7 +44,8 @@ export function inLanes(paths) {
 /** @param {string[]} paths */
 function dealOut(paths) {
 	const count = Math.ceil(paths.length / FILES_PER_LANE);
-	return Array.from({ length: count }, (_, lane) => paths.filter((_path, index) => index % count === lane));
+	const inTurn = [...paths.filter((path) => path !== LAST), ...paths.filter((path) => path === LAST)];
+	return Array.from({ length: count }, (_, lane) => inTurn.filter((_path, index) => index % count === lane));
 }
 
 /**

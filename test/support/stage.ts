@@ -1,13 +1,15 @@
-import { appendFileSync, cpSync, writeFileSync } from 'node:fs';
+import { createHash } from 'node:crypto';
+import { appendFileSync, cpSync, existsSync, renameSync, statSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { buildSync } from 'esbuild';
+import { PACKAGE_DIRECTORY } from '../../cli/package-directory.ts';
 import { componentDirectory } from '../../cli/serve/harper-process.ts';
 import { stagePlugin } from '../../cli/serve/stage.ts';
 
 /** The modules that find files by their own address are all two folders under dist/. */
 const PRELUDE = `const moduleUrl = new URL('../plugin/app/any.js', import.meta.url).href;
 const require = process.getBuiltinModule('module').createRequire(moduleUrl);`;
-const bundles = new Map();
+const ENTRY = 'dist/resources/mounted.js';
 
 /**
  * Stages the plugin with `modules`, which are loaded after its own. The embedded Harper gets them all in one file, which
@@ -15,26 +17,36 @@ const bundles = new Map();
  */
 export function stageForTest(root, options = {}, modules = []) {
 	stagePlugin(componentDirectory(root), options);
-	const entry = join(componentDirectory(root), 'dist/resources/mounted.js');
+	const entry = join(componentDirectory(root), ENTRY);
 	for (const path of modules) {
 		const name = basename(path).replace(/\.ts$/, '.js');
 		cpSync(path, join(dirname(entry), name));
 		appendFileSync(entry, `\nimport './${name}';\n`);
 	}
-	if (process.env.HARPER_BIN) return;
-	if (!bundles.has(modules.join())) bundles.set(modules.join(), bundle(entry));
-	writeFileSync(entry, bundles.get(modules.join()));
+	if (!process.env.HARPER_BIN) cpSync(bundleOf(entry, modules), entry);
 }
 
-function bundle(entry) {
-	return buildSync({
+/** The tests' processes share the file, until the next build or an edit of one of the modules. */
+function bundleOf(entry, modules) {
+	const sources = [join(PACKAGE_DIRECTORY, ENTRY), import.meta.filename, ...modules];
+	const stamps = sources.map((path) => `${path} ${statSync(path).mtimeMs}`);
+	const file = join(
+		PACKAGE_DIRECTORY,
+		'.local/test',
+		`plugin-${createHash('sha1').update(stamps.join()).digest('hex')}`,
+	);
+	if (existsSync(file)) return file;
+	const draft = `${file}-${process.pid}`;
+	buildSync({
 		entryPoints: [entry],
-		write: false,
+		outfile: draft,
 		bundle: true,
 		platform: 'node',
 		format: 'esm',
 		tsconfigRaw: {},
 		define: { 'import.meta.url': 'moduleUrl' },
 		banner: { js: PRELUDE },
-	}).outputFiles[0].contents;
+	});
+	renameSync(draft, file);
+	return file;
 }
