@@ -35,12 +35,15 @@ describe('the storage of pages on a real Harper', () => {
 
 	test('re-renders leave one blob, and an unchanged one writes none', ONLY_HARPER_5, async () => {
 		const contents = range(5).map(() => randomBytes(20_000));
+		// An earlier suite's kill -9 may have left files behind.
+		const leftovers = blobFiles();
+		const ownFiles = () => blobFiles().filter((file) => !leftovers.includes(file));
 		for (const content of contents) await render('flat', content);
-		await until('the old blobs to go', () => blobFiles().length === 1);
-		const files = blobFiles();
+		await until('the old blobs to go', () => ownFiles().length === 1);
+		const files = ownFiles();
 		await render('flat', contents.at(-1));
 		await sleep(UNLINK_DELAY_MS);
-		assert.deepEqual([blobFiles(), await contentOf('flat')], [files, contents.at(-1)]);
+		assert.deepEqual([ownFiles(), await contentOf('flat')], [files, contents.at(-1)]);
 	});
 
 	test('a page whose file is damaged is mended by a render of the same content', async () => {

@@ -215,16 +215,18 @@ const CASES = {
 	async 'the feed tells of puts and deletes, until it is closed'(store) {
 		await put(store, { doomed: 1 });
 		const [closed, open] = [await follow(store), await follow(store)];
+		// Events of earlier writes may come first, also those of this case's last run, so each run has a time of its own.
+		const time = Date.now();
+		const isOurs = ({ row }) => row?.nextRenderTime === T + time;
 		try {
-			await put(store, { a: 7, doomed: null });
-			// Events of writes from before the subscription may come first.
-			await closed.heard('a', ({ row }) => row?.nextRenderTime === T + 7);
+			await put(store, { a: time, doomed: null });
+			await closed.heard('a', isOurs);
 			await closed.heard('doomed', ({ row }) => row === undefined);
 			closed.close();
-			await put(store, { b: 8 });
-			const isNew = ({ name, row }) => name === 'b' && row?.nextRenderTime === T + 8;
-			await open.heard('b', isNew);
-			assert.ok(!closed.events.some(isNew));
+			const heardWhileOpen = [...closed.events];
+			await put(store, { b: time });
+			await open.heard('b', isOurs);
+			assert.deepEqual(closed.events, heardWhileOpen);
 		} finally {
 			open.close();
 		}
