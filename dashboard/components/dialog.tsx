@@ -4,36 +4,38 @@ import { Button, type ButtonProps } from './controls.tsx';
 
 interface DialogProps {
 	title: string;
-	onClosed(): void;
 	children(close: () => void): ComponentChildren;
 }
 
-export function Dialog({ title, onClosed, children }: DialogProps): VNode {
+function Dialog({ title, children }: DialogProps): VNode | null {
 	const id = useId();
+	const [isClosed, setClosed] = useState(false);
 	const dialog = useRef<HTMLDialogElement>(null);
 	useLayoutEffect(() => dialog.current!.showModal(), []);
+	if (isClosed) return null;
 	return (
-		<dialog ref={dialog} aria-labelledby={id} onClose={onClosed}>
+		<dialog ref={dialog} aria-labelledby={id} onClose={() => setClosed(true)}>
 			<h2 id={id}>{title}</h2>
 			{children(() => dialog.current?.close())}
 		</dialog>
 	);
 }
 
-interface DialogButtonProps extends Omit<ButtonProps, 'children' | 'onPress'>, Omit<DialogProps, 'onClosed'> {
+interface DialogButtonProps extends Omit<ButtonProps, 'children' | 'onPress'>, DialogProps {
 	text: string;
 }
 
 /** A button that opens a dialog. */
 export function DialogButton({ text, title, children, ...button }: DialogButtonProps): VNode {
-	const [isOpen, setOpen] = useState(false);
+	// A browser reports a closing a frame late. Each press gets its own dialog, so that report cannot close the next one.
+	const [presses, setPresses] = useState(0);
 	return (
 		<>
-			<Button {...button} onPress={() => setOpen(true)}>
+			<Button {...button} onPress={() => setPresses(presses + 1)}>
 				{text}
 			</Button>
-			{isOpen && (
-				<Dialog title={title} onClosed={() => setOpen(false)}>
+			{presses > 0 && (
+				<Dialog key={presses} title={title}>
 					{children}
 				</Dialog>
 			)}

@@ -460,6 +460,24 @@ describe('the dashboard in Chromium', NEEDS_CHROMIUM, () => {
 		assert.deepEqual(await harper.report(await harper.claimAll(1)), ['accepted']);
 	});
 
+	test('a dialog opens again at a press that comes before the browser reports its closing', async (context) => {
+		await schedule([urlOf('kept')], Date.now() + HOUR);
+		const { page, sees, press } = await openTab(context, viewOf(urlOf('kept')));
+		await press('Remove…');
+		await sees('dialog', 'Remove this page?');
+		await page.getByRole('button', { name: 'Remove…' }).evaluate(async (button) => {
+			const dialog = document.querySelector('dialog');
+			const reported = new Promise((resolve) => dialog.addEventListener('close', resolve));
+			dialog.close();
+			button.click();
+			await reported;
+		});
+		assert.equal(await page.locator('dialog[open]').count(), 1);
+		await press('Cancel');
+		await page.locator('dialog').waitFor({ state: 'detached' });
+		await sees('button:focus', 'Remove…');
+	});
+
 	test('a deploy is on the time line, with the kinds that changed and the renders saved', async (context) => {
 		await harper.setOptions({ maxRenderAge: '7d', canaries: true });
 		const [site, names] = [new DeployedSite(), DeployedSite.names({ item: 50 })];
