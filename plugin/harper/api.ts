@@ -86,6 +86,12 @@ interface HarperGlobals {
 
 const harper = globalThis as unknown as HarperGlobals;
 
+export const DATABASES = ['render_schedule', 'render_sweep', 'render_pages', 'render_hits', 'render_relay'] as const;
+
+export function tablesOf<Table = HarperTable>(database: string): Table[] {
+	return Object.values(harper.databases[database] ?? {}) as Table[];
+}
+
 export function findTable(database: string, name: string): HarperTable | undefined {
 	return harper.databases[database]?.[name];
 }

@@ -1,6 +1,7 @@
 import type { Store } from '../ports/store.ts';
-import { harperTable } from './api.ts';
+import { DATABASES, harperTable, tablesOf } from './api.ts';
 import { openInvalidations, openKeyedStores } from './keyed-stores.ts';
+import { mendConditions } from './lmdb-conditions.ts';
 import { HarperPages } from './pages.ts';
 import { HarperSchedule } from './schedule.ts';
 import * as smallTables from './small-tables.ts';
@@ -8,6 +9,7 @@ import { allowRawStores } from './versioned-table.ts';
 
 export function openHarperStore(mayUseRawStores: () => boolean): Store {
 	allowRawStores(mayUseRawStores);
+	for (const table of DATABASES.flatMap((name) => tablesOf(name))) mendConditions(table);
 	return {
 		schedule: new HarperSchedule(harperTable('render_schedule', 'RenderSchedule')),
 		pages: new HarperPages(),

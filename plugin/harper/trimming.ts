@@ -2,6 +2,7 @@
 import { existsSync, readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { HOUR_MS, MINUTE_MS, SECOND_MS } from '../../protocol/limits.ts';
+import { DATABASES, tablesOf } from './api.ts';
 import { removeEmptyBlobFolders } from './blobs.ts';
 import { harper, replicationPeers } from './host.ts';
 
@@ -17,7 +18,7 @@ interface LoggedTable {
 }
 
 /** How long a single node keeps each log. Subscriptions and the merging of overlapping writes read the first two. */
-export const KEPT_MS: Readonly<Record<string, number>> = {
+export const KEPT_MS: Readonly<Record<(typeof DATABASES)[number], number>> = {
 	render_schedule: MINUTE_MS,
 	render_sweep: MINUTE_MS,
 	render_pages: 5 * SECOND_MS,
@@ -28,7 +29,7 @@ const GAP_MS = 2 * SECOND_MS;
 
 /** The services of this thread. Each pass resolves to how long to sleep before the next. */
 export function startTrimming(): Record<string, () => Promise<number>> {
-	for (const table of Object.keys(KEPT_MS).flatMap(tablesOf)) {
+	for (const table of DATABASES.flatMap(tablesOf<LoggedTable>)) {
 		// On RocksDB, Harper's daily scan for old deletes starts only once its last thread has deleted a record, or got this call.
 		if (table.primaryStore.purgeLogs && !table.expirationMS) table.setTTLExpiration(0);
 	}
@@ -41,7 +42,7 @@ export function startTrimming(): Record<string, () => Promise<number>> {
 
 async function trimLogs(): Promise<number> {
 	for (const [database, keptMs] of Object.entries(KEPT_MS)) {
-		const tables = tablesOf(database);
+		const tables = tablesOf<LoggedTable>(database);
 		const [{ primaryStore, auditStore }] = tables;
 		const before = Date.now() - keptMs;
 		if (replicationPeers()) {
@@ -74,8 +75,4 @@ function lastLogWrite(databasePath: string): number {
 	const files = existsSync(folder) ? readdirSync(folder) : [];
 	const times = files.filter((name) => name.endsWith('.txnlog')).map((name) => statSync(join(folder, name)).mtimeMs);
 	return Math.floor(times.reduce((latest, time) => Math.max(latest, time), 1));
-}
-
-function tablesOf(database: string): LoggedTable[] {
-	return Object.values(harper.databases[database]) as LoggedTable[];
 }

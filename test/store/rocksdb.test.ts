@@ -25,6 +25,6 @@ describe('the store on RocksDB alone', { skip }, () => {
 		rmSync(folder, { recursive: true });
 	});
 	// This engine stores no pages or verdicts.
-	for (const name of STORE_CASES.filter((one) => !one.startsWith('pages ')))
+	for (const name of STORE_CASES.filter((one) => !/^pages | verdict/.test(one)))
 		it(name, () => runStoreCase(name, storeAround(schedule)));
 });

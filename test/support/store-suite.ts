@@ -204,6 +204,18 @@ const CASES = {
 		assert.deepEqual(await scanNames(store), ['a', 'b']);
 	},
 
+	async 'a commit that ends with a new row or verdict is stored, though another overlaps it'(store) {
+		const verdict = { statusCode: 404, headers: {}, at: 2, grantedAt: 1, isConfirmed: true };
+		const judge = (...names) => store.verdicts.write(names.map((name) => [keyOf(name), verdict]));
+		// A record that was deleted is not new to Harper.
+		const [old, fresh] = ['old', 'fresh'].map((name) => `${name}-${Date.now()}`);
+		await Promise.all([put(store, { [old]: 1 }), judge(old)]);
+		await Promise.all([put(store, { [old]: 2 }), put(store, { [old]: 2, [fresh]: 3 }), judge(old), judge(old, fresh)]);
+		assert.deepEqual(await timesOf(store, [old, fresh]), [2, 3]);
+		assert.equal((await store.verdicts.read([keyOf(fresh)]))[0]?.statusCode, 404);
+		await store.verdicts.drop([old, fresh].map(keyOf));
+	},
+
 	async 'a read sees each commit at once'(store) {
 		for (let time = 1; time <= 20; time++) {
 			await put(store, { a: time });
