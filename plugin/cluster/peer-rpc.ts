@@ -12,7 +12,7 @@ export interface PeerRpcSetup {
 	log: Log;
 	/** Whether a peer's heartbeats are coming in. */
 	isHeard(peer: string): boolean;
-	/** Answers a peer's call. Undefined on every thread but the leader. */
+	/** Answers a peer's call, and throws only if that is safe to repeat. Undefined on every thread but the leader. */
 	handler(): ((call: RpcPayload) => Promise<RpcPayload>) | undefined;
 }
 
@@ -100,7 +100,12 @@ export class PeerRpc {
 		}
 		this.#forgetExpired(now);
 		this.#received.set(id, expiresAt);
-		const answer = { id, to: from, from: node, isAnswer: true, expiresAt, ...(await serve(call)) };
+		const payload = await serve(call).catch((error: unknown) => {
+			// Its next repeat tries again, so the caller need not wait for its timeout.
+			this.#received.delete(id);
+			throw error;
+		});
+		const answer = { id, to: from, from: node, isAnswer: true, expiresAt, ...payload };
 		if (this.#received.has(id)) this.#answers.set(id, answer);
 		await cluster.send(answer);
 	}

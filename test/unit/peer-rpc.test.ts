@@ -6,7 +6,7 @@ import { VirtualTime } from '../simulator/virtual-time.ts';
 import { MIDNIGHT, MINUTE } from '../support/samples.ts';
 
 /** Two nodes on virtual time. `isLost(message, elapsed)` picks the messages that never raise an event. */
-function pair({ isLost = () => false, servingMs = 0, servesFrom = 0, answerBytes = 0 } = {}) {
+function pair({ isLost = () => false, servingMs = 0, servesFrom = 0, failsUntil = 0, answerBytes = 0 } = {}) {
 	const time = new VirtualTime();
 	const clock = new VirtualClock(time, MIDNIGHT).of();
 	const listeners = [];
@@ -20,13 +20,22 @@ function pair({ isLost = () => false, servingMs = 0, servesFrom = 0, answerBytes
 		},
 	};
 	const serve = async ({ head }) => {
+		if (time.elapsed < failsUntil) throw new Error('the disk is full');
 		served.push(head.name);
 		await time.sleep(servingMs);
 		return { head: { echo: head.name }, body: new Uint8Array(answerBytes) };
 	};
 	const handler = () => (time.elapsed >= servesFrom ? serve : undefined);
 	const [caller, callee] = ['a', 'b'].map(
-		(node) => new PeerRpc({ node, cluster, clock, log: { warn: assert.fail }, isHeard: () => true, handler }),
+		(node) =>
+			new PeerRpc({
+				node,
+				cluster,
+				clock,
+				log: { warn: () => assert.ok(time.elapsed < failsUntil) },
+				isHeard: () => true,
+				handler,
+			}),
 	);
 	void callee.open();
 	async function call(...names) {
@@ -49,6 +58,7 @@ describe('a call to a peer', () => {
 		'whose message is lost': { isLost: ({ isAnswer }, elapsed) => !isAnswer && elapsed < 2000 },
 		'whose answer is lost': { isLost: ({ isAnswer }, elapsed) => isAnswer && elapsed < 2000 },
 		'that has no leader yet': { servesFrom: 2000 },
+		'that fails at first': { failsUntil: 2000 },
 		'that is slow to serve it': { servingMs: 3500 },
 	})) {
 		test(`${name} is answered within seconds, and served once`, async () => {
