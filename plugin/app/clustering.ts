@@ -3,6 +3,7 @@ import { Member } from '../cluster/member.ts';
 import { answerRowCall } from '../cluster/row-calls.ts';
 import { PeerRpc, type PeerRpcSetup } from '../cluster/peer-rpc.ts';
 import { messageOf } from '../../protocol/errors.ts';
+import type { Options } from '../../protocol/options.ts';
 import { drawToken } from '../domain/job-id.ts';
 import { residencyOf, type ClusterView } from '../domain/ownership.ts';
 import type { Pass } from './maintenance.ts';
@@ -36,8 +37,13 @@ export class Clustering {
 		this.#scheduler = scheduler;
 		if (!memory.cluster.isClustered) return;
 		this.#rpc.open().catch((error: unknown) => log.warn('cannot listen to peers', messageOf(error)));
+		this.place(options());
+	}
+
+	/** To be called as the plugin loads. Until then, Harper sends placeholders to the peers that do not hold a row. */
+	place({ replicas }: Options): void {
 		// Left alone, a table keeps whatever residency the host application gave it.
-		if (this.#isPlacing || options().replicas === null) return;
+		if (this.#isPlacing || replicas === null) return;
 		this.#isPlacing = true;
 		this.#cluster.place((key) => residencyOf(key, this.#view?.placements ?? []));
 	}

@@ -92,6 +92,7 @@ function createRuntime(hostBlock?: OptionsSource): Runtime {
 	const log = quietLog((line) => harper.logger.warn(line), systemClock);
 	const whenReady = async (): Promise<Context> => (await supervisor.whenReady()).context;
 	const clustering = new Clustering({ node, cluster: new HarperCluster(), clock: systemClock, log }, whenReady);
+	clustering.place(options());
 	const store = openHarperStore(() => options().indexAccess === 'auto');
 	const disk = new DiskGuard(openHarperDisk(), { clock: systemClock, options });
 	guardWrites(disk);

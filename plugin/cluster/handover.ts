@@ -140,7 +140,9 @@ export class Handover {
 		await this.#withHolders([...wanted.keys()], target, async (peer, keys) => {
 			const { versions } = await askPeer(this.#context, peer, { versionsOf: keys });
 			for (const [index, theirs] of versions.entries()) {
-				const ours = wanted.get(keys[index])!;
+				const [row, page, digest] = wanted.get(keys[index])!;
+				// A page that has been removed since will never get there.
+				const ours: Versions = [row, Math.min(page, this.#cluster.versionsOf(keys[index])[1]), digest];
 				if (isBehind(theirs, ours)) lacking.set(keys[index], ours);
 			}
 		});
@@ -170,10 +172,13 @@ export class Handover {
 		const ownerOf = ({ cacheKey }: Row): string => holdersOf(cacheKey, target)[0];
 		const isSurplus = ({ cacheKey }: Row): boolean => !holdersOf(cacheKey, target).includes(node);
 		const hasNewOwner = (row: Row): boolean => !holdersOf(row.cacheKey, this.progress.shed).includes(ownerOf(row));
-		const offered = rows.filter((row) => ownerOf(row) !== node && (isSurplus(row) || hasNewOwner(row)));
+		const offered = rows
+			.filter((row) => ownerOf(row) !== node && (isSurplus(row) || hasNewOwner(row)))
+			// A scan also finds placeholders, which have no version of their own.
+			.filter(({ cacheKey }) => this.#cluster.versionsOf(cacheKey)[0] > 0);
 		const offers = [...groupBy(offered, ownerOf)];
 		await Promise.all(offers.map(([owner, offeredRows]) => askPeer(this.#context, owner, { offeredRows })));
-		await this.#cluster.evict(offered.filter(isSurplus).map(({ cacheKey }) => cacheKey));
+		await this.#cluster.evict(rows.filter(isSurplus).map(({ cacheKey }) => cacheKey));
 		return offered.length;
 	}
 

@@ -46,6 +46,8 @@ export interface RawIndex {
 export interface Entry {
 	value?: HarperRecord | null;
 	version?: number;
+	metadataFlags?: number;
+	residencyId?: number;
 }
 
 /** Undocumented. */

@@ -11,6 +11,7 @@ import type {
 import { findTable, follow, harperTable, plain, searchAll, type HarperEvent, type HarperTable } from './api.ts';
 import { mergeRecords, readExcerpt } from './excerpts.ts';
 import { harper, replicationPeers } from './host.ts';
+import { evict, localCopy } from './local-copies.ts';
 import { HarperPages } from './pages.ts';
 import { writeRecords } from './versioned-table.ts';
 import { headOf } from '../ports/page-store.ts';
@@ -75,15 +76,13 @@ export class HarperCluster implements ClusterStore {
 	}
 
 	versionsOf(key: string): Versions {
-		const [row, page] = [this.#tables.schedule, this.#tables.pages].map(({ primaryStore }) =>
-			primaryStore?.getEntry(key),
-		);
+		const [row, page] = [this.#tables.schedule, this.#tables.pages].map((table) => localCopy(table, key));
 		// A page that was deleted need not be copied, and a row that was must not come back.
-		return [row?.version ?? 0, (page?.value && page.version) || 0, digestOf(plain(row?.value))];
+		return [row.version ?? 0, (page.value && page.version) || 0, digestOf(plain(row.value))];
 	}
 
 	versionedRow(key: string): VersionedRecord | undefined {
-		const { value, version = 0 } = this.#tables.schedule.primaryStore?.getEntry(key) ?? {};
+		const { value, version = 0 } = localCopy(this.#tables.schedule, key);
 		return value ? { key, version, value: plain(value)! } : undefined;
 	}
 
@@ -96,10 +95,6 @@ export class HarperCluster implements ClusterStore {
 	}
 
 	async evict(keys: readonly string[]): Promise<void> {
-		const evict = (table: HarperTable, key: string): unknown => {
-			const entry = table.primaryStore?.getEntry(key);
-			return entry?.value && table.evict?.(key, entry.value, entry.version);
-		};
 		await Promise.all(this.#spread.flatMap((table) => keys.map((key) => evict(table, key))));
 	}
 

@@ -2,6 +2,7 @@
 import { HALF_STEP_MS, versionToStore } from '../domain/versions.ts';
 import type { Excerpt, VersionedRecord } from '../ports/cluster-store.ts';
 import { inTransaction, plain, type HarperTable } from './api.ts';
+import { evict, isPlaceholder, localCopy } from './local-copies.ts';
 
 /** A few milliseconds of reading. */
 const ENTRIES_PER_EXCERPT = 2000;
@@ -10,11 +11,12 @@ export function readExcerpt(table: HarperTable, after: string, wanted: 'all' | '
 	const records: VersionedRecord[] = [];
 	let read = 0;
 	table.primaryStore?.resetReadTxn?.();
-	for (const { key, value, version = 0 } of table.primaryStore?.getRange({ start: after, versions: true }) ?? []) {
+	for (const entry of table.primaryStore?.getRange({ start: after, versions: true }) ?? []) {
+		const { key, value, version = 0 } = entry;
 		if (typeof key !== 'string' || key === after) continue;
 		// A record that Harper cannot decode reads as deleted. Dated a little earlier, its delete loses to every good copy.
-		if (!value) records.push({ key, version: version - HALF_STEP_MS, value: null });
-		else if (wanted === 'all') records.push({ key, version, value: plain(value)! });
+		if (!value && !isPlaceholder(entry)) records.push({ key, version: version - HALF_STEP_MS, value: null });
+		else if (value && wanted === 'all') records.push({ key, version, value: plain(value)! });
 		if (++read === ENTRIES_PER_EXCERPT) return { records, next: key };
 	}
 	return { records, next: null };
@@ -26,14 +28,16 @@ export function readExcerpt(table: HarperTable, after: string, wanted: 'all' | '
  */
 export async function mergeRecords(table: HarperTable, records: readonly VersionedRecord[]): Promise<number> {
 	const winners = records.flatMap((record) => {
-		const ours = table.primaryStore?.getEntry(record.key);
-		const version = versionToStore(record, { version: ours?.version ?? 0, value: plain(ours?.value) });
+		const ours = localCopy(table, record.key);
+		const version = versionToStore(record, { version: ours.version ?? 0, value: plain(ours.value) });
 		return version === undefined ? [] : { ...record, version };
 	});
 	const store = ({ key, version, value }: VersionedRecord): Promise<unknown> =>
 		inTransaction(table, async (context) => (value ? table.put(key, value, context) : table.delete(key, context)), {
 			timestamp: version,
 		});
+	// Harper would keep a placeholder of the same version.
+	await Promise.all(winners.map(({ key }) => isPlaceholder(table.primaryStore?.getEntry(key)) && evict(table, key)));
 	await Promise.all(winners.map(store));
 	return winners.length;
 }

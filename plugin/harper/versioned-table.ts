@@ -15,6 +15,7 @@ import {
 	type RawPrimaryStore,
 } from './api.ts';
 import { replicationPeers } from './host.ts';
+import { isPlaceholder } from './local-copies.ts';
 import { readEntries, readRange } from './rocks-reads.ts';
 import { searchRange } from './search-range.ts';
 
@@ -70,10 +71,18 @@ export class VersionedTable {
 		return isUsable && mayUseRawStores() ? store : undefined;
 	}
 
-	/** Sees every commit that finished before the call. */
+	/** Sees every commit that finished before the call. A placeholder has only a version. */
 	async read(keys: readonly string[]): Promise<Entry[]> {
-		const store = this.rawStore;
-		if (store) return readEntries(store, keys);
+		const { rawStore, table } = this;
+		const entries = rawStore ? readEntries(rawStore, keys) : await this.#get(keys);
+		return entries.map((entry, index) => {
+			// A placeholder lacks its key, which spares every other record the second look.
+			const lacksKey = entry.value && entry.value[table.primaryKey] === undefined;
+			return lacksKey && isPlaceholder(table.primaryStore?.getEntry(keys[index])) ? { version: entry.version } : entry;
+		});
+	}
+
+	async #get(keys: readonly string[]): Promise<Entry[]> {
 		const { table } = this;
 		const values = await unguarded(table, (context) => Promise.all(keys.map((key) => table.get(key, context))));
 		// `get` does not say when a missing record was deleted, so that may have been within this millisecond.

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
-import { writeFileSync } from 'node:fs';
+import { rmSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { connect, createServer } from 'node:net';
 import { join } from 'node:path';
@@ -17,21 +17,30 @@ import { until } from '../support/wait.ts';
 /** Open-source Harper 5 has no replication. */
 export const skip = process.env.HARPER_BIN ? 'clusters are tested on harperdb 4.7, which has replication' : false;
 
-const FAILING_WRITES = join(import.meta.dirname, 'failing-writes-component.js');
+const FAULTS = [join(import.meta.dirname, 'faults-component.js')];
 
 /** As `until`, for a probe that asks much of every node, and so would slow what it waits for. */
 export function untilSettled(what, probe, limitMs) {
 	return until(what, async () => (await probe()) || sleep(300), limitMs);
 }
 
-/** What a node makes of its peers, which of Harper's connections to them are down, and the end of its output. */
+/** What a node makes of its peers, how far its handover is, which of Harper's connections to them are down, and the end of its output. */
 async function describe(node) {
 	const { fleet, ranked } = await node.call('status').catch((error) => ({ fleet: error.message }));
+	const own = { database: 'render_sweep', table: 'NodeHeartbeat', ids: [node.host], get_attributes: ['heartbeat'] };
+	const [{ heartbeat = '{}' } = {}] = await node.operation({ operation: 'search_by_hash', ...own });
+	const { handover } = JSON.parse(heartbeat);
 	const connections = (await readConnections(node.process)).map(({ name, database_sockets: sockets = [] }) => ({
 		name,
 		down: sockets.filter(({ connected }) => !connected).map(({ database }) => database),
 	}));
-	return `${node.host}: ${JSON.stringify({ fleet, ranked, connections })}\n${node.process.output.slice(-2000)}`;
+	const output = node.process.output.replaceAll(/.*(Error in connection|Failed to connect) to .*\n/g, '');
+	return `${node.host}: ${JSON.stringify({ fleet, ranked, handover, connections })}\n${output.slice(-2000)}`;
+}
+
+/** Fails with what each of these nodes has to say, since a cluster's failure seldom comes twice. */
+export async function failWithViews(message, nodes) {
+	assert.fail([message, ...(await Promise.all(nodes.map(describe)))].join('\n'));
 }
 
 /** Real Harpers on 127.0.0.x that replicate through proxies, so that a test can cut one off. */
@@ -47,7 +56,7 @@ export class Fleet {
 		this.options = options;
 	}
 
-	async #spawn(extras, stage = (node) => stageForTest(node.root, this.options, [FAILING_WRITES])) {
+	async #spawn(extras, stage = (node) => stageForTest(node.root, this.options, FAULTS)) {
 		const host = `127.0.0.${this.nodes.length + 2}`;
 		const node = new TestHarper({ host, options: this.options, extras, stage: () => {} });
 		this.nodes.push(node);
@@ -93,7 +102,7 @@ export class Fleet {
 	addNode() {
 		return this.#spawn({ join: this.nodes[0].process.operationsUrl }, async (node) => {
 			await takeFirstCopy(node.setup);
-			stageForTest(node.root, this.options);
+			stageForTest(node.root, this.options, FAULTS);
 		});
 	}
 
@@ -103,7 +112,7 @@ export class Fleet {
 		const isDrained = ({ fleet }) => fleet.find(({ hostname }) => hostname === node.host).state === 'drained';
 		await untilSettled('the drain', async () => isDrained(await node.call('status')), 120_000);
 		await node.process.stop();
-		stageForTest(node.root, this.options);
+		stageForTest(node.root, this.options, FAULTS);
 		await node.spawn();
 		await node.process.whenServing();
 		await this.untilOwners(this.nodes);
@@ -132,7 +141,7 @@ export class Fleet {
 			`${expected} to be the owners`,
 			async () => (await Promise.all(nodes.map(agrees))).every(Boolean),
 			180_000,
-		).catch(async (error) => assert.fail(`${error.message}\n${(await Promise.all(nodes.map(describe))).join('\n')}`));
+		).catch((error) => failWithViews(error.message, nodes));
 	}
 
 	partition(node) {
@@ -169,6 +178,13 @@ export function failWrites(node, key) {
 	const marker = join(node.root, 'unwritable');
 	writeFileSync(marker, key);
 	return () => writeFileSync(marker, '');
+}
+
+/** Until the function that this returns is called, the node replicates as it would if the plugin had not started. */
+export function sendPlaceholders(node) {
+	const marker = join(node.root, 'unplaced');
+	writeFileSync(marker, '');
+	return () => rmSync(marker);
 }
 
 /** Renderers on every node. `grants` counts by key, and a result goes to any node that will take it. */

@@ -1,4 +1,6 @@
 import assert from 'node:assert/strict';
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
 import { after, before, describe, test } from 'node:test';
 import { isDeepStrictEqual } from 'node:util';
 import { holdersOf } from '../../plugin/domain/ownership.ts';
@@ -7,11 +9,11 @@ import { pagesOfExport } from '../../importer/routed-target.ts';
 import { batchesOf } from '../../protocol/batches.ts';
 import { crawl, htmlOf, postPage, TOKEN } from '../support/crawler.ts';
 import { DeployedSite, workThrough, workUntilDone } from '../support/deployed-site.ts';
-import { ADMIN } from '../support/harper.ts';
+import { ADMIN, SCHEDULE } from '../support/harper.ts';
 import { apiOf, checkAll, renderWithInputs } from '../support/inputs.ts';
 import { DAY, keyOf, nameOf, range, urlOf } from '../support/samples.ts';
 import { until } from '../support/wait.ts';
-import { Fleet, skip, untilSettled } from './fleet.ts';
+import { failWithViews, Fleet, sendPlaceholders, skip, untilSettled } from './fleet.ts';
 
 describe('a cluster that stores each row on two nodes', { skip }, () => {
 	const fleet = new Fleet({
@@ -49,24 +51,21 @@ describe('a cluster that stores each row on two nodes', { skip }, () => {
 					.map((name) => keyOf(name))
 					.filter((key) => holdersOf(key, placement).includes(node.host))
 					.toSorted();
-				let stored;
+				let stored = [];
 				const isPlaced = async () => isDeepStrictEqual((stored = await storedKeys(node, database, table)), held);
-				await untilSettled('the handover', isPlaced).catch(() => {
-					const [extra, missing] = [
-						stored.filter((key) => !held.includes(key)),
-						held.filter((key) => !stored.includes(key)),
-					];
-					assert.fail(
-						`${table} on ${node.host} has ${extra.length} too many (${extra[0]}) and lacks ${missing.length} (${missing[0]})`,
-					);
+				await untilSettled('the handover', isPlaced).catch((error) => {
+					const extra = stored.filter((key) => !held.includes(key));
+					const missing = held.filter((key) => !stored.includes(key));
+					const found = `has ${extra.length} too many (${extra[0]}) and lacks ${missing.length} (${missing[0]})`;
+					return failWithViews(`${error.message}: ${table} on ${node.host} ${found}`, among);
 				});
 			}
 		}
 	}
-	async function postResult(node, { id, url }) {
+	async function postResult(node, { id, url }, ending = '') {
 		const result = JSON.stringify({ id, outcome: 'rendered', statusCode: 200 });
 		const headers = { 'x-metadata-size': result.length };
-		const answer = await node.request('job_result', `${result}<p>${url}`, { headers });
+		const answer = await node.request('job_result', `${result}<p>${url}${ending}`, { headers });
 		assert.deepEqual([answer.status, answer.headers.get('x-result-status')], [204, 'accepted']);
 	}
 	const claimEverywhere = async () => (await Promise.all(nodes.map((node) => node.claim()))).flat();
@@ -280,6 +279,31 @@ describe('a cluster that stores each row on two nodes', { skip }, () => {
 			await until('the removal', async () => !(await isLeft(node, 'render_schedule', 'RenderSchedule')));
 			await until('the removal', async () => !(await isLeft(node, 'render_pages', 'RenderedPage')));
 		}
+	});
+
+	test('each node had set the residency by the time that its plugin had loaded', () => {
+		for (const { root } of nodes) assert.ok(existsSync(join(root, 'placed-at-load')));
+	});
+
+	test('a node whose plugin has not started sends placeholders, which the next tests must not take for copies', async () => {
+		const placement = { nodes: nodes.map(({ host }) => host), replicas: null };
+		const rankOf = (name, { host }) => holdersOf(keyOf(name), placement).indexOf(host);
+		const own = names.filter((name) => rankOf(name, nodes[0]) === 0);
+		const pages = own.filter((name) => rendered.includes(name));
+		const mend = sendPlaceholders(nodes[0]);
+		for (const ending of ['!', '']) {
+			await Promise.all(pages.map((name) => nodes[0].call('render_now', { url: urlOf(name) })));
+			for (const job of await nodes[0].claimAll(pages.length)) await postResult(nodes[0], job, ending);
+		}
+		for (const nextRenderTime of [dueAt + 1, dueAt])
+			await nodes[0].schedule(own.map((name) => ({ url: urlOf(name), nextRenderTime })));
+		for (const node of nodes.slice(1)) {
+			const ids = own.filter((name) => rankOf(name, node) === 2).map((name) => keyOf(name));
+			const lookUp = { operation: 'search_by_hash', ...SCHEDULE, ids, get_attributes: ['*'], replicateFrom: false };
+			const placeholders = ids.map(() => ({ nextRenderTime: dueAt }));
+			await until('the placeholders', async () => isDeepStrictEqual(await node.operation(lookUp), placeholders));
+		}
+		mend();
 	});
 
 	test('a node serves its own copy while it is cut off from the owner', async () => {

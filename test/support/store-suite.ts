@@ -216,6 +216,13 @@ const CASES = {
 		await store.verdicts.drop([old, fresh].map(keyOf));
 	},
 
+	async 'the placeholder of a row that resides elsewhere is no row, and a write replaces it'(store, faults) {
+		await faults.leavePlaceholder({ cacheKey: keyOf('elsewhere'), nextRenderTime: T, renderInterval: 60_000 });
+		assert.deepEqual(await timesOf(store, ['elsewhere']), [undefined]);
+		await put(store, { elsewhere: 1 });
+		assert.deepEqual(await timesOf(store, ['elsewhere']), [1]);
+	},
+
 	async 'a read sees each commit at once'(store) {
 		for (let time = 1; time <= 20; time++) {
 			await put(store, { a: time });
@@ -315,7 +322,7 @@ const CASES = {
 		assert.deepEqual(await collect(pages.scanKeys(2)), []);
 	},
 
-	async 'pages and verdicts are replaced and dropped, though a clock that is ahead dated them'(store, dateAhead) {
+	async 'pages and verdicts are replaced and dropped, though a clock that is ahead dated them'(store, { dateAhead }) {
 		const [{ pages, verdicts }, key] = [store, keyOf(`ahead-${Date.now()}`)];
 		const verdict = { statusCode: 404, headers: {}, at: 2, grantedAt: 1, isConfirmed: true };
 		const head = { statusCode: 200, headers: {}, encoding: 'identity', digest: 'd', etag: 'e', modifiedAt: 1 };
@@ -329,7 +336,7 @@ const CASES = {
 		assert.deepEqual([await pages.read(key), await verdicts.read([key])], [undefined, [undefined]]);
 	},
 
-	async 'a pause is lifted, though a clock that is ahead dated it'({ pauses }, dateAhead) {
+	async 'a pause is lifted, though a clock that is ahead dated it'({ pauses }, { dateAhead }) {
 		const host = `ahead-${Date.now()}`;
 		await pauses.set({ host }, true);
 		await dateAhead('render_sweep', 'QueuePause', `* ${host}`);
@@ -350,9 +357,9 @@ const CASES = {
 
 export const STORE_CASES = Object.keys(CASES);
 
-/** Empties the schedule first, so that cases can share a store. Only a store that dates its records has a `dateAhead`. */
-export async function runStoreCase(name, store, dateAhead = () => {}) {
+/** Empties the schedule first, so that cases can share a store. Only Harper has the two faults. */
+export async function runStoreCase(name, store, faults = { dateAhead() {}, leavePlaceholder() {} }) {
 	const keys = (await collect(store.schedule.scanRows(1000))).flat().map(([key]) => key);
 	await store.schedule.update(keys, () => null);
-	await CASES[name](store, dateAhead);
+	await CASES[name](store, faults);
 }
