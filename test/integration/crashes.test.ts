@@ -13,6 +13,8 @@ const ROUNDS = proofSize(1, 100);
 /** A worker restart is slow, so the long form has one for every few kills. */
 const KILLS_PER_RESTART = proofSize(1, 5);
 const ROWS_PER_REQUEST = 25;
+/** The load lasts as long as the restarts do, and would take all the processor time that they leave. */
+const SCHEDULING_GAP_MS = proofSize(200, 20);
 const MAX_BACKLOG = 500;
 const RESULTS_PER_ROUND = 150;
 
@@ -46,7 +48,7 @@ class Load {
 
 	async #schedule() {
 		while (this.isScheduling) {
-			await sleep(20);
+			await sleep(SCHEDULING_GAP_MS);
 			if (this.scheduled.size - this.rendered.size > MAX_BACKLOG) continue;
 			const urls = range(ROWS_PER_REQUEST).map((index) => urlOf(this.scheduled.size + index, `h${index % 5}.test`));
 			const created = await this.#insist((signal) =>

@@ -200,7 +200,7 @@ describe('leases and limits on a real Harper', () => {
 		let first;
 		while (!first && answers.length <= harper.threads * MAX_WAITING_CLAIMS_PER_THREAD) {
 			for (const _ of range(100)) {
-				const asked = harper.request('claim', { waitMs: MINUTE }, { signal: AbortSignal.any([hangUp.signal]) });
+				const asked = harper.exchange('claim', { waitMs: MINUTE }, { signal: AbortSignal.any([hangUp.signal]) });
 				answers.push(
 					asked.then(
 						(answer) => (first ??= answer),
@@ -211,7 +211,7 @@ describe('leases and limits on a real Harper', () => {
 			await harper.call('status');
 		}
 		await Promise.race(answers);
-		assert.deepEqual([first.status, first.headers.get('retry-after')], [429, '1']);
+		assert.deepEqual([first.status, first.headers['retry-after']], [429, '1']);
 		assert.ok(answers.length > MAX_WAITING_CLAIMS_PER_THREAD);
 		hangUp.abort();
 	});

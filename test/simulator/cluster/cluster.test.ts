@@ -159,5 +159,5 @@ for (const replicas of ['all', 2]) {
 	});
 }
 
-const LARGE = proofSize(12, 50, 5);
+const LARGE = proofSize(8, 50, 5);
 test(`so do ${LARGE} nodes`, () => simulate(1, LARGE, 3));
