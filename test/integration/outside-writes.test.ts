@@ -5,7 +5,7 @@ import { batchesOf } from '../../protocol/batches.ts';
 import { parseJobId } from '../../plugin/domain/job-id.ts';
 import { SCHEDULE, useHarper } from '../support/harper.ts';
 import { proofSize } from '../support/proof-size.ts';
-import { range, urlOf } from '../support/samples.ts';
+import { keyOf, range, urlOf } from '../support/samples.ts';
 
 const ROWS = proofSize(400, 1200);
 const ROWS_PER_RACE = 50;
@@ -54,6 +54,28 @@ for (const indexAccess of ['auto', 'search'].slice(0, proofSize(1, 2))) {
 		test('a new due time stands', async () => {
 			const raced = await race('due.test', (keys) => update(keys, { nextRenderTime: THEIR_TIME }));
 			await assertEvery(raced, (row) => row.nextRenderTime === THEIR_TIME);
+		});
+
+		test('a write that ends with a new row stands, while the plugin keeps rewriting its other row', async () => {
+			let isWriting = true;
+			// A row that is rewritten from outside without a break may be refused with a 503.
+			const rewrite = async () => {
+				for (let turn = 0; isWriting; turn++)
+					await harper.schedule([{ url: urlOf('busy'), nextRenderTime: THEIR_TIME + turn }]).catch(() => {});
+			};
+			const rewriting = Promise.all([rewrite(), rewrite()]);
+			const added = range(ROWS / 4).map((index) => keyOf(index, 'new.test'));
+			try {
+				for (const key of added)
+					await harper.upsert([keyOf('busy'), key].map((cacheKey) => ({ cacheKey, nextRenderTime: THEIR_TIME })));
+			} finally {
+				isWriting = false;
+				await rewriting;
+			}
+			await assertEvery(
+				added.map((cacheKey) => ({ job: { cacheKey } })),
+				Boolean,
+			);
 		});
 
 		test('a delete stands', async () => {
