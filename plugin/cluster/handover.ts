@@ -141,6 +141,7 @@ export class Handover {
 			const { versions } = await askPeer(this.#context, peer, { versionsOf: keys });
 			for (const [index, theirs] of versions.entries()) {
 				const [row, page, digest] = wanted.get(keys[index])!;
+				if (!isBehind(theirs, [row, page, digest])) continue;
 				// A page that has been removed since will never get there.
 				const ours: Versions = [row, Math.min(page, this.#cluster.versionsOf(keys[index])[1]), digest];
 				if (isBehind(theirs, ours)) lacking.set(keys[index], ours);
