@@ -12,6 +12,7 @@ import { HOUR, keyOf, MINUTE, range, urlOf } from '../support/samples.ts';
 import { urlset, useSite } from '../support/sitemaps.ts';
 import { until } from '../support/wait.ts';
 import { failWrites, Fleet, Renderers, skip, skipBacklog, untilSettled } from './fleet.ts';
+import { assertShareComesAndGoes } from './shares.ts';
 
 const ROWS = proofSize(1500, 100_000);
 const TIMEOUT_MS = proofSize(90_000, 600_000);
@@ -345,35 +346,16 @@ describe('a cluster of real Harpers', { skip }, () => {
 		assert.equal(renderers.grants.size, 0);
 	});
 
-	test('a fourth node takes only its share, with its due times and leases, and can be drained', async () => {
-		const keys = await scheduleDue('join', 400);
-		await Promise.all(nodes.map((node) => node.call('sweep', {})));
-		const fourth = await fleet.addNode();
-		const held = (await Promise.all(nodes.slice(0, 3).map((node) => node.claim(20)))).flat();
-		await fleet.untilOwners(nodes);
-		const shareOf = (node, among) => keys.filter((key) => ownerOf(key, among) === node).length;
-		const hasShares = (among) => async () =>
-			(await statuses(among)).every(({ due, leased }, index) => due + leased === shareOf(among[index], among));
-		await untilSettled('the shares of four', hasShares(nodes)).catch(async () => {
-			const describe = async (node) => {
-				const { due, leased } = await node.call('status');
-				return `${node.host}: ${due} due, ${leased} leased, share ${shareOf(node, nodes)}, ${(await node.rows()).length} stored`;
-			};
-			assert.fail((await Promise.all(nodes.map(describe))).join('; '));
+	// The short form of this is in join.test.ts, with a second node.
+	if (proofSize(false, true)) {
+		test('a fourth node takes only its share, with its due times and leases, and can be drained', async () => {
+			const keys = await scheduleDue('join', 400);
+			await Promise.all(nodes.map((node) => node.call('sweep', {})));
+			await fleet.addNode();
+			const leased = (await Promise.all(nodes.slice(0, 3).map((node) => node.claim(20)))).flat();
+			await assertShareComesAndGoes(fleet, keys, leased);
 		});
-		assert.equal((await fourth.rows()).length, (await nodes[0].rows()).length, 'a removed row came back');
-		held.push(...(await fourth.claim(20)));
-
-		await nodes[0].call('drain', { node: fourth.host });
-		await fourth.untilStatus('the drain', ({ fleet: all }) => all.at(-1).state === 'drained');
-		await untilSettled('the shares of three', hasShares(nodes.slice(0, 3)));
-		await nodes.pop().destroy();
-		assert.deepEqual(new Set(await nodes[1].report(held)), new Set(['accepted']));
-		const rest = (await Promise.all(nodes.map((node) => node.claim()))).flat();
-		assert.deepEqual([...held, ...rest].map(({ cacheKey }) => cacheKey).toSorted(), keys.toSorted());
-		assert.ok(rest.every(({ dueAt }) => dueAt <= Date.now() - HOUR));
-		await nodes[0].report(rest);
-	});
+	}
 
 	test('a partition may render pages twice, loses none, and converges even if replication skips its writes', async (context) => {
 		const keys = await scheduleDue('split', ROWS / 10);

@@ -6,9 +6,10 @@ import { connect, createServer } from 'node:net';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { takeFirstCopy } from '../../cli/serve/first-copy.ts';
-import { componentDirectory } from '../../cli/serve/harper-process.ts';
+import { componentDirectory, runOperation } from '../../cli/serve/harper-process.ts';
 import { joinCluster, readConnections } from '../../cli/serve/join.ts';
-import { TestHarper } from '../support/harper.ts';
+import { cli } from '../rendering/support.ts';
+import { ADMIN, TestHarper } from '../support/harper.ts';
 import { reservePorts } from '../support/ports.ts';
 import { buildRelease } from '../support/release.ts';
 import { stageForTest } from '../support/stage.ts';
@@ -104,6 +105,34 @@ export class Fleet {
 			await takeFirstCopy(node.setup);
 			stageForTest(node.root, this.options, FAULTS);
 		});
+	}
+
+	/** By the command itself. Nothing can cut this node off, or start it again. */
+	async serveAndJoin(root) {
+		const host = `127.0.0.${this.nodes.length + 2}`;
+		const [port, operationsPort, mqttPort] = (await reservePorts(host)).map(String);
+		const place = ['--root', root, '--host', host, '--join', this.nodes[0].process.operationsUrl];
+		const serving = cli([
+			'serve',
+			...place,
+			'--port',
+			port,
+			'--operations-port',
+			operationsPort,
+			'--mqtt-port',
+			mqttPort,
+		]);
+		const node = new TestHarper({ host, root, stage: () => {} });
+		node.url = `http://${host}:${port}`;
+		node.process = {
+			output: '',
+			operation: (operation) => runOperation(`http://${host}:${operationsPort}`, ADMIN, operation),
+			stop: () => (serving.child.kill(), serving),
+		};
+		this.nodes.push(node);
+		const said = await Promise.race([once(serving.child.stdout, 'data'), serving.then(({ stderr }) => stderr)]);
+		assert.match(String(said), /^Serving/);
+		return node;
 	}
 
 	/** Gives a node the present code, by the steps of docs/cluster.md. */

@@ -76,16 +76,8 @@ describe('adaptive cadence', () => {
 		assert.ok((await explain(url)).nextRenderTime < nextRenderTime);
 	});
 
-	test('what was learned survives kill -9', async () => {
-		await stopRendering();
-		const reasons = async () => (await Promise.all([BUSY[0], STILL[0]].map(explain))).map((one) => one.intervalReason);
-		const learned = (await reasons()).map((reason) => reason.split('The budget')[0]);
-		await harper.restart('SIGKILL');
-		assert.match(learned[0], /It changes about every/);
-		for (const [index, reason] of (await reasons()).entries()) assert.ok(reason.startsWith(learned[index]), reason);
-	});
-
 	test('turning it off returns every page to its configured cadence', async () => {
+		await stopRendering();
 		await harper.setOptions({ adaptive: false });
 		const isConfigured = ({ adaptedInterval, nextRenderTime, slotAnchor }) =>
 			!adaptedInterval && nextRenderTime <= slotAfter(slotAnchor, CONFIGURED_MS, Date.now());

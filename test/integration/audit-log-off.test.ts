@@ -18,18 +18,6 @@ test('every table of the schema is audited', () => {
 	);
 });
 
-async function assertOutlivesKill(harper) {
-	const client = new QueueClient({ url: harper.url, ...ADMIN });
-	assert.equal((await harper.operation({ operation: 'get_configuration' })).logging.auditLog, false);
-	await harper.schedule(range(20).map((index) => ({ url: urlOf(index) })));
-	const jobs = await harper.claimAll(20);
-	for (const { id } of jobs) await client.jobResult({ id, outcome: 'rendered' }, id.repeat(500));
-	await client.pause();
-	await harper.restart('SIGKILL');
-	for (const job of jobs) assert.equal(await (await client.page(job))?.text(), job.id.repeat(500));
-	assert.equal((await client.status()).status, 'paused');
-}
-
 /** Stages tables that follow Harper's setting, as those of release 0.1 do. */
 function stageUnaudited(root) {
 	stagePlugin(componentDirectory(root), {});
@@ -41,18 +29,23 @@ function stageUnaudited(root) {
 // Harper reads its settings from the environment that it inherits.
 process.env.LOGGING_AUDITLOG = 'false';
 
-describe('a real Harper with logging.auditLog off', () => {
-	const harper = useHarper();
+const skip = !process.env.HARPER_BIN && 'LMDB needs no log';
 
-	test('accepted pages and a pause outlive kill -9', () => assertOutlivesKill(harper));
-});
-
-describe('one whose tables were made unaudited', { skip: !process.env.HARPER_BIN && 'LMDB needs no log' }, () => {
+describe('a real Harper with logging.auditLog off, whose tables were made unaudited', { skip }, () => {
 	const harper = useHarper({ stage: stageUnaudited });
 
 	test('accepted pages and a pause outlive kill -9 after an upgrade', async () => {
 		await harper.process.stop();
 		stagePlugin(componentDirectory(harper.root), {});
-		await assertOutlivesKill(await harper.start());
+		await harper.start();
+		const client = new QueueClient({ url: harper.url, ...ADMIN });
+		assert.equal((await harper.operation({ operation: 'get_configuration' })).logging.auditLog, false);
+		await harper.schedule(range(20).map((index) => ({ url: urlOf(index) })));
+		const jobs = await harper.claimAll(20);
+		for (const { id } of jobs) await client.jobResult({ id, outcome: 'rendered' }, id.repeat(500));
+		await client.pause();
+		await harper.restart('SIGKILL');
+		for (const job of jobs) assert.equal(await (await client.page(job))?.text(), job.id.repeat(500));
+		assert.equal((await client.status()).status, 'paused');
 	});
 });

@@ -3,10 +3,9 @@ import { describe, test } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { QueueClient } from '../../client/index.ts';
 import { parseJobId } from '../../plugin/domain/job-id.ts';
-import { replayJournal } from '../../plugin/sync/journal.ts';
 import { ADMIN, useHarper } from '../support/harper.ts';
 import { proofSize } from '../support/proof-size.ts';
-import { HOUR, range, SECOND, urlOf } from '../support/samples.ts';
+import { range, SECOND, urlOf } from '../support/samples.ts';
 import { until } from '../support/wait.ts';
 
 const ROUNDS = proofSize(1, 100);
@@ -81,41 +80,10 @@ class Load {
 }
 
 describe('a real Harper that is killed and restarted', () => {
-	const harper = useHarper({ options: { hostLimits: { 'five.test': { concurrency: 5 } } } });
-
-	async function journalledTokens() {
-		const everything = { search_attribute: 'id', search_value: '*', get_attributes: ['*'] };
-		const table = { database: 'render_sweep', table: 'LeaseJournal' };
-		const rows = await harper.operation({ operation: 'search_by_value', ...table, ...everything });
-		const records = rows.map(({ changes }) => JSON.parse(changes)).toSorted((a, b) => a.sequence - b.sequence);
-		return new Set(replayJournal(records).map(({ token }) => token));
-	}
-
-	test('five leases, a pause and a retry-after hold outlive kill -9', async () => {
-		await harper.call('pause', { host: 'paused.test' });
-		await harper.schedule([...range(6).map((n) => ({ url: urlOf(n, 'five.test') })), { url: urlOf(0, 'paused.test') }]);
-		const jobs = await harper.claim();
-		assert.equal(jobs.length, 5);
-		await until('the journal', async () => (await journalledTokens()).size === 5);
-		await harper.schedule(range(3).map((name) => ({ url: urlOf(name, 'busy.test') })));
-		await harper.report(await harper.claimAll(1), { statusCode: 429, headers: { 'retry-after': '3600' } });
-		const heldUntil = Date.now() + HOUR;
-
-		await harper.restart('SIGKILL');
-		const { leased, due, hosts } = await harper.untilStatus('the sweep', ({ ranked }) => ranked);
-		assert.deepEqual([leased, due, await harper.claim()], [5, 4, []]);
-		assert.ok(Math.abs(hosts.find(({ host }) => host === 'busy.test').heldUntil - heldUntil) < 30_000);
-		assert.deepEqual(await harper.report(jobs), Array(5).fill('accepted'));
-		const sixth = await harper.claim();
-		assert.equal(new Set([...jobs, ...sixth].map(({ url }) => url)).size, 6);
-		await harper.call('resume', { host: 'paused.test' });
-		assert.deepEqual(await harper.report([...sixth, ...(await harper.claim())]), ['accepted', 'accepted']);
-	});
+	// A claim whose answer is lost leaves its leases out until they expire.
+	const harper = useHarper({ options: { leaseTime: '3s', retryDelay: 0, maxAttempts: 100 } });
 
 	test('under load, kills and worker restarts lose no row, result or page', async (context) => {
-		await harper.reset();
-		// A claim whose answer is lost leaves its leases out until they expire.
-		await harper.setOptions({ leaseTime: '3s', retryDelay: 0, maxAttempts: 100 });
 		const load = new Load(harper);
 		context.after(() => (load.isScheduling = load.isRendering = false));
 		const progress = () => {

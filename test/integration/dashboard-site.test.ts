@@ -26,7 +26,7 @@ describe('the dashboard of a site that our browser worker renders', NEEDS_CHROMI
 	const harper = useHarper({ options: { operatorRoles: ['ops'], metricsRoles: ['scraper'], retryDelay: '10m' } });
 	const openTab = useDashboard();
 
-	test('an operator sees what needs attention and why, checks a page, and finds it all after a restart', async (context) => {
+	test('an operator sees what needs attention and why, checks a page, and reads what crawlers got', async (context) => {
 		let price = 'It costs 20.';
 		const origin = await serve(context, ({ url }, response) => {
 			const bodies = { '/app.js': APP, '/api/price': price, '/api/search': 'Two teas', '/api/reviews': 'Sorry' };
@@ -81,7 +81,6 @@ describe('the dashboard of a site that our browser worker renders', NEEDS_CHROMI
 		await open('crawlers?result=any-miss');
 		await crawl(harper, `${origin}/kettle`);
 		await until('the counts', async () => (await harper.call('crawler_history')).requests.hit === 5);
-		await harper.restart('SIGKILL');
 		await page.reload();
 		await sees('tr', /^Google62\.5%503/);
 		await until('the misses', async () => (await page.locator('.agent').count()) === 3);

@@ -7,7 +7,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { basicAuthorization } from '../../cli/serve/credentials.ts';
 import { ADMIN, useHarper } from '../support/harper.ts';
 import { proofSize } from '../support/proof-size.ts';
-import { HOUR, range, urlOf } from '../support/samples.ts';
+import { keyOf, range, urlOf } from '../support/samples.ts';
 import { until } from '../support/wait.ts';
 
 /** Longer than any thread may be silent. */
@@ -21,37 +21,6 @@ const CLAIM = `POST /render_queue/claim HTTP/1.1\r\nhost: a.test\r\nauthorizatio
 
 describe('a process that is interrupted', () => {
 	const harper = useHarper({ threads: THREADS });
-
-	async function openSocket() {
-		const socket = connect(harper.ports[0], harper.host).resume();
-		await once(socket, 'connect');
-		return socket;
-	}
-
-	/** Harper is stopped meanwhile, so that each hang-up is certain to arrive before its claim is read. */
-	async function claimAndHangUp() {
-		const { pid } = harper.process;
-		const sockets = await Promise.all(range(8).map(() => until('the port', () => openSocket().catch(() => false))));
-		const closed = sockets.map((socket) => once(socket, 'close'));
-		process.kill(pid, 'SIGSTOP');
-		await until('the stop', () => readFileSync(`/proc/${pid}/status`, 'utf8').includes('T (stopped)'));
-		await Promise.all(sockets.map((socket) => once(socket.end(CLAIM), 'finish')));
-		process.kill(pid, 'SIGCONT');
-		await Promise.allSettled(closed);
-	}
-
-	test('by a start or a stall leases nothing to callers who hung up meanwhile', async () => {
-		await harper.schedule(range(20).map((name) => ({ url: urlOf(name), nextRenderTime: Date.now() - HOUR })));
-		await harper.process.stop('SIGTERM');
-		await harper.spawn();
-		for (const when of ['a start', 'a stall']) {
-			await claimAndHangUp();
-			await harper.untilEveryThread('the rows', ({ due, leased }) => due + leased === 20);
-			assert.equal((await harper.call('status')).leased, 0, `after ${when}`);
-		}
-		assert.deepEqual(new Set((await harper.claim()).map(({ attempt }) => attempt)), new Set([1]));
-		await harper.reset();
-	});
 
 	/** Stops the process while results and `schedule` calls wait for each other's rows. Returns the results' statuses. */
 	async function reportAcrossStop(jobs) {
@@ -85,5 +54,47 @@ describe('a process that is interrupted', () => {
 			assert.deepEqual(await harper.claim(), []);
 		}
 		await harper.reset();
+	});
+
+	async function openSocket() {
+		const socket = connect(harper.ports[0], harper.host).resume();
+		await once(socket, 'connect');
+		return socket;
+	}
+
+	/** Harper is stopped meanwhile, so that each hang-up is certain to arrive before its claim is read. */
+	async function claimAndHangUp() {
+		const { pid } = harper.process;
+		const sockets = await Promise.all(range(8).map(() => until('the port', () => openSocket().catch(() => false))));
+		const closed = sockets.map((socket) => once(socket, 'close'));
+		process.kill(pid, 'SIGSTOP');
+		await until('the stop', () => readFileSync(`/proc/${pid}/status`, 'utf8').includes('T (stopped)'));
+		await Promise.all(sockets.map((socket) => once(socket.end(CLAIM), 'finish')));
+		process.kill(pid, 'SIGCONT');
+		await Promise.allSettled(closed);
+	}
+
+	test('by a start or a stall ranks every due row, and leases nothing to callers who hung up meanwhile', async () => {
+		const keys = range(5000).map((index) => (index % 500 === 499 ? `no url ${index}` : keyOf(index)));
+		await harper.upsert(keys.map((cacheKey, index) => ({ cacheKey, nextRenderTime: 1e12 + index })));
+		await harper.process.stop('SIGTERM');
+		await harper.spawn();
+		await claimAndHangUp();
+		// The threads share a cold start's sweep.
+		const { due, invalid, rowsScanned } = await harper.untilStatus('the sweep', ({ ranked }) => ranked);
+		assert.deepEqual({ due, invalid, rowsScanned }, { due: 4990, invalid: 10, rowsScanned: 5000 });
+		await assertNothingIsLeased('a start');
+		await claimAndHangUp();
+		await assertNothingIsLeased('a stall');
+		assert.deepEqual(
+			(await harper.claim(499)).map(({ cacheKey, attempt }) => [cacheKey, attempt]),
+			keys.slice(0, 499).map((key) => [key, 1]),
+		);
+		assert.doesNotMatch(harper.process.output, /abort listeners added/);
+
+		async function assertNothingIsLeased(when) {
+			await harper.untilEveryThread('the rows', (status) => status.due + status.leased === due);
+			assert.equal((await harper.call('status')).leased, 0, `after ${when}`);
+		}
 	});
 });

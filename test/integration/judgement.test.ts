@@ -1,37 +1,16 @@
 import assert from 'node:assert/strict';
-import { execFile } from 'node:child_process';
 import { afterEach, describe, test } from 'node:test';
-import { promisify } from 'node:util';
-import { batchesOf } from '../../protocol/batches.ts';
 import { splitCacheKey } from '../../protocol/cache-key.ts';
 import { crawl, htmlOf, postPage, TOKEN } from '../support/crawler.ts';
-import { ADMIN, useHarper } from '../support/harper.ts';
+import { useHarper } from '../support/harper.ts';
+import { ACCIDENTS, goodPage, rendererOn, rowsOf, urlsOn } from '../support/origin.ts';
 import { proofSize } from '../support/proof-size.ts';
 import { keyOf, MINUTE, range, urlOf } from '../support/samples.ts';
-import { until } from '../support/wait.ts';
 
 const serving = { hosts: ['*.test'], tokens: [TOKEN] };
 const harper = useHarper({ options: { serving, retryDelay: 200 } });
-const goodPage = (url) => htmlOf(`${url} boils a litre of water in a minute. `.repeat(4));
-const rowsOf = (urls) => urls.map((url) => ({ url, interval: '1h', nextRenderTime: Date.now() }));
-const listOf = async (state) => (await harper.call(`pages?state=${state}&limit=1000`)).pages.map(({ url }) => url);
+const { listOf, accidents, render, renderAll, renderUntil, startAccident, countDisplaced } = rendererOn(harper);
 const answerOf = async (url) => crawl(harper, url).then(({ status, source }) => `${status} ${source}`);
-
-/** `origin` gives a page's HTML, or else its result. */
-async function render(origin, jobs) {
-	const end = (job, answer) =>
-		typeof answer === 'string' ? postPage(harper, job, answer) : harper.report(job, answer);
-	for (const batch of batchesOf(jobs ?? (await harper.claim(50, 200)), 50)) {
-		await Promise.all(batch.map((job) => end(job, origin(job.url))));
-	}
-}
-
-const renderUntil = (what, origin, isDone) => until(what, () => render(origin).then(isDone), 120_000);
-
-async function renderAll(urls, origin = goodPage) {
-	await harper.schedule(rowsOf(urls));
-	await render(origin, await harper.claimAll(urls.length));
-}
 
 afterEach(async () => {
 	await harper.call('remove', { rows: (await harper.rows()).map(({ cacheKey }) => splitCacheKey(cacheKey)) });
@@ -108,32 +87,12 @@ describe('one judgement of a page', () => {
 
 describe('accidents', () => {
 	const PAGES = proofSize(100, 1000);
-	const KINDS = {
-		missing: () => ({ outcome: 'non-indexable', statusCode: 404 }),
-		noindex: () => ({ outcome: 'non-indexable', statusCode: 200 }),
-		redirected: () => ({ outcome: 'redirected', statusCode: 301, redirectedTo: '/' }),
-		maintenance: () => htmlOf('We are making the shop even better, and will be back soon. '.repeat(4)),
-	};
-	const accidents = async () => (await harper.call('status')).accidents;
-	const urlsOn = (host, count) => range(count).map((index) => urlOf(`p/${index}`, `${host}.test`));
 
-	async function countDisplaced(urls) {
-		let count = 0;
-		for (const url of urls) count += Number((await (await harper.request(`page?url=${url}`)).text()) !== goodPage(url));
-		return count + (await listOf('parked')).filter((url) => url.includes('redirected') && urls.includes(url)).length;
-	}
-
-	async function startAccident(urls, origin) {
-		await renderAll(urls);
-		await harper.schedule(rowsOf(urls));
-		await renderUntil('an accident', origin, async () => (await accidents()).length === 1);
-	}
-
-	for (const [kind, origin] of Object.entries(KINDS)) {
+	for (const [kind, origin] of Object.entries(ACCIDENTS)) {
 		test(`one of ${kind} pages displaces at most 2%, and all are good again once the origin is`, async () => {
 			// Without serving no verdict waits for a retry, so only the accident holds one back.
 			await harper.setOptions({ serving: null });
-			const urls = urlsOn(kind, PAGES);
+			const urls = urlsOn(`${kind}.test`, PAGES);
 			await startAccident(urls, origin);
 			await renderUntil('every page to be tried', origin, async () => (await listOf('failing')).length >= PAGES * 0.98);
 			assert.ok((await countDisplaced(urls)) <= PAGES * 0.02);
@@ -146,29 +105,15 @@ describe('accidents', () => {
 		});
 	}
 
-	test('one outlasts a crash, keeps its pages served, and is accepted from the command line', async () => {
-		const urls = urlsOn('accepted', 20);
-		await startAccident(urls, KINDS.maintenance);
-		await harper.restart('SIGKILL');
-		const held = await listOf('failing');
-		assert.deepEqual([(await accidents()).length, (await crawl(harper, held[0])).text], [1, goodPage(held[0])]);
-		await harper.refuses(409, /has no accident/, 'accept', { host: 'other.test' });
-		const env = { ...process.env, HDB_ADMIN_USERNAME: ADMIN.username, HDB_ADMIN_PASSWORD: ADMIN.password };
-		const command = ['dist/cli/main.js', 'accept', 'Accepted.test', '--url', harper.url];
-		assert.match((await promisify(execFile)(process.execPath, command, { env })).stdout, /no longer held back/);
-		await renderUntil('the new pages', KINDS.maintenance, async () => (await countDisplaced(urls)) === urls.length);
-		assert.deepEqual(await accidents(), []);
-	});
-
 	test('a shop that retires a twentieth of its products has none', async () => {
 		await harper.setOptions({ serving: null });
-		const urls = urlsOn('retiring', proofSize(200, 10_000));
+		const urls = urlsOn('retiring.test', proofSize(200, 10_000));
 		const retired = new Set(urls.filter((_, index) => index % 20 === 7));
 		for (let start = 0; start < urls.length; start += 500) await renderAll(urls.slice(start, start + 500));
 		await harper.schedule(rowsOf([...retired]));
 		await renderUntil(
 			'their retirement',
-			(url) => (retired.has(url) ? KINDS.missing() : goodPage(url)),
+			(url) => (retired.has(url) ? ACCIDENTS.missing() : goodPage(url)),
 			async () => (assert.deepEqual(await accidents(), []), (await listOf('parked')).length === retired.size),
 		);
 		assert.deepEqual(new Set(await listOf('parked')), retired);

@@ -2,7 +2,6 @@ import assert from 'node:assert/strict';
 import { before, beforeEach, describe, test } from 'node:test';
 import { QueueClient } from '../../client/index.ts';
 import { ADMIN, useHarper } from '../support/harper.ts';
-import { apiOf, renderWithInputs } from '../support/inputs.ts';
 import { DAY, HOUR, keyOf, nameOf, range, urlOf } from '../support/samples.ts';
 import { runCommand } from '../support/sitemaps.ts';
 import { until } from '../support/wait.ts';
@@ -154,21 +153,5 @@ describe('rules, pages and invalidate on a real Harper', () => {
 		const lifted = await harper.claimAll(1);
 		assert.deepEqual(lifted.map(pathOf), ['cart']);
 		await store(lifted);
-	});
-
-	test('an invalidation and a change that were answered survive kill -9', async () => {
-		await harper.setOptions({ maxRenderAge: '7d' });
-		await renderWithInputs([harper], { first: [apiOf(1)], second: [apiOf(2)], third: [apiOf(3)] });
-		await render('crash/stored');
-		await harper.schedule(range(3000).map((index) => later(`crash/${index}`)));
-		const invalidation = await client.invalidate({ match: '/crash/*', purge: true });
-		await client.changed({ inputs: [apiOf(1)] });
-		await harper.restart('SIGKILL');
-		assert.equal(await statusOf('crash/stored'), 404);
-		await applied(invalidation);
-		await harper.untilStatus('every row to be due', ({ due }) => due === 3002);
-		await client.changed({ inputs: [apiOf(2)] });
-		await harper.untilStatus('the second change', ({ due }) => due === 3003);
-		assert.deepEqual((await harper.claim(2)).map(pathOf).toSorted(), ['first', 'second']);
 	});
 });

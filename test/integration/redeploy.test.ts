@@ -43,7 +43,7 @@ describe('deploy_component', () => {
 	}
 	const asPayload = () => ({ payload: readFileSync(tarball, 'base64') });
 
-	test('of the packed tarball keeps the leases, in the same memory', async () => {
+	test('of the packed tarball replaces the sweeping thread, and keeps the leases in the same memory', async () => {
 		assert.equal((await assertLeasesOutlive('same', { maxClaim: 101 }, asPayload)).rebuilds, 0);
 	});
 

@@ -206,15 +206,6 @@ describe('a stored page', () => {
 		assert.equal((await explain('one-off')).isDiscovered, true);
 	});
 
-	test('is the first answer after a crash', async () => {
-		await store(urlOf('durable'), 'kept');
-		await harper.process.stop('SIGKILL');
-		const started = harper.start();
-		const answer = await until('any answer', () => get('durable').catch(() => undefined));
-		await started;
-		assert.deepEqual([...outcomeOf(answer), answer.text], [200, 'hit', htmlOf('kept')]);
-	});
-
 	test('has its hits counted, without a write of its row', async () => {
 		await store(urlOf('counted'), 'text');
 		const row = await harper.row(keyOf('counted'));

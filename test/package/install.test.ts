@@ -6,6 +6,7 @@ import { join, resolve } from 'node:path';
 import { after, before, describe, test } from 'node:test';
 import { promisify } from 'node:util';
 import { componentDirectory } from '../../cli/serve/harper-process.ts';
+import { stageOptions } from '../../cli/serve/stage.ts';
 import { TestHarper } from '../support/harper.ts';
 import { assertMainJobRuns, writeHostConfig } from '../support/host.ts';
 import { until } from '../support/wait.ts';
@@ -28,6 +29,8 @@ function withoutTestPackages(manifest) {
 describe('installed outside the checkout', () => {
 	const folder = mkdtempSync(join(tmpdir(), 'render-sweep-'));
 	const repository = join(folder, 'repository');
+	const emptyHarper = (setup) =>
+		new TestHarper({ root: mkdtempSync(join(folder, 'root-')), stage: () => {}, ...setup });
 	let manifest, tarball;
 	after(() => rmSync(folder, { recursive: true, force: true }));
 	before(async () => {
@@ -46,24 +49,60 @@ describe('installed outside the checkout', () => {
 		tarball = join(folder, await run(repository, 'npm', 'pack', '--silent', '--pack-destination', folder));
 	});
 
-	async function installInHost(context, source) {
-		const harper = new TestHarper({ root: mkdtempSync(join(folder, 'root-')), stage: () => {} });
-		context.after(() => harper.destroy());
+	/** Returns the host's folder. */
+	async function installInHost(harper, source, options) {
 		const host = componentDirectory(harper.root, 'host');
-		writeHostConfig(host, { sweepCap: 777 });
+		writeHostConfig(host, options);
 		writeFileSync(join(host, 'package.json'), '{ "name": "host", "private": true }');
 		await run(host, 'npm', 'install', '--prefer-offline', '--no-audit', source);
 		for (const name of ['harper', 'harperdb'])
 			assert.ok(!existsSync(join(host, 'node_modules', name)), `got ${name} too`);
 		assert.match(await run(host, 'node_modules/.bin/render-sweep', '--help'), /serve/);
+		return host;
+	}
+
+	describe('from its tarball, as a plugin of a host', () => {
+		const harper = emptyHarper();
+		let host;
+		before(async () => {
+			host = await installInHost(harper, tarball, { sweepInterval: 'often' });
+			stageOptions(join(host, 'node_modules/harper-render-sweep'), { maxClaim: 7 });
+			await harper.spawn();
+		});
+		after(() => harper.destroy());
+
+		test('with a bad option it refuses to serve and says why, until a restart with good ones', async () => {
+			await assert.rejects(harper.process.whenServing(), /503 .*sweepInterval: .*often.* is not a duration/);
+			writeHostConfig(host, { sweepCap: 123, readyCapacity: 5000, timeout: 40_000 });
+			await harper.restartWorkers();
+			await harper.untilEveryThread('a working plugin', ({ status }) => status === 'empty');
+		});
+
+		test('the host block overrides the defaults, reloads live, and survives a bad edit', async () => {
+			const { options, rebuilds } = await harper.call('status');
+			assert.deepEqual([options.sweepCap, options.readyCapacity, options.maxClaim, rebuilds], [123, 5000, 7, 0]);
+			await assertMainJobRuns(harper);
+
+			writeHostConfig(host, { sweepInterval: '5s', readyCapacity: 5000 });
+			await harper.untilEveryThread(
+				'the edit',
+				({ options }) => options.sweepInterval === 5000 && options.sweepCap === 500_000,
+			);
+			writeHostConfig(host, { sweepInterval: '6s', sweepCapp: 1, readyCapacity: 5000 });
+			const kept = await harper.untilStatus('the bad edit', ({ optionsProblem }) => optionsProblem !== null);
+			assert.match(kept.optionsProblem, /"sweepCapp"; the nearest known key is "sweepCap"/);
+			assert.equal(kept.options.sweepInterval, 5000);
+		});
+	});
+
+	test('from a git URL, as a plugin of a host', async (context) => {
+		const harper = emptyHarper();
+		context.after(() => harper.destroy());
+		await installInHost(harper, `git+file://${repository}`, { sweepCap: 777 });
 		await harper.start();
 		assert.equal((await harper.call('status')).options.sweepCap, 777);
 		await assertMainJobRuns(harper);
-	}
-
-	test('from its tarball, as a plugin of a host', (context) => installInHost(context, tarball));
-
-	test('from a git URL, as a plugin of a host', (context) => installInHost(context, `git+file://${repository}`));
+	});
 
 	test('packing leaves the manifest as it was', () => {
 		assert.equal(readFileSync(join(repository, 'package.json'), 'utf8'), manifest);
@@ -76,7 +115,7 @@ describe('installed outside the checkout', () => {
 	});
 
 	test('from git with scripts turned off, its load error names the ways that work', async (context) => {
-		const harper = new TestHarper({ root: mkdtempSync(join(folder, 'root-')), threads: 1, stage: () => {} });
+		const harper = emptyHarper({ threads: 1 });
 		context.after(() => harper.destroy());
 		const host = componentDirectory(harper.root, 'host');
 		writeHostConfig(host, {});
@@ -88,7 +127,7 @@ describe('installed outside the checkout', () => {
 	});
 
 	test('from its tarball, as a component of its own', async (context) => {
-		const harper = new TestHarper({ root: mkdtempSync(join(folder, 'root-')), stage: () => {} });
+		const harper = emptyHarper();
 		context.after(() => harper.destroy());
 		const component = componentDirectory(harper.root, 'scheduler');
 		mkdirSync(component, { recursive: true });

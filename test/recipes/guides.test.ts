@@ -8,9 +8,10 @@ import { after, describe, test } from 'node:test';
 import { parse } from 'yaml';
 import { PACKAGE_DIRECTORY } from '../../cli/package-directory.ts';
 import { parseOptions } from '../../protocol/options.ts';
-import { NEEDS_CHROMIUM, OFFLINE } from '../rendering/support.ts';
+import { cli, NEEDS_CHROMIUM, OFFLINE } from '../rendering/support.ts';
 import { serveFiles, shell } from '../renderer/support.ts';
-import { ADMIN, scratchFolder } from '../support/harper.ts';
+import { ADMIN, scratchFolder, TestHarper } from '../support/harper.ts';
+import { assertMainJobRuns } from '../support/host.ts';
 import { copyInstalledRoot } from '../support/installed-root.ts';
 import { reservePorts } from '../support/ports.ts';
 import { until } from '../support/wait.ts';
@@ -38,15 +39,20 @@ test("the guides' options are valid", () => {
 
 describe('the guides', NEEDS_CHROMIUM, () => {
 	const folder = scratchFolder();
-	const running = [];
+	const [root, optionsFile] = [join(folder, 'root'), join(folder, 'options.yaml')];
+	const running = {};
+	let node, serveFlags;
+	const stop = async (child) => child?.kill() && (await once(child, 'close'));
 	after(async () => {
-		for (const child of running.toReversed()) if (child.kill()) await once(child, 'close');
+		await stop(running.work);
+		await stop(running.serve);
 		rmSync(folder, { recursive: true, force: true });
 	});
 
 	test('every command runs, in order', async (context) => {
 		const [port, operationsPort, mqttPort] = await reservePorts('127.0.0.1');
-		const [node, root] = [`http://127.0.0.1:${port}`, join(folder, 'root')];
+		node = `http://127.0.0.1:${port}`;
+		serveFlags = ['--root', root, '--port', port, '--operations-port', operationsPort, '--mqtt-port', mqttPort];
 		await copyInstalledRoot({ root, host: '127.0.0.1', port, operationsPort, mqttPort, credentials: ADMIN });
 		const { origin } = await serveFiles(context, {
 			'/sitemap.xml': () => `<urlset><url><loc>${origin}/products/kettle</loc></url></urlset>`,
@@ -65,13 +71,13 @@ describe('the guides', NEEDS_CHROMIUM, () => {
 				.replaceAll('https://shop.example', origin)
 				.replace('[shop.example]', `['${new URL(origin).host}']`)
 				.replace('http://127.0.0.1:9926', node);
-		writeFileSync(join(folder, 'options.yaml'), here(blocksOf('start', 'yaml')[0]));
+		writeFileSync(optionsFile, here(blocksOf('start', 'yaml')[0]));
 		const browser = `--no-sandbox '--chromium-arg=${OFFLINE}'`;
 		const flagsOf = (name) =>
 			({
 				try: browser,
 				work: `--url ${node} --grace 0 ${browser}`,
-				serve: `--root ${root} --port ${port} --operations-port ${operationsPort} --mqtt-port ${mqttPort}`,
+				serve: serveFlags.join(' '),
 				'add-renderer': `--url ${node} --operations-url http://127.0.0.1:${operationsPort}`,
 				'recipe-lists': '',
 			})[name] ?? `--url ${node}`;
@@ -84,13 +90,33 @@ describe('the guides', NEEDS_CHROMIUM, () => {
 			let output = '';
 			for (const stream of [child.stdout, child.stderr]) stream.on('data', (text) => (output += text));
 			const [, expected = /^/] = Object.entries(PRINTS).find(([start]) => line.startsWith(start)) ?? [];
-			if (/^render-sweep (?:serve|work)/.test(line)) {
-				running.push(child);
+			const [, service] = /^render-sweep (serve|work)/.exec(line) ?? [];
+			if (service) {
+				running[service] = child;
 				await until(line, () => expected.test(output) || child.exitCode !== null, 120_000);
 			} else {
 				assert.deepEqual(await once(child, 'close'), [0, null], `${line}\n${output}`);
 			}
 			assert.match(output, expected, line);
 		}
+	});
+
+	test('their `serve` follows its options file, keeps its ports, and stops cleanly on SIGTERM', async () => {
+		await stop(running.work);
+		const harper = Object.assign(new TestHarper({ root, stage: () => {} }), { url: node });
+		writeFileSync(optionsFile, 'sweepCap: 20');
+		await harper.untilEveryThread('the edit', ({ options }) => options.sweepCap === 20);
+		await harper.call('pause', { host: '127.0.0.1' });
+		await assertMainJobRuns(harper);
+
+		const serveAgain = () => cli(['serve', '--config', optionsFile, ...serveFlags.map(String)]);
+		assert.match((await serveAgain()).stderr, /something else is listening there/);
+		assert.equal((await stop(running.serve))[0], 0);
+		await assert.rejects(harper.request('status'));
+
+		writeFileSync(optionsFile, 'sweepCap: none');
+		const { code, stderr } = await serveAgain();
+		assert.equal(code, 1);
+		assert.match(stderr, /sweepCap: must be a whole number/);
 	});
 });

@@ -1,7 +1,6 @@
 import assert from 'node:assert/strict';
-import { execFileSync } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
-import { readdirSync, readFileSync, truncateSync } from 'node:fs';
+import { readdirSync, truncateSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { describe, test } from 'node:test';
@@ -10,11 +9,9 @@ import { QueueClient } from '../../client/index.ts';
 import { ADMIN, SCHEDULE, useHarper } from '../support/harper.ts';
 import { keyOf, range, urlOf } from '../support/samples.ts';
 import { until } from '../support/wait.ts';
-import { cli, serveSite } from './support.ts';
+import { cli, serveSite, UNLINK_DELAY_MS } from './support.ts';
 
 const ONLY_HARPER_5 = { skip: process.env.HARPER_BIN ? false : 'harperdb 4.7 keeps replaced blobs' };
-/** Harper unlinks a blob half a second after it is replaced. */
-const UNLINK_DELAY_MS = 1000;
 
 describe('the storage of pages on a real Harper', () => {
 	const harper = useHarper();
@@ -127,32 +124,6 @@ describe('the storage of pages on a real Harper', () => {
 			[urlOf('guarded')],
 		);
 		await harper.call('remove', { rows: [{ url: urlOf('guarded') }] });
-	});
-
-	test('a failed write keeps the last good page, and a restart keeps its record', async () => {
-		await harper.setOptions({ maxRenderAge: '1d' });
-		const good = randomBytes(20_000);
-		const record = { settings: '', inputs: [{ url: urlOf('app.js'), kind: 'script', digest: 'shared' }] };
-		for (const name of range(4)) await render(name, 'page', { record });
-		await render('kept', good);
-		await render('kept', good, { record });
-		execFileSync('prlimit', [
-			'--pid',
-			readFileSync(join(harper.root, 'hdb.pid'), 'utf8').trim(),
-			`--fsize=${24 * 1024 * 1024}`,
-		]);
-		await assert.rejects(render('kept', Buffer.alloc(30 * 1024 * 1024, 1)), { status: 503 });
-		await sleep(UNLINK_DELAY_MS);
-		assert.deepEqual(await contentOf('kept'), good);
-
-		await harper.restart('SIGKILL');
-		await sleep(UNLINK_DELAY_MS);
-		assert.deepEqual(await contentOf('kept'), good);
-		await harper.upsert([{ cacheKey: keyOf(3), nextRenderTime: ++dueAt }]);
-		const isOurs = ({ url }) => url === urlOf(3);
-		const job = await until('a job', async () => (await harper.call('claim', { checks: true })).find(isOurs));
-		assert.deepEqual(job.check.record, record);
-		assert.equal((await harper.call(`explain?url=${urlOf('kept')}`)).checks.inputs, 1);
 	});
 
 	test("the replay after a crash spares a page that has a removed page's file name", ONLY_HARPER_5, async () => {

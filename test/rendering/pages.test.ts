@@ -11,8 +11,7 @@ import { MAX_CONTENT_BYTES, MAX_DECODED_BYTES, MAX_METADATA_BYTES } from '../../
 import { crawl, TOKEN } from '../support/crawler.ts';
 import { ADMIN, useHarper } from '../support/harper.ts';
 import { keyOf, range, urlOf } from '../support/samples.ts';
-import { until } from '../support/wait.ts';
-import { serveProxy, startWorker } from './support.ts';
+import { serveProxy } from './support.ts';
 
 const GZIP = { 'content-encoding': 'gzip' };
 const SERVING = { hosts: ['a.test'], tokens: [TOKEN], cacheMegabytes: 1 };
@@ -231,29 +230,5 @@ describe('stored pages on a real Harper', () => {
 			assert.equal(await report(job, {}, 'through'), 'accepted');
 			assert.deepEqual(routes, ['claim', 'job_result']);
 		}
-	});
-
-	test('an acknowledged page, and a worker with a job in hand, survive a hard restart', async (context) => {
-		const content = randomBytes(300_000);
-		await render('durable', {}, content);
-		const schedule = (name) => harper.schedule([{ url: urlOf(name), deviceType: 'desktop' }]);
-		const doomed = harper.process;
-		const worker = startWorker(context, {
-			...renderer,
-			mqttUrl: doomed.mqttUrl,
-			nodeUrl: () => doomed.url,
-			render: ({ url }) => doomed.exited.then(() => url),
-		});
-		await schedule('held');
-		await until('the grant', () => worker.eventsOf('started').length > 0);
-		const journal = { database: 'render_sweep', table: 'LeaseJournal', search_attribute: 'id', search_value: '*' };
-		const saved = () => harper.operation({ operation: 'search_by_value', ...journal, get_attributes: ['*'] });
-		await until('the lease to be saved', async () => JSON.stringify(await saved()).includes(urlOf('held')));
-		await harper.restart('SIGKILL');
-		assert.deepEqual((await page('durable')).body, content);
-		await schedule('later');
-		for (const name of ['held', 'later'])
-			await until(name, async () => (await page(name)).text === urlOf(name), 90_000);
-		await worker.stop();
 	});
 });

@@ -12,6 +12,8 @@ export const CHROMIUM = findChromium();
 export const NEEDS_CHROMIUM = { skip: CHROMIUM ? false : 'there is no Chromium or Chrome on PATH' };
 /** No name resolves, so the browser can reach nothing but loopback. */
 export const OFFLINE = '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1';
+/** Harper unlinks a blob half a second after it is replaced. */
+export const UNLINK_DELAY_MS = 1000;
 
 /** A loopback server that lasts as long as the test. Resolves to its origin. */
 export async function serve(context, listener) {

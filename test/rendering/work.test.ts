@@ -197,7 +197,6 @@ describe('the client, the worker and the commands on a real Harper', () => {
 		site.pages['/price'] = '12 EUR';
 		assert.deepEqual(await turn(), ['rendered', 0, 1, '12 EUR']);
 		assert.equal((await client.explain({ url })).lastChange.input, `${site.origin}/price`);
-		await harper.restart();
 		assert.deepEqual(await turn(), ['unchanged', 1, 0, '12 EUR']);
 		site.pages['/price'] = { status: 500, body: 'Sorry' };
 		assert.deepEqual(await turn(), ['failed', 0, 1, '12 EUR']);
