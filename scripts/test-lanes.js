@@ -6,8 +6,8 @@ const LANES = '.local/test/lanes-';
 const FILES_PER_LANE = 9;
 /** A file that needs a Harper of its own, or that would change the environment of the others. */
 const LONER = /useHarper\(\{ (stage|threads)|isShared: false|process\.env\.\w+ = /;
-/** It ends with its Harper down, so a file after it would have to start another. */
-const LAST = 'test/recipes/recipes.test.ts';
+/** These end with their Harper down, so a file after one would have to start another. */
+const LAST = ['test/recipes/recipes.test.ts', 'test/integration/redeploy.test.ts'];
 const WITHOUT_HARPER =
 	/^test\/(renderer\/|corpus\/|rendering\/(framing|worker)|recipes\/(requests|systemd)|bench\/(cadence|month))/;
 
@@ -44,7 +44,7 @@ export function inLanes(paths) {
 /** @param {string[]} paths */
 function dealOut(paths) {
 	const count = Math.ceil(paths.length / FILES_PER_LANE);
-	const inTurn = [...paths.filter((path) => path !== LAST), ...paths.filter((path) => path === LAST)];
+	const inTurn = [...paths.filter((path) => !LAST.includes(path)), ...paths.filter((path) => LAST.includes(path))];
 	return Array.from({ length: count }, (_, lane) => inTurn.filter((_path, index) => index % count === lane));
 }
 

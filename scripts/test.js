@@ -19,11 +19,11 @@ const FIRST = [
 	'test/package/',
 	'test/bench/command',
 	'test/fast/',
-	'test/integration/redeploy',
 	'test/integration/interruptions',
+	'test/cluster/join',
+	'test/integration/kill',
 	'/renderer-',
 	'test/recipes/',
-	'test/cluster/',
 	'test/integration/',
 ];
 /** It takes the first place that comes free. Beside the other large cluster, both would wait for longer, which costs them dearly. */

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { execFile } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { before, describe, test } from 'node:test';
+import { after, before, describe, test } from 'node:test';
 import { promisify } from 'node:util';
 import { PACKAGE_DIRECTORY } from '../../cli/package-directory.ts';
 import { stageOptions, stagePlugin } from '../../cli/serve/stage.ts';
@@ -14,7 +14,9 @@ const run = async (cwd, command, ...args) => (await promisify(execFile)(command,
 
 describe('deploy_component', () => {
 	const hostLimits = { 'five.test': { concurrency: 5 } };
-	const harper = useHarper({ options: { hostLimits }, isShared: false });
+	const harper = useHarper({ options: { hostLimits } });
+	// Another suite would find a release in place of the staged plugin.
+	after(() => harper.destroy());
 	const unpacked = join(harper.root, 'package');
 	const tarball = join(harper.root, 'release.tgz');
 	// The tarball is given its dependencies, so that Harper has nothing to download.
