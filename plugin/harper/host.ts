@@ -29,7 +29,6 @@ export interface Scope {
 
 export const harper = globalThis as unknown as {
 	server: HarperServer;
-	databases: Record<string, object>;
 	createBlob(content: Uint8Array, options: object): Blob;
 	logger: Record<'warn' | 'error', (line: string) => void>;
 };
