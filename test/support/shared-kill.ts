@@ -1,3 +1,4 @@
+import assert from 'node:assert/strict';
 import { before, test } from 'node:test';
 
 /**
@@ -12,7 +13,9 @@ export function useSharedKill(harper) {
 	before(async () => {
 		const lastWrites = [];
 		for (const { host, steps } of runs) {
-			lastWrites.push((await steps.next()).value);
+			const { value, done } = await steps.next();
+			assert.ok(!done, `the test on ${host} ended before the kill`);
+			lastWrites.push(value);
 			await harper.call('pause', { host });
 		}
 		await Promise.all(lastWrites.map((write) => write?.()));
@@ -24,7 +27,8 @@ export function useSharedKill(harper) {
 		runs.push({ host, steps });
 		test(name, async () => {
 			await harper.call('resume', { host });
-			await steps.next().finally(() => harper.call('pause', { host }));
+			const { done } = await steps.next().finally(() => harper.call('pause', { host }));
+			assert.ok(done, 'there is only one kill');
 		});
 	};
 }
