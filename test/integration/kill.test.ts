@@ -101,7 +101,7 @@ for (const auditLog of process.env.HARPER_BIN ? [true, false] : [false]) {
 			yield;
 			const status = await harper.untilStatus('the sweep', ({ ranked }) => ranked);
 			const [five, paused, busy] = ['five', 'paused', 'busy'].map((name) => loadIn(status, `${name}.test`));
-			assert.deepEqual([status.leased, five.due, paused.due, busy.due, await harper.claim()], [5, 1, 1, 2, []]);
+			assert.deepEqual([five.leased, five.due, paused.due, busy.due, await harper.claim()], [5, 1, 1, 2, []]);
 			assert.ok(Math.abs(busy.heldUntil - heldUntil) < 30_000);
 			assert.deepEqual(await harper.report(jobs), Array(5).fill('accepted'));
 			const sixth = await harper.claim();
@@ -191,34 +191,26 @@ for (const auditLog of process.env.HARPER_BIN ? [true, false] : [false]) {
 			assert.deepEqual((await harper.claim(2)).map(nameOf).toSorted(), ['first', 'second']);
 		});
 
-		testAcrossKill(
-			'an accident still holds its pages, and the command line accepts it',
-			'broken.test',
-			async function* (host) {
-				const urls = urlsOn(host, 20);
-				await startAccident(urls, ACCIDENTS.maintenance);
-				yield;
-				const held = (await listOf('failing')).find((url) => urls.includes(url));
-				assert.deepEqual([(await accidents()).length, (await crawl(harper, held)).text], [1, goodPage(held)]);
-				await harper.refuses(409, /has no accident/, 'accept', { host: 'other.test' });
-				assert.match((await cli(['accept', 'Broken.test', '--url', harper.url])).stdout, /no longer held back/);
-				await renderUntil(
-					'the new pages',
-					ACCIDENTS.maintenance,
-					async () => (await countDisplaced(urls)) === urls.length,
-				);
-				assert.deepEqual(await accidents(), []);
-			},
-		);
+		testAcrossKill('an accident holds on, until a command accepts it', 'broken.test', async function* (host) {
+			const urls = urlsOn(host, 20);
+			await startAccident(urls, ACCIDENTS.maintenance);
+			yield;
+			const held = (await listOf('failing')).find((url) => urls.includes(url));
+			assert.deepEqual([(await accidents()).length, (await crawl(harper, held)).text], [1, goodPage(held)]);
+			await harper.refuses(409, /has no accident/, 'accept', { host: 'other.test' });
+			assert.match((await cli(['accept', 'Broken.test', '--url', harper.url])).stdout, /no longer held back/);
+			await renderUntil(
+				'the new pages',
+				ACCIDENTS.maintenance,
+				async () => (await countDisplaced(urls)) === urls.length,
+			);
+			assert.deepEqual(await accidents(), []);
+		});
 
-		testAcrossKill(
-			"results, and an outsider's writes that overlapped them, both stand",
-			'raced.test',
-			async function* (host) {
-				const raced = await raceWithField(harper, host);
-				yield;
-				await assertFieldAndResultStand(harper, raced);
-			},
-		);
+		testAcrossKill('results and overlapping outside writes both stand', 'raced.test', async function* (host) {
+			const raced = await raceWithField(harper, host);
+			yield;
+			await assertFieldAndResultStand(harper, raced);
+		});
 	});
 }
