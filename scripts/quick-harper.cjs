@@ -1,4 +1,4 @@
-// Preloaded into the tests' embedded Harpers, which start some sixty times. It tunes Node, and leaves Harper as it is.
+// Preloaded into the tests' embedded Harpers, which start some forty times. It tunes Node, and leaves Harper as it is.
 const { setFlagsFromString } = require('node:v8');
 const { isMainThread } = require('node:worker_threads');
 const { cacheModules } = require('./module-cache.cjs');
