@@ -92,7 +92,7 @@ export class Corpus {
 	/** The plugin is stopped meanwhile, since following these writes would only slow them. */
 	async #write(passes: number[]): Promise<void> {
 		const { engine, shape } = this;
-		await engine.stopPlugin();
+		await engine.onAll('stop');
 		for (const pass of passes) {
 			this.#progress.begin(pass === 0 ? 'loading rows' : `rewriting rows, ${pass} of ${shape.churn}`, shape.rows);
 			await writePass(engine, shape, pass, this.#progress);

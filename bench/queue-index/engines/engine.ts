@@ -1,12 +1,8 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { idsFrom } from '../inside/rows.ts';
 import type { TaskInput, TaskName, TaskOutput } from '../inside/tasks.ts';
 
 /** Something that a section needs is not here. The message says how to get it. */
 export class Missing extends Error {}
-
-/** For this long, a thread that has stopped still counts as a peer that may have the ready set. */
-const FAREWELL_MS = 1200;
 
 /** The plugin over some storage, on one thread or more. */
 export abstract class Engine {
@@ -37,10 +33,5 @@ export abstract class Engine {
 			task,
 			...input,
 		);
-	}
-
-	async stopPlugin(): Promise<void> {
-		await this.onAll('stop');
-		if (this.threads > 1) await sleep(FAREWELL_MS);
 	}
 }

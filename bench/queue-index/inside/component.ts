@@ -3,8 +3,12 @@ import { BroadcastChannel } from 'node:worker_threads';
 import { harper } from '../../../plugin/harper/host.ts';
 import { currentRuntime, startRuntime } from '../../../plugin/app/runtime.ts';
 import { freshContext, harperTable, inTransaction } from '../../../plugin/harper/api.ts';
+import { openProcessBuffer } from '../../../plugin/harper/store.ts';
+import { ThreadRegistry } from '../../../plugin/memory/index.ts';
+import { systemClock } from '../../../plugin/ports/clock.ts';
 import { readJson, type HarperRequest } from '../../../resources/http.ts';
 import { sendBarePage } from './bare-pages.ts';
+import { until } from './measuring.ts';
 import type { Site } from './site.ts';
 import { runTask, type TaskName } from './tasks.ts';
 
@@ -21,6 +25,13 @@ export interface Outcome {
 
 type Message = { id: string; order: Order } | { id: string; outcome: Outcome };
 
+/** A stopped thread counts for a few seconds as a peer that may have the ready set, and a start would wait for it. */
+async function stop(): Promise<void> {
+	await currentRuntime().stop();
+	const registry = new ThreadRegistry(openProcessBuffer(ThreadRegistry.BYTE_LENGTH), systemClock);
+	await until('every thread to fall silent', () => !registry.hasLivePeer);
+}
+
 function openSite(): Site {
 	const table = harperTable('render_schedule', 'RenderSchedule');
 	return {
@@ -28,7 +39,7 @@ function openSite(): Site {
 		harperTable: table,
 		supervisor: () => currentRuntime().supervisor,
 		start: () => void startRuntime(),
-		stop: () => currentRuntime().stop(),
+		stop,
 		rowsFrom(floor) {
 			const conditions = [{ attribute: 'nextRenderTime', comparator: 'greater_than_equal', value: floor }];
 			const select = ['cacheKey', 'nextRenderTime', 'fromSitemap', 'effectiveInterval'];

@@ -43,7 +43,7 @@ export async function measureImport(bench: Bench): Promise<Measurement[]> {
 		return perSecond(roundSize, await timeMs(() => bare.on(0, 'writePass', part)));
 	};
 	try {
-		await bare.stopPlugin();
+		await bare.onAll('stop');
 		progress.begin('imports and bare puts, by turns');
 		await putRate();
 		const [ours, baseline] = await bench.profiled('import', harper, () => byTurns(plan.rounds, importRate, putRate));

@@ -12,7 +12,7 @@ const RESCHEDULES = 10_000;
 export async function measureScale(bench: Bench, corpus: Corpus): Promise<Measurement[]> {
 	const large = await costsOfRow(bench, corpus);
 	// Its background work would be charged to the smaller corpus.
-	await corpus.engine.stopPlugin();
+	await corpus.engine.onAll('stop');
 	let tenth: Corpus | undefined;
 	try {
 		tenth = await bench.openCorpus(tenthOf(bench.plan));

@@ -66,7 +66,7 @@ async function sweepArrivals({ engine, shape: { due } }: Corpus, count: number):
 
 export async function timeColdStart(corpus: Corpus): Promise<Omit<ColdStart, 'isLeader'>> {
 	const { engine, shape } = corpus;
-	await engine.stopPlugin();
+	await engine.onAll('stop');
 	const threads = await engine.onAll('coldStart');
 	const sweeper = threads.find(({ isLeader }) => isLeader);
 	check(sweeper, 'no thread is sweeping');
