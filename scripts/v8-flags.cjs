@@ -1,5 +1,7 @@
+const isNode20 = process.versions.node.startsWith('20.');
+
 // The tests' processes end before most optimizing would pay, and would spend their first seconds on growing the heap.
-exports.V8_FLAGS = process.versions.node.startsWith('20.')
+exports.V8_FLAGS = isNode20
 	? [
 			'--interrupt-budget=2000000',
 			'--baseline-batch-compilation-threshold=512',
@@ -8,3 +10,6 @@ exports.V8_FLAGS = process.versions.node.startsWith('20.')
 			'--initial-old-space-size=256',
 		]
 	: [];
+
+// The unit tests and the simulator run the same code for long enough, so they optimize sooner.
+exports.BUSY_V8_FLAGS = isNode20 ? ['--interrupt-budget=300000', '--max-inlined-bytecode-size-cumulative=200'] : [];
