@@ -3,7 +3,7 @@ import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'nod
 import { join } from 'node:path';
 
 const LANES = '.local/test/lanes-';
-const FILES_PER_LANE = 9;
+const FILES_PER_LANE = 15;
 /** A file that needs a Harper of its own, or that would change the environment of the others. */
 const LONER = /useHarper\(\{ (stage|threads)|isShared: false|process\.env\.\w+ = /;
 /** These end with their Harper down, so a file after one would have to start another. */
