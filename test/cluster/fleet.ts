@@ -25,8 +25,8 @@ export function untilSettled(what, probe, limitMs) {
 	return until(what, async () => (await probe()) || sleep(300), limitMs);
 }
 
-/** What a node makes of its peers, how far its handover is, which of Harper's connections to them are down, and the end of its output. */
-async function describe(node) {
+/** What a node makes of its peers, how far its handover is, and which of Harper's connections to them are down. */
+async function viewOf(node) {
 	const { fleet, ranked } = await node.call('status').catch((error) => ({ fleet: error.message }));
 	const own = { database: 'render_sweep', table: 'NodeHeartbeat', ids: [node.host], get_attributes: ['heartbeat'] };
 	const [{ heartbeat = '{}' } = {}] = await node.operation({ operation: 'search_by_hash', ...own });
@@ -35,8 +35,15 @@ async function describe(node) {
 		name,
 		down: sockets.filter(({ connected }) => !connected).map(({ database }) => database),
 	}));
+	return JSON.stringify({ fleet, ranked, handover, connections });
+}
+
+/** A node that has died has no view, and then the end of its output matters most. */
+async function describe(node) {
+	const exit = () => Promise.race([node.process.exited ?? 'unknown', 'none']);
+	const view = await viewOf(node).catch(async (error) => `${error.message}; exit status: ${await exit()}`);
 	const output = node.process.output.replaceAll(/.*(Error in connection|Failed to connect) to .*\n/g, '');
-	return `${node.host}: ${JSON.stringify({ fleet, ranked, handover, connections })}\n${output.slice(-2000)}`;
+	return `${node.host}: ${view}\n${output.slice(-4000)}`;
 }
 
 /** Fails with what each of these nodes has to say, since a cluster's failure seldom comes twice. */
@@ -131,7 +138,7 @@ export class Fleet {
 		};
 		this.nodes.push(node);
 		const said = await Promise.race([once(serving.child.stdout, 'data'), serving.then(({ stderr }) => stderr)]);
-		assert.match(String(said), /^Serving/);
+		if (!String(said).startsWith('Serving')) await failWithViews(said, this.nodes.slice(0, -1));
 		return node;
 	}
 
