@@ -10,12 +10,12 @@ const PACKAGES = join(__dirname, '../node_modules/');
 /** By then Harper has started, and V8 has compiled what that needs. The spread lets the first to save spare the others. */
 const SAVE_AFTER_MS = 20_000 * (1 + Math.random());
 
-/** Keeps where each of the packages' `require`s leads, and their compiled code. */
+/** Keeps where each of the packages' `require`s leads, and their compiled code. Each Harper adds what is missing. */
 function cacheModules() {
 	const installedAt = statSync(join(PACKAGES, '.installed')).mtimeMs;
 	const file = join(__dirname, `../.local/test/modules-${cachedDataVersionTag()}-${installedAt}-${isMainThread}`);
-	const isKept = existsSync(file);
-	const { paths, code } = isKept ? deserialize(readFileSync(file)) : { paths: new Map(), code: new Map() };
+	const read = () => (existsSync(file) ? deserialize(readFileSync(file)) : { paths: new Map(), code: new Map() });
+	const { paths, code } = read();
 	const scripts = new Map();
 	const [resolve, compile] = [Module._resolveFilename, Module.prototype._compile];
 
@@ -31,19 +31,22 @@ function cacheModules() {
 		if (!filename.startsWith(PACKAGES) || /^#!|\bimport\(/.test(source) || format === 'module')
 			return compile.call(this, source, filename, format);
 		const script = new Script(Module.wrap(source), { filename, cachedData: code.get(filename) });
-		if (!isKept) scripts.set(filename, script);
+		if (!code.has(filename)) scripts.set(filename, script);
 		const required = Object.assign((name) => this.require(name), Module.createRequire(filename));
 		return script.runInThisContext().call(this.exports, this.exports, required, this, filename, dirname(filename));
 	};
 
 	function save() {
-		if (existsSync(file)) return;
-		for (const [filename, script] of scripts) code.set(filename, script.createCachedData());
+		if (scripts.size === 0) return;
+		const kept = read();
+		const added = [...scripts].filter(([filename]) => !kept.code.has(filename));
+		if (added.length === 0) return;
+		for (const [filename, script] of added) kept.code.set(filename, script.createCachedData());
 		const draft = `${file}-${process.pid}-${threadId}`;
-		writeFileSync(draft, serialize({ paths, code }));
+		writeFileSync(draft, serialize({ paths: new Map([...kept.paths, ...paths]), code: kept.code }));
 		renameSync(draft, file);
 	}
-	if (!isKept) setTimeout(save, SAVE_AFTER_MS).unref();
+	setTimeout(save, SAVE_AFTER_MS).unref();
 }
 
 exports.cacheModules = cacheModules;
