@@ -7,7 +7,7 @@ import { HarperProcess } from '../../cli/serve/harper-process.ts';
 import { relocateRoot } from '../../cli/serve/relocate.ts';
 import { alone } from './ports.ts';
 
-/** Harper writes the settings that it inherits into its root, so a root with any is of no use to other tests. */
+/** Harper writes the settings that it inherits into its root, so a root installed with any is of no use to other tests. */
 const HARPER_SETTING = /^(ANALYTICS|APPLICATIONS|AUTHENTICATION|HTTP|LOGGING|MQTT|REPLICATION|STORAGE|THREADS)_/;
 
 /**
@@ -15,10 +15,12 @@ const HARPER_SETTING = /^(ANALYTICS|APPLICATIONS|AUTHENTICATION|HTTP|LOGGING|MQT
  * new keys.
  */
 export async function copyInstalledRoot(setup) {
-	if (existsSync(join(setup.root, 'home')) || Object.keys(process.env).some((name) => HARPER_SETTING.test(name)))
-		return;
+	if (existsSync(join(setup.root, 'home'))) return;
 	const folder = join(PACKAGE_DIRECTORY, '.local/installed', nameOf(setup));
-	if (!existsSync(folder)) await alone(async () => existsSync(folder) || install(setup, folder));
+	if (!existsSync(folder)) {
+		if (Object.keys(process.env).some((name) => HARPER_SETTING.test(name))) return;
+		await alone(async () => existsSync(folder) || install(setup, folder));
+	}
 	cpSync(folder, setup.root, { recursive: true, force: false });
 	relocateRoot(setup.root);
 }
