@@ -77,20 +77,18 @@ for (const { commit, hasLaterKinds } of RELEASES) {
 		const ask = (name) => crawl({ url }, pageOf(name).url);
 		const explain = (name) => queue.explain(pageOf(name));
 
-		async function serve(command, root, [port, operationsPort, mqttPort]) {
+		async function serve(command, root, threads, [port, operationsPort, mqttPort]) {
 			const ports = ['--port', port, '--operations-port', operationsPort, '--mqtt-port', mqttPort].map(String);
-			stop = await command.serve(['--root', root, '--config', config, '--threads', '2', ...ports]);
+			stop = await command.serve(['--root', root, '--config', config, '--threads', String(threads), ...ports]);
 			await until('the first sweep', async () => (await queue.status()).ranked);
 		}
 
 		async function fillWithData(options) {
 			const filler = new Filler(queue, async (edits) => {
 				writeFileSync(config, JSON.stringify({ ...options, ...edits }));
-				let streak = 0;
-				await until('the options on every thread', async () => {
-					const status = await (await queue.request('status', { headers: { connection: 'close' } })).json();
-					streak = Object.entries(edits).every(([name, value]) => status.options[name] === value) ? streak + 1 : 0;
-					return streak >= 15;
+				await until('the options', async () => {
+					const status = await queue.status();
+					return Object.entries(edits).every(([name, value]) => status.options[name] === value);
 				});
 			});
 			await queue.pause({ host: 'a.test' });
@@ -128,7 +126,7 @@ for (const { commit, hasLaterKinds } of RELEASES) {
 			const sitemaps = [{ url: `${site.url}/sitemap.xml`, refreshInterval: '1s' }];
 			const options = { ...OPTIONS, ...(hasLaterKinds && LATER_OPTIONS), sitemaps };
 			writeFileSync(config, JSON.stringify(options));
-			await serve(release, join(folder, 'first'), ports);
+			await serve(release, join(folder, 'first'), 1, ports);
 			await fillWithData(options);
 			await noteAnswers();
 			await stop();
@@ -142,7 +140,7 @@ for (const { commit, hasLaterKinds } of RELEASES) {
 			const reported = old.answers.status.options;
 			writeFileSync(config, JSON.stringify({ ...reported, serving: { ...reported.serving, ...SERVING } }));
 			site.answers.length = 0;
-			await serve(presentCommand, join(folder, 'second'), ports);
+			await serve(presentCommand, join(folder, 'second'), 2, ports);
 		});
 		after(async () => {
 			await stop?.();
