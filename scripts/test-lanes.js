@@ -1,4 +1,4 @@
-// A lane is one process that runs several test files in turn, so that they share its loaded code, and one Harper if they use any.
+// A lane is one process that runs several test files in turn, so that they share its loaded code, and their Harpers if they use any.
 import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 
@@ -6,8 +6,8 @@ const LANES = '.local/test/lanes-';
 const FILES_PER_LANE = 15;
 /** A file that needs a Harper of its own, or that would change the environment of the others. */
 const LONER = /useHarper\(\{ (stage|threads)|isShared: false|process\.env\.\w+ = /;
-/** These end with their Harper down, so a file after one would have to start another. */
-const LAST = ['test/recipes/recipes.test.ts', 'test/integration/redeploy.test.ts'];
+/** The first two end with their Harper down, and the third takes over the nodes that another file has left. */
+const LAST = ['test/recipes/recipes.test.ts', 'test/integration/redeploy.test.ts', 'test/cluster/cluster.test.ts'];
 const WITHOUT_HARPER =
 	/^test\/(renderer\/|corpus\/|rendering\/(framing|worker)|recipes\/(requests|systemd)|bench\/(cadence|month))/;
 
@@ -15,11 +15,12 @@ const WITHOUT_HARPER =
  * The kind of lane that a file runs in, if any.
  *
  * @param {string} path
- * @returns {'harper' | 'renderer' | undefined}
+ * @returns {'fleet' | 'harper' | 'renderer' | undefined}
  */
 function kindOf(path) {
 	const source = readFileSync(path, 'utf8');
 	if (LONER.test(source)) return undefined;
+	if (source.includes('useFleet(')) return 'fleet';
 	if (source.includes('useHarper(')) return 'harper';
 	return WITHOUT_HARPER.test(path) ? 'renderer' : undefined;
 }
@@ -35,7 +36,7 @@ export function inLanes(paths) {
 	const folder = mkdtempSync(LANES);
 	process.once('exit', () => rmSync(folder, { recursive: true }));
 	const ofKind = (kind) => paths.filter((path) => kindOf(path) === kind);
-	const lanes = ['harper', 'renderer'].flatMap((kind) =>
+	const lanes = ['fleet', 'harper', 'renderer'].flatMap((kind) =>
 		dealOut(ofKind(kind)).map((files, index) => writeLane(join(folder, `${kind}-${index + 1}.js`), files)),
 	);
 	return [...lanes, ...ofKind(undefined)];

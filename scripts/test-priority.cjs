@@ -2,4 +2,4 @@
 const { getPriority, setPriority } = require('node:os');
 const { isMainThread } = require('node:worker_threads');
 
-if (isMainThread && !process.argv[1].includes('test/cluster/')) setPriority(Math.min(getPriority() + 4, 19));
+if (isMainThread && !/test\/cluster\/|\/fleet-/.test(process.argv[1])) setPriority(Math.min(getPriority() + 4, 19));

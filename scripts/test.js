@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { run } from 'node:test';
 import { spec } from 'node:test/reporters';
 import { parseArgs } from 'node:util';
+import { setCertificatesAside } from './certificates.js';
 import { testFiles } from './test-files.js';
 import { inLanes } from './test-lanes.js';
 import { V8_FLAGS } from './v8-flags.cjs';
@@ -13,7 +14,7 @@ const BUNDLES = { 'test/fast/unit.ts': 'test/unit', 'test/fast/proofs.ts': 'test
 const FAST = [...Object.values(BUNDLES), 'test/threads', 'test/store/fake.test.ts'];
 /** The longest start first, so that none runs alone at the end. */
 const FIRST = [
-	'test/cluster/cluster',
+	'/fleet-',
 	'/harper-',
 	'test/fast/unit',
 	'test/package/',
@@ -26,10 +27,8 @@ const FIRST = [
 	'test/recipes/',
 	'test/integration/',
 ];
-/** It takes the first place that comes free. Beside the other large cluster, both would wait for longer, which costs them dearly. */
-const SECOND_CLUSTER = 'test/cluster/replicas.test.ts';
 const PRIORITY = join(import.meta.dirname, 'test-priority.cjs');
-const QUICK_HARPER = join(import.meta.dirname, 'quick-harper.cjs');
+const QUICK_NODE = join(import.meta.dirname, 'quick-node.cjs');
 /** A file spends over half of its time waiting for a Harper's timers. */
 const CONCURRENCY = Math.min(2 * availableParallelism(), 8);
 
@@ -48,28 +47,21 @@ function placeOf(path) {
 	return place === -1 ? FIRST.length : place;
 }
 
-/** @param {string[]} paths */
-function inOrder(paths) {
-	const others = paths
-		.filter((path) => path !== SECOND_CLUSTER)
-		.toSorted((one, other) => placeOf(one) - placeOf(other));
-	return paths.includes(SECOND_CLUSTER) ? others.toSpliced(CONCURRENCY, 0, SECOND_CLUSTER) : others;
-}
-
 const { values, positionals } = parseArgs({
 	options: { fast: { type: 'boolean' } },
 	allowPositionals: true,
 });
 if (values.fast) process.env.QUICK_PROOF = '1';
 const targets = positionals.length > 0 ? positionals : values.fast ? FAST : ['test'];
-const files = bundled(testFiles(targets));
+const files = bundled(testFiles(targets)).toSorted((one, other) => placeOf(one) - placeOf(other));
 if (files.length === 0) throw new Error(`There is no test file in ${targets.join(', ')}`);
 
 // `node --test` would sort the files by name. Each file's process gets the flags of this one.
 process.execArgv.push(...V8_FLAGS, `--require=${PRIORITY}`);
 if (!process.features.typescript) process.execArgv.push(`--import=${import.meta.resolve('./typescript.js')}`);
-process.env.NODE_OPTIONS = `${process.env.NODE_OPTIONS ?? ''} --require ${JSON.stringify(QUICK_HARPER)}`;
-run({ files: inOrder(files), concurrency: CONCURRENCY })
+process.env.NODE_OPTIONS = `${process.env.NODE_OPTIONS ?? ''} --require ${JSON.stringify(QUICK_NODE)}`;
+setCertificatesAside();
+run({ files, concurrency: CONCURRENCY })
 	.on('test:fail', ({ todo }) => todo || (process.exitCode = 1))
 	.compose(new spec())
 	.pipe(process.stdout);

@@ -8,6 +8,10 @@ exports.V8_FLAGS = isNode20
 			'--min-semi-space-size=32',
 			'--semi-space-growth-factor=8',
 			'--initial-old-space-size=256',
+			// Otherwise each process that calls `fetch` optimizes its HTTP parser, and waits for that before it exits.
+			'--liftoff-only',
+			// With under 2 GB, which is what Harper gives a thread, V8 calls its built-in functions in a slower way.
+			'--max-old-space-size=4096',
 		]
 	: [];
 

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { after, before, describe, test } from 'node:test';
+import { describe, test } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { batchesOf } from '../../protocol/batches.ts';
 import { splitCacheKey } from '../../protocol/cache-key.ts';
@@ -11,7 +11,8 @@ import { proofSize } from '../support/proof-size.ts';
 import { HOUR, keyOf, MINUTE, range, urlOf } from '../support/samples.ts';
 import { urlset, useSite } from '../support/sitemaps.ts';
 import { until } from '../support/wait.ts';
-import { failWrites, Fleet, Renderers, skip, skipBacklog, untilSettled } from './fleet.ts';
+import { failWrites, Renderers, skip, skipBacklog, untilSettled } from './fleet.ts';
+import { useFleet } from './shared-fleet.ts';
 import { assertShareComesAndGoes } from './shares.ts';
 
 const ROWS = proofSize(1500, 100_000);
@@ -23,13 +24,8 @@ const pausedIn = ({ hosts }) => hosts.flatMap(({ host, paused }) => (paused ? ho
 
 describe('a cluster of real Harpers', { skip }, () => {
 	const hostLimits = { 'one.test': { concurrency: 1 } };
-	const fleet = new Fleet({
-		hostLimits,
-		retryDelay: 100,
-	});
+	const fleet = useFleet({ options: { hostLimits, retryDelay: 100 }, count: 3 });
 	const { nodes } = fleet;
-	before(() => fleet.start(3));
-	after(() => fleet.destroy());
 	const openTab = useDashboard();
 	const site = useSite();
 

@@ -18,7 +18,9 @@ import { until } from '../support/wait.ts';
 /** Open-source Harper 5 has no replication. */
 export const skip = process.env.HARPER_BIN ? 'clusters are tested on harperdb 4.7, which has replication' : false;
 
-const FAULTS = [join(import.meta.dirname, 'faults-component.js')];
+const MODULES = ['faults-component.js', '../support/renewal-component.js', '../support/feed-component.js'].map((path) =>
+	join(import.meta.dirname, path),
+);
 
 /** As `until`, for a probe that asks much of every node, and so would slow what it waits for. */
 export function untilSettled(what, probe, limitMs) {
@@ -64,7 +66,7 @@ export class Fleet {
 		this.options = options;
 	}
 
-	async #spawn(extras, stage = (node) => stageForTest(node.root, this.options, FAULTS)) {
+	async #spawn(extras, stage = (node) => stageForTest(node.root, this.options, MODULES)) {
 		const host = `127.0.0.${this.nodes.length + 2}`;
 		const node = new TestHarper({ host, options: this.options, extras, stage: () => {} });
 		this.nodes.push(node);
@@ -94,7 +96,13 @@ export class Fleet {
 	/** With `commit`, the nodes run that past release. */
 	async start(count, commit) {
 		const release = commit && (await import(join(buildRelease(commit), 'dist/cli/serve/stage.js')));
-		const stageRelease = release && ((node) => release.stagePlugin(componentDirectory(node.root), this.options));
+		const stageRelease =
+			release &&
+			((node) => {
+				// How a past release shares its work between threads is not under test.
+				node.threads = 1;
+				release.stagePlugin(componentDirectory(node.root), this.options);
+			});
 		const nodes = await Promise.all(
 			Array.from({ length: count }, (_, index) => this.#spawn(index > 0 ? { join: '' } : {}, stageRelease)),
 		);
@@ -110,7 +118,7 @@ export class Fleet {
 	addNode() {
 		return this.#spawn({ join: this.nodes[0].process.operationsUrl }, async (node) => {
 			await takeFirstCopy(node.setup);
-			stageForTest(node.root, this.options, FAULTS);
+			stageForTest(node.root, this.options, MODULES);
 		});
 	}
 
@@ -148,7 +156,8 @@ export class Fleet {
 		const isDrained = ({ fleet }) => fleet.find(({ hostname }) => hostname === node.host).state === 'drained';
 		await untilSettled('the drain', async () => isDrained(await node.call('status')), 120_000);
 		await node.process.stop();
-		stageForTest(node.root, this.options, FAULTS);
+		node.threads = 2;
+		stageForTest(node.root, this.options, MODULES);
 		await node.spawn();
 		await node.process.whenServing();
 		await this.untilOwners(this.nodes);
@@ -190,9 +199,9 @@ export class Fleet {
 	}
 
 	async destroy() {
-		for (const proxy of this.#proxies) proxy.close();
+		for (const proxy of this.#proxies.splice(0)) proxy.close();
 		for (const link of this.#links) link.cut();
-		await Promise.all(this.nodes.map((node) => node.destroy()));
+		await Promise.all(this.nodes.splice(0).map((node) => node.destroy()));
 	}
 }
 

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { after, before, describe, test } from 'node:test';
+import { describe, test } from 'node:test';
 import { isDeepStrictEqual } from 'node:util';
 import { holdersOf } from '../../plugin/domain/ownership.ts';
 import { QueueClient } from '../../client/index.ts';
@@ -13,22 +13,22 @@ import { ADMIN, SCHEDULE } from '../support/harper.ts';
 import { apiOf, checkAll, renderWithInputs } from '../support/inputs.ts';
 import { DAY, keyOf, nameOf, range, urlOf } from '../support/samples.ts';
 import { until } from '../support/wait.ts';
-import { failWithViews, Fleet, sendPlaceholders, skip, untilSettled } from './fleet.ts';
+import { failWithViews, sendPlaceholders, skip, untilSettled } from './fleet.ts';
+import { useFleet } from './shared-fleet.ts';
 
 describe('a cluster that stores each row on two nodes', { skip }, () => {
-	const fleet = new Fleet({
+	const options = {
 		replicas: 2,
 		handoverRate: 500,
 		maxRenderAge: '7d',
 		serving: { hosts: ['a.test'], tokens: [TOKEN] },
-	});
+	};
+	const fleet = useFleet({ options, count: 2, commit: 'c354927' });
 	const { nodes } = fleet;
 	const names = range(900).map((index) => `row-${index}`);
 	const rendered = names.slice(0, 30);
 	const recorded = range(9).map((index) => `recorded-${index}`);
 	const dueAt = Date.now() + DAY;
-	before(() => fleet.start(2, 'c354927'));
-	after(() => fleet.destroy());
 
 	const storedKeys = async (node, database, table) => {
 		const everything = {

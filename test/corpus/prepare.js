@@ -4,6 +4,7 @@ import { createHash } from 'node:crypto';
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { build } from 'esbuild';
+import { environmentForNpm } from '../../scripts/certificates.js';
 import { builtFolderOf, CORPUS } from './server/files.js';
 import { BUILT_RELEASE } from './server/release.js';
 
@@ -23,7 +24,11 @@ function fingerprint(paths) {
 }
 
 function run(program, args, cwd) {
-	execFileSync(program, args, { cwd, stdio: ['ignore', 2, 2], env: { ...process.env, NEXT_TELEMETRY_DISABLED: '1' } });
+	execFileSync(program, args, {
+		cwd,
+		stdio: ['ignore', 2, 2],
+		env: { ...environmentForNpm(), NEXT_TELEMETRY_DISABLED: '1' },
+	});
 }
 
 function install(part) {

@@ -37,9 +37,9 @@ describe('the first screen of a node whose worker is well', NEEDS_CHROMIUM, () =
 
 	test('is not green while the change feed is down', async (context) => {
 		const { isGreen, warnsOf } = await openGreen(context);
-		await harper.onEveryThread('breakFeed');
+		await harper.renewalStep('breakFeed');
 		await warnsOf('feed-down', 'bad', /The change feed is down.*restart the node/s);
-		await harper.onEveryThread('mendFeed');
+		await harper.renewalStep('mendFeed');
 		await isGreen();
 	});
 

@@ -7,6 +7,7 @@ import { after, before, describe, test } from 'node:test';
 import { promisify } from 'node:util';
 import { componentDirectory } from '../../cli/serve/harper-process.ts';
 import { stageOptions } from '../../cli/serve/stage.ts';
+import { environmentForNpm } from '../../scripts/certificates.js';
 import { TestHarper } from '../support/harper.ts';
 import { assertMainJobRuns, writeHostConfig } from '../support/host.ts';
 import { until } from '../support/wait.ts';
@@ -14,7 +15,8 @@ import { until } from '../support/wait.ts';
 // scripts/ready.js has filled this cache, so a new machine downloads nothing twice.
 process.env.npm_config_cache = resolve('.local/npm-cache');
 
-const run = async (cwd, command, ...args) => (await promisify(execFile)(command, args, { cwd })).stdout.trim();
+const run = async (cwd, command, ...args) =>
+	(await promisify(execFile)(command, args, { cwd, env: environmentForNpm() })).stdout.trim();
 
 /** To build from git npm installs every development package, and these, which no build reads, are most of them. */
 const TEST_PACKAGES =

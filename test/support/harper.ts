@@ -10,6 +10,7 @@ import { parseOptions } from '../../protocol/options.ts';
 import { isDeepStrictEqual } from 'node:util';
 import { exchange } from './exchange.ts';
 import { copyInstalledRoot } from './installed-root.ts';
+import { keepOrDestroy } from './kept.ts';
 import { reservePorts } from './ports.ts';
 import { stageForTest } from './stage.ts';
 import { until } from './wait.ts';
@@ -95,6 +96,18 @@ export class TestHarper {
 			90_000,
 		);
 		await this.untilStatus('a sweeper', ({ ranked }) => ranked);
+	}
+
+	async isRunning() {
+		return this.process !== undefined && (await Promise.race([this.process.exited, 'running'])) === 'running';
+	}
+
+	/** A step of renewal-component.js, where that is staged. */
+	async renewalStep(step) {
+		const signal = AbortSignal.timeout(ANSWER_TIMEOUT_MS);
+		const { status, text } = await exchange(`${this.url}/renewal/${this.threads}/${step}`, { signal });
+		assert.equal(status, 200, text);
+		return JSON.parse(text);
 	}
 
 	async destroy() {
@@ -223,7 +236,7 @@ class SharedHarper extends TestHarper {
 		assert.ok(!this.#isTaken, 'another suite has the shared Harper; give this one `isShared: false`');
 		this.#isTaken = true;
 		Object.assign(this, { options, optionsInForce: options });
-		if (this.process && (await Promise.race([this.process.exited, 'running'])) === 'running') return this.#renew();
+		if (await this.isRunning()) return this.#renew();
 		await this.destroy();
 		stageForTest(this.root, options, SHARED_MODULES);
 		await this.start();
@@ -231,13 +244,7 @@ class SharedHarper extends TestHarper {
 
 	async giveBack() {
 		this.#isTaken = false;
-		if (!isKept) await this.destroy();
-	}
-
-	/** A step of renewal-component.js. */
-	async onEveryThread(step) {
-		const init = { headers: { connection: 'close' }, signal: AbortSignal.timeout(ANSWER_TIMEOUT_MS) };
-		assert.equal(await (await fetch(`${this.url}/renewal/${this.threads}/${step}`, init)).text(), 'done');
+		await keepOrDestroy(this);
 	}
 
 	async #renew() {
@@ -245,20 +252,13 @@ class SharedHarper extends TestHarper {
 			if (username !== ADMIN.username) await this.operation({ operation: 'drop_user', username });
 		}
 		stageOptions(componentDirectory(this.root), this.options);
-		await this.onEveryThread('renew');
+		for (const step of ['stop', 'empty', 'start']) await this.renewalStep(step);
 		this.process.output = '';
 		await this.untilSwept();
 	}
 }
 
 let shared;
-let isKept = false;
-
-/** Keeps the shared Harper running from one suite to the next, until the last test of this process. */
-export function keepSharedHarper() {
-	isKept = true;
-	after(() => shared?.destroy());
-}
 
 /**
  * A Harper for the enclosing suite, on which the plugin has just started with these options, empty tables and no users.

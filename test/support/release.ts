@@ -3,6 +3,7 @@ import { createHash } from 'node:crypto';
 import { once } from 'node:events';
 import { existsSync, mkdirSync, mkdtempSync, readFileSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
+import { environmentForNpm } from '../../scripts/certificates.js';
 import { publishFolder } from './installed-root.ts';
 import { until } from './wait.ts';
 
@@ -39,7 +40,7 @@ function installOtherVersions(folder, prefix) {
 		return ours[`node_modules/${name}`]?.version === version ? [] : `${name}@${version}`;
 	});
 	const flags = ['--prefix', prefix, '--prefer-offline', '--ignore-scripts', '--no-audit', '--no-fund'];
-	if (wanted.length > 0) execFileSync('npm', ['install', ...flags, ...wanted]);
+	if (wanted.length > 0) execFileSync('npm', ['install', ...flags, ...wanted], { env: environmentForNpm() });
 }
 
 /** The command line of the package in `folder`. */
