@@ -20,7 +20,7 @@ const run = async (cwd, command, ...args) =>
 
 /** To build from git npm installs every development package, and these, which no build reads, are most of them. */
 const TEST_PACKAGES =
-	/^(harperdb|miniflare|playwright-core|oxlint|oxfmt|c8|express|prerender-node|fast-check|react|vue|lit|@emotion)\b/;
+	/^(harperdb|miniflare|playwright-core|oxlint|oxfmt|c8|express|prerender-node|fast-check|react|vue|lit|@emotion|@harperfast|autocannon|bullmq|ioredis|devtools-protocol)\b/;
 
 function withoutTestPackages(manifest) {
 	const { devDependencies, ...rest } = JSON.parse(manifest);
