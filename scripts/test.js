@@ -30,7 +30,7 @@ const FIRST = [
 const PRIORITY = join(import.meta.dirname, 'test-priority.cjs');
 const QUICK_NODE = join(import.meta.dirname, 'quick-node.cjs');
 /** A file spends over half of its time waiting for a Harper's timers. */
-const CONCURRENCY = Math.min(2 * availableParallelism() + 1, 8);
+const CONCURRENCY = Math.min(2 * availableParallelism(), 8);
 
 /** @param {string[]} paths */
 function bundled(paths) {
@@ -51,6 +51,7 @@ const { values, positionals } = parseArgs({
 	options: { fast: { type: 'boolean' } },
 	allowPositionals: true,
 });
+if (values.fast) process.env.QUICK_PROOF = '1';
 const targets = positionals.length > 0 ? positionals : values.fast ? FAST : ['test'];
 const files = bundled(testFiles(targets)).toSorted((one, other) => placeOf(one) - placeOf(other));
 if (files.length === 0) throw new Error(`There is no test file in ${targets.join(', ')}`);

@@ -13,7 +13,7 @@ const ROUNDS = proofSize(1, 100);
 const KILLS_PER_RESTART = proofSize(1, 5);
 const ROWS_PER_REQUEST = 25;
 /** The load lasts as long as the restarts do, and would take all the processor time that they leave. */
-const SCHEDULING_GAP_MS = proofSize(400, 20);
+const SCHEDULING_GAP_MS = proofSize(200, 20);
 const MAX_BACKLOG = 500;
 const RESULTS_PER_ROUND = 150;
 

@@ -5,7 +5,7 @@ import { range } from '../support/samples.ts';
 import { FAULTS } from './faults.ts';
 import { ADAPTIVE, Simulation } from './simulation.ts';
 
-const SEEDS = range(proofSize(40, 1000)).map((index) => index + 1);
+const SEEDS = range(proofSize(100, 1000, 30)).map((index) => index + 1);
 
 test(`${SEEDS.length} seeds, with every kind of fault among them, break no promise`, async () => {
 	const kinds = new Set();

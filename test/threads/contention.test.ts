@@ -12,7 +12,7 @@ import { CONCURRENCY, Tally } from './tally.ts';
 
 const CONTENDER = new URL('contender.ts', import.meta.url);
 const THREADS = 4;
-const GRANTS = proofSize(5000, 1_000_000);
+const GRANTS = proofSize(15_000, 1_000_000, 5000);
 const TERMINATIONS = proofSize(2, 25);
 
 test(`${THREADS} threads contend for ${GRANTS} grants while ${TERMINATIONS} are terminated`, async (context) => {

@@ -154,10 +154,10 @@ for (const replicas of ['all', 2]) {
 	}
 
 	test(`small clusters with replicas ${replicas} lose no row, and repeat none unless a node is lost`, async () => {
-		for (const seed of range(proofSize(1, 40)))
+		for (const seed of range(proofSize(3, 40, 1)))
 			await simulate(seed, 3 + (seed % 4), replicas).catch((error) => assert.fail(`seed ${seed}: ${error.stack}`));
 	});
 }
 
-const LARGE = proofSize(8, 50);
+const LARGE = proofSize(8, 50, 5);
 test(`so do ${LARGE} nodes`, () => simulate(1, LARGE, 3));
