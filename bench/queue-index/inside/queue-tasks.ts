@@ -33,9 +33,12 @@ export function claimAndRender(scheduler: Scheduler, limit: number): Promise<voi
 }
 
 export async function render({ context }: Scheduler, grants: readonly GrantRef[]): Promise<void> {
-	const results = grants.map(({ token, key }) => ({ id: toJobId(token, key), outcome: 'rendered' as const }));
-	const statuses = await completeJobs(context, results);
+	const statuses = await completeJobs(context, grants.map(renderedResult));
 	checkCount('accepted results', statuses.filter((status) => status === 'accepted').length, grants.length);
+}
+
+function renderedResult({ token, key }: GrantRef): { id: string; outcome: 'rendered' } {
+	return { id: toJobId(token, key), outcome: 'rendered' };
 }
 
 export async function status(site: Site): Promise<NodeStatus & { isLeader: boolean }> {
@@ -145,13 +148,13 @@ export async function catchSweep(site: Site, dueAt: number): Promise<SweepReport
 
 /** Puts the corpus back to exactly its due rows. Those that were rendered come due again at the tail, as in production. */
 export async function restore(site: Site, shape: CorpusShape): Promise<void> {
-	const scheduler = await site.supervisor().whenReady();
-	const { context } = scheduler;
+	const { context } = await site.supervisor().whenReady();
 	const { memory } = context;
 	await until('the first sweep', () => memory.sweeps.isComplete);
 	for (const pause of await context.store.pauses.read()) await setPaused(context, pause, false);
 	const leases = memory.leases.expired(Infinity, Infinity);
-	for (const batch of batchesOf(leases, 1000)) await render(scheduler, batch);
+	// A kept corpus can start with leases on rows that its last run went on to rewrite. Their results are stale.
+	for (const batch of batchesOf(leases, 1000)) await completeJobs(context, batch.map(renderedResult));
 
 	await rewriteMisplaced(site, shape);
 	await until(`${shape.due} due rows`, async () => {
