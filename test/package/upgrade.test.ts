@@ -4,6 +4,7 @@ import { execFileSync } from 'node:child_process';
 import { existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { after, before, describe, test } from 'node:test';
+import { runOperation } from '../../cli/serve/harper-process.ts';
 import { crawl, TOKEN } from '../support/crawler.ts';
 import { scratchFolder } from '../support/harper.ts';
 import { reservePorts } from '../support/ports.ts';
@@ -64,6 +65,15 @@ function fieldsIn(answer) {
 	return Object.entries(answer).flatMap(([name, value]) => {
 		const item = Array.isArray(value) && typeof value[0] === 'object' ? value[0] : {};
 		return [name, ...Object.keys(item).map((field) => `${name}.${field}`)];
+	});
+}
+
+/** Harper stops without telling its threads, so a grant that is not yet in the journal would be forgotten. */
+function untilJournaled(operationsPort, name) {
+	const query = { operation: 'sql', sql: 'SELECT changes FROM render_sweep.LeaseJournal' };
+	return until('the journal', async () => {
+		const rows = await runOperation(`http://127.0.0.1:${operationsPort}`, CREDENTIALS, query);
+		return rows.some(({ changes }) => changes.includes(pageOf(name).url));
 	});
 }
 
@@ -129,6 +139,7 @@ for (const { commit, hasLaterKinds } of RELEASES) {
 			await serve(release, join(folder, 'first'), 1, ports);
 			await fillWithData(options);
 			await noteAnswers();
+			await untilJournaled(ports[1], 'leased');
 			await stop();
 
 			// These are the runbook's steps.
