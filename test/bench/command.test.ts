@@ -51,7 +51,7 @@ describe('the benchmark', () => {
 			rates.map(({ ratio }) => ratio > 0),
 			[true, true, true],
 		);
-		assert.equal(figures.at(-1).held, report.engine === 'rocksdb');
+		assert.deepEqual([figures.at(-1).ours, figures.at(-1).held], [0, true]);
 	});
 
 	it('fails, and says why, if Harper does not start', async () => {

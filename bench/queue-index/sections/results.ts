@@ -16,6 +16,8 @@ import { claimOf, jobResultWith, SINGLE_CONNECTIONS } from './throughput.ts';
 
 /** Harper unlinks a blob half a second after it is replaced. */
 const UNLINK_WAIT_MS = 600;
+/** harperdb 4.7 may keep it until the log is trimmed, some seconds later. */
+const TRIM_WAIT_MS = 30_000;
 const unit = '/s';
 
 /** A Harper of its own, since a page for each row of the corpus would take tens of gigabytes. */
@@ -74,6 +76,7 @@ export async function measureResults(bench: Bench): Promise<Measurement[]> {
 		await putBarePages(harper, pages, count, bareVersion++);
 		await storePages(harper, pages, count, version);
 		const filesAtFirst = countBlobs(harper);
+		check(filesAtFirst > 0, 'no page was stored in a blob file');
 		const [bare, changed, unchanged, foreign] = await byTurns(
 			plan.rounds,
 			measured('bare', () => putBarePages(harper, pages, count, bareVersion++)),
@@ -88,7 +91,7 @@ export async function measureResults(bench: Bench): Promise<Measurement[]> {
 			rows: [...cpuByLoad].map(([name, rounds]) => [name, median(rounds)]),
 		});
 		const guarded = 'Changed pages with the guard and adaptive cadence on, against bare puts of the same blobs';
-		const files = countBlobs(harper) - filesAtFirst;
+		const files = await blobsLeftAbove(harper, filesAtFirst);
 		return [
 			{ measure: guarded, unit, ours: changed, baseline: bare, bar: ratioAtLeast(0.3) },
 			{ measure: 'The same from a renderer that sends no summary', unit, ours: foreign, baseline: bare },
@@ -132,6 +135,12 @@ async function checkStored({ process, authorization }: HarperEngine, url: string
 		gunzipSync(content).equals(Buffer.from(await answer.arrayBuffer())),
 		'a stored page is not the last that was sent',
 	);
+}
+
+async function blobsLeftAbove(harper: HarperEngine, expected: number): Promise<number> {
+	const deadline = Date.now() + TRIM_WAIT_MS;
+	while (countBlobs(harper) > expected && Date.now() < deadline) await sleep(UNLINK_WAIT_MS);
+	return countBlobs(harper) - expected;
 }
 
 function countBlobs({ process }: HarperEngine): number {
