@@ -1,28 +1,13 @@
 import { createSocket } from 'node:dgram';
 import { once } from 'node:events';
-import { assertPortIsFree } from '../../cli/serve/ports.ts';
+import { pickPorts } from '../../cli/serve/ports.ts';
 import { until } from './wait.ts';
 
-/** Below the range that systems hand out by themselves, from which any process might take a port during a restart. */
-const [FIRST_PORT, LAST_PORT] = [21_000, 31_999];
-const LOCK_PORT = FIRST_PORT - 1;
+/** Just below the ports that `pickPorts` gives. */
+const LOCK_PORT = 20_999;
 
-/** Three ports that no other test gets while this process lives. A UDP socket on the same number is the reservation. */
-export async function reservePorts(host) {
-	const ports = [];
-	for (let port = FIRST_PORT; ports.length < 3; port++) {
-		if (port > LAST_PORT) throw new Error(`No free port on ${host}`);
-		const reservation = createSocket('udp4').bind(port, '127.0.0.1').unref();
-		try {
-			await once(reservation, 'listening');
-			await assertPortIsFree(host, port);
-			ports.push(port);
-		} catch {
-			reservation.close();
-		}
-	}
-	return ports;
-}
+/** Three ports that no other test gets while this process lives. */
+export const reservePorts = (host) => pickPorts(host, [0, 0, 0]);
 
 /** Runs `work` while no other test's process runs any. Unlike a lock file, the socket cannot outlive a crash. */
 export async function alone(work) {
