@@ -7,7 +7,7 @@ import { asHarper, type Bench } from '../bench.ts';
 import { Missing } from '../engines/engine.ts';
 import type { HarperEngine } from '../engines/harper.ts';
 import { cyclesPerSecond } from '../http-load.ts';
-import { byTurns, check, checkCount, median, perSecond, timeMs } from '../inside/measuring.ts';
+import { byTurns, check, checkCount, median, perSecond, timeMs, until } from '../inside/measuring.ts';
 import { idOf, idsFrom, urlOf } from '../inside/rows.ts';
 import { PAGE_HEADERS, PageSet } from '../page-set.ts';
 import { scaled } from '../plan.ts';
@@ -138,8 +138,9 @@ async function checkStored({ process, authorization }: HarperEngine, url: string
 }
 
 async function blobsLeftAbove(harper: HarperEngine, expected: number): Promise<number> {
-	const deadline = Date.now() + TRIM_WAIT_MS;
-	while (countBlobs(harper) > expected && Date.now() < deadline) await sleep(UNLINK_WAIT_MS);
+	const areGone = (): boolean => countBlobs(harper) <= expected;
+	// Files that stay are the figure to report, and no failure of the run.
+	await until('replaced blobs to go', areGone, UNLINK_WAIT_MS, TRIM_WAIT_MS).catch(() => undefined);
 	return countBlobs(harper) - expected;
 }
 
