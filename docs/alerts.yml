@@ -19,7 +19,7 @@ groups:
         for: 1m
         labels: { severity: critical }
         annotations:
-          summary: The disk has stopped rendering, and perhaps writes. Free some space.
+          summary: The disk has stopped rendering, and perhaps writes. Free some space, and restart Harper if this lasts.
       - alert: RenderQueueFeedDown
         expr: render_sweep_risk{kind="feed-down"} == 1
         for: 2m

@@ -33,12 +33,14 @@ export class DiskGuard implements WriteGuard {
 
 	async write<Result>(database: string, kind: WriteKind, commit: () => Promise<Result>): Promise<Result> {
 		this.#refuseUnlessRoom(kind, this.status);
+		const log = this.#disk.logs.get(database);
 		const result = await commit().catch((error: unknown) => {
+			// RocksDB takes no more writes after an error of its own files, and not every version of it says so.
+			if (log && messageOf(error).includes('IO error')) Atomics.store(log.mark, 0, BROKEN);
 			this.#refuseUnlessRoom(kind, this.#measure());
 			throw /ENOSPC|EDQUOT/.test(messageOf(error)) ? new Unavailable('The disk has no room for this write.') : error;
 		});
 		// Another thread's write may have failed just before this one, which then lies behind the gap.
-		const log = this.#disk.logs.get(database);
 		if (log && !isWhole(log)) this.assertDurable();
 		return result;
 	}
@@ -86,8 +88,7 @@ export class DiskGuard implements WriteGuard {
 		if (freeBytes < reserveBytes) state = 'full';
 		if (this.#brokenLogs().length > 0) state = 'failed';
 		const writesStopped = state === 'failed' || !this.#hasRoom('add');
-		const problem =
-			state === 'ok' ? null : `${troubleOf(state, writesStopped)}: it has ${roomOf(freeBytes, reserveBytes)}.`;
+		const problem = state === 'ok' ? null : problemOf(state, writesStopped, roomOf(freeBytes, reserveBytes));
 		return (this.#status = { state, writesStopped, path, freeBytes, reserveBytes, problem });
 	}
 }
@@ -103,11 +104,11 @@ function isWhole(log: TransactionLog): boolean {
 	return Atomics.load(mark, 0) === log.countFailures() + 1;
 }
 
-function troubleOf(state: Exclude<DiskStatus['state'], 'ok'>, writesStopped: boolean): string {
+function problemOf(state: Exclude<DiskStatus['state'], 'ok'>, writesStopped: boolean, room: string): string {
 	return {
-		low: 'The disk is low',
-		full: `The disk is nearly full, so ${writesStopped ? 'writes are' : 'rendering is'} stopped`,
-		failed: 'A write to the disk failed, so writes are stopped until there is room to mend its log',
+		low: `The disk is low: it has ${room}.`,
+		full: `The disk is nearly full, so ${writesStopped ? 'writes are' : 'rendering is'} stopped: it has ${room}.`,
+		failed: `A write to the disk failed, so writes are stopped: it has ${room}. If this lasts once there is room, restart Harper.`,
 	}[state];
 }
 

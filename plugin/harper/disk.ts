@@ -26,7 +26,13 @@ interface RocksLog {
 		replayGapBytes: number;
 		totals: { writeFailures: number };
 	};
-	query(range?: { start?: number; startFromLastFlushed?: boolean; readUncommitted?: boolean }): Iterator<unknown>;
+	getLogFileSize(sequence: number): number;
+	/** Each `data` is a view of its whole file. */
+	query(range?: {
+		start?: number;
+		startFromLastFlushed?: boolean;
+		readUncommitted?: boolean;
+	}): IterableIterator<{ data: Uint8Array }>;
 }
 
 const LOG_FILE_BYTES = 16 * 2 ** 20;
@@ -70,6 +76,8 @@ function measure(path: string, hasDatabase: boolean): Volume {
 
 function openLog(database: string, table: HarperTable, logs: RocksLogs): TransactionLog {
 	const { log, rootStore } = logs;
+	// Before 2.8, which added `resume`, rocksdb-js appends to a half-written entry, and misplaces all later ones until a restart.
+	const tearsEntries = !rootStore.resume;
 	const hasEarlierReader = logs.hasSubscriptionCommitListener && !Object.hasOwn(log, 'query');
 	for (const each of logs.loadLogs()) if (each && !Object.hasOwn(each, 'query')) stepOverGaps(each);
 	const countFailures = (): number =>
@@ -82,18 +90,24 @@ function openLog(database: string, table: HarperTable, logs: RocksLogs): Transac
 		mark: new Int32Array(openProcessBuffer(4, `harper-render-sweep log of ${database}`)),
 		countFailures,
 		isReplayable(): boolean {
+			const { lastFlushedPosition, nextLogPosition: end } = log.getStats();
+			let reached = lastFlushedPosition?.offset ?? 0;
 			try {
 				const entries = log.query({ start: 0, startFromLastFlushed: true, readUncommitted: true });
-				while (!entries.next().done);
-				return true;
+				for (const { data } of entries) reached = data.byteOffset + data.length;
 			} catch {
 				return false;
 			}
+			// Behind a torn entry, any bytes may pass for an entry or for the log's end.
+			return !tearsEntries || !end?.offset || (reached >= end.offset && reached <= log.getLogFileSize(end.sequence));
 		},
 		async checkpoint(): Promise<number> {
 			rootStore.resume?.();
 			rootStore.setLastError?.(null);
 			const failures = countFailures();
+			if (failures > 0 && tearsEntries) {
+				throw new Error(`this Harper cannot mend the log of ${database} while it runs; restart Harper`);
+			}
 			const end = positionOf('nextLogPosition');
 			await unguarded(table, async (context) => table.delete('checkpoint', context));
 			await rootStore.flush({ allowWriteStall: true });
@@ -103,7 +117,7 @@ function openLog(database: string, table: HarperTable, logs: RocksLogs): Transac
 			}
 			// A reader that was opened before we were loaded has stopped at the gap, and only a new thread gets another.
 			const restart = { operation: 'restart_service', service: 'http_workers' };
-			if (hasEarlierReader && failures > 0) await harper.server.operation(restart, {}, false);
+			if (hasEarlierReader && (failures > 0 || tearsEntries)) await harper.server.operation(restart, {}, false);
 			return failures;
 		},
 		async shorten(): Promise<void> {
@@ -129,20 +143,24 @@ async function collectGarbage(connect: 'connect' | 'connectToMainThread'): Promi
 
 /**
  * All of a thread's subscriptions to a database share one reader of its log, the only one with no `start`. Harper drops
- * it for good at a missing file, and tells no subscriber. We read on: the file of a failed write held no commit, and
- * one is trimmed unread only while the thread has no subscriber.
+ * it for good at a missing file or a torn entry, and tells no subscriber. We read on: the file of a failed write held no
+ * commit, one is trimmed unread only while the thread has no subscriber, and a full sweep follows the mending of a tear.
  */
 function stepOverGaps(log: RocksLog): void {
 	const query = log.query.bind(log);
 	const value: RocksLog['query'] = (range) => {
 		const entries = query(range);
 		if (range?.start !== undefined || range?.startFromLastFlushed) return entries;
-		const next = entries.next.bind(entries);
+		let next = entries.next.bind(entries);
 		entries.next = () => {
 			try {
 				return next();
 			} catch (error) {
-				if ((error as Error).name !== 'TransactionLogGapError') throw error;
+				const { name } = error as Error;
+				if (name === 'RangeError') {
+					const fromTheEnd = query(range);
+					next = fromTheEnd.next.bind(fromTheEnd);
+				} else if (name !== 'TransactionLogGapError') throw error;
 				return entries.next();
 			}
 		};

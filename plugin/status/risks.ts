@@ -22,8 +22,7 @@ const FINDERS: Record<RiskKind, (figures: Figures) => Finding | false | undefine
 				(others.length > 0 ? ` The time line lists ${sayCount(others.length, 'more accident')}.` : ''),
 			`Crawlers keep the good pages for up to a day. Mend the site or, if the change is meant, run: render-sweep accept ${first.host}`,
 		],
-	'disk-full': ({ disk }) =>
-		disk && stopsRendering(disk) && [disk.problem!, 'Free some space. Rendering then goes on by itself.'],
+	'disk-full': ({ disk }) => disk && stopsRendering(disk) && [disk.problem!, 'Free some space.'],
 	'feed-down': ({ feed }) =>
 		feed === 'down' && [
 			'The change feed is down, so no new due pages are found.',

@@ -1,12 +1,13 @@
 import assert from 'node:assert/strict';
 import { execFileSync, spawnSync } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
-import { appendFileSync, rmSync, statfsSync } from 'node:fs';
-import { join } from 'node:path';
+import { appendFileSync, readFileSync, rmSync, statfsSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { after, before, test } from 'node:test';
 import { splitCacheKey } from '../../protocol/cache-key.ts';
 import { crawl, htmlOf, postPage, TOKEN } from '../support/crawler.ts';
 import { scratchFolder, TestHarper } from '../support/harper.ts';
+import { journaledLeases } from '../support/journal.ts';
 import { DAY, keyOf, range, urlOf } from '../support/samples.ts';
 import { until } from '../support/wait.ts';
 
@@ -63,6 +64,23 @@ async function fillDiskUntilWritesFail() {
 	}
 }
 
+/** Whether Harper has loaded a rocksdb-js from before 2.8, which cannot mend a log while it runs. */
+function needsRestart() {
+	const [binding] = /\S+rocksdb-js\.node$/m.exec(readFileSync(`/proc/${harper.process.pid}/maps`, 'utf8')) ?? [];
+	return (
+		binding !== undefined &&
+		/^2\.[0-7]\./.test(JSON.parse(readFileSync(join(dirname(binding), 'package.json'))).version)
+	);
+}
+
+/** In the second round an outsider writes behind the half-written entry, which a restart then cannot cut off. */
+async function restartAsAsked(round) {
+	if (round === 'second') await harper.upsert([{ cacheKey: keyOf('behind'), nextRenderTime: Date.now() + DAY }]);
+	await until('the advice', () => /cannot mend the log of .* restart Harper/.test(harper.process.output));
+	await harper.refuses(503, /restart Harper/, 'schedule', { rows: [later('refused')] });
+	await harper.restart(round === 'first' ? 'SIGTERM' : 'SIGKILL');
+}
+
 test('under its reserve a node grants and adds nothing, says why, and still serves and removes', async () => {
 	await render(['kept', 'removed', 'purged'], 'stored');
 	const [job] = await grant(['waiting']);
@@ -99,7 +117,11 @@ test('after another program has filled the disk, the feed is back and kill -9 lo
 	const names = range(10);
 	await render([...names, 'gone'], 'old');
 	for (const round of ['first', 'second']) {
+		const startedAt = Date.now();
 		const jobs = await grant(names);
+		await until('the journal', async () => {
+			return (await journaledLeases(harper)).filter(({ grantedAt }) => grantedAt >= startedAt).length === names.length;
+		});
 		await fillDiskUntilWritesFail();
 		const status = await harper.untilEveryThread('writes to stop', ({ disk }) => disk.writesStopped);
 		if (process.env.HARPER_BIN) assert.deepEqual([status.disk.state, status.feed], ['failed', 'down']);
@@ -107,6 +129,7 @@ test('after another program has filled the disk, the feed is back and kill -9 lo
 		assert.equal((await get(1)).source, 'hit');
 
 		rmSync(FILLER);
+		if (needsRestart()) await restartAsAsked(round);
 		await until('a write', async () => (await harper.request('schedule', { rows: [later(round)] })).ok);
 		for (const name of names) await postPage(harper, jobs[name], pageOf(name, round));
 		// No sweep looks behind its floor, so only the feed can find this row.

@@ -6,10 +6,10 @@ import { join } from 'node:path';
 import { after, before, describe } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { QueueClient } from '../../client/index.ts';
-import { replayJournal } from '../../plugin/sync/journal.ts';
 import { cli, startWorker, UNLINK_DELAY_MS } from '../rendering/support.ts';
 import { crawl, htmlOf, postPage, TOKEN } from '../support/crawler.ts';
 import { ADMIN, useHarper } from '../support/harper.ts';
+import { journaledLeases } from '../support/journal.ts';
 import { apiOf, renderWithInputs } from '../support/inputs.ts';
 import { ACCIDENTS, goodPage, rendererOn, urlsOn } from '../support/origin.ts';
 import { assertFieldAndResultStand, raceWithField } from '../support/outside-writes.ts';
@@ -47,11 +47,7 @@ for (const auditLog of process.env.HARPER_BIN ? [true, false] : [false]) {
 		}
 
 		async function journalledOn(host) {
-			const everything = { search_attribute: 'id', search_value: '*', get_attributes: ['*'] };
-			const table = { database: 'render_sweep', table: 'LeaseJournal' };
-			const rows = await harper.operation({ operation: 'search_by_value', ...table, ...everything });
-			const records = rows.map(({ changes }) => JSON.parse(changes)).toSorted((a, b) => a.sequence - b.sequence);
-			return replayJournal(records).filter(({ key }) => key.includes(host)).length;
+			return (await journaledLeases(harper)).filter(({ key }) => key.includes(host)).length;
 		}
 
 		testAcrossKill('accepted pages, small and large, and a pause are there', 'pages.test', async function* (host) {

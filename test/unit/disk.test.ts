@@ -119,6 +119,15 @@ describe('after a failed log write', () => {
 		await assert.rejects(rig.writer.write([{ key: keyOf('a'), change: () => undefined }]), { status: 503 });
 	});
 
+	test('a database that refuses a commit for its own files stops the node until it takes one again', async () => {
+		const { rig, write, allowedKinds } = await start();
+		const refuse = () => Promise.reject(new Error('Transaction commit failed: IO error: No space left on device'));
+		await assert.rejects(write('change', refuse), { status: 503, message: /write to the disk failed.*restart Harper/ });
+		assert.equal(readStatus(rig.context).disk.state, 'failed');
+		await rig.context.disk.mend();
+		assert.deepEqual(await allowedKinds(), KINDS);
+	});
+
 	test('a gap that outlives a crash is found at the start', async () => {
 		const { disk, open, allowedKinds, failOutsideWrite } = await start();
 		failOutsideWrite();
