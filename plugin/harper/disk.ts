@@ -6,6 +6,7 @@ import type { Disk, TransactionLog, Volume } from '../ports/disk.ts';
 import { harperTable, unguarded, type HarperTable } from './api.ts';
 import { rootsOf } from './blobs.ts';
 import { harper } from './host.ts';
+import { stepOverGaps, type RocksLog } from './rocks-log.ts';
 import { openProcessBuffer } from './store.ts';
 
 /** Undocumented in Harper. The log and the database are those of rocksdb-js. */
@@ -19,20 +20,6 @@ interface RocksLogs {
 		resume?(): void;
 		flush(options: object): Promise<void>;
 	};
-}
-
-interface RocksLog {
-	getStats(): Record<'nextLogPosition' | 'lastFlushedPosition', { sequence: number; offset: number } | null> & {
-		replayGapBytes: number;
-		totals: { writeFailures: number };
-	};
-	getLogFileSize(sequence: number): number;
-	/** Each `data` is a view of its whole file. */
-	query(range?: {
-		start?: number;
-		startFromLastFlushed?: boolean;
-		readUncommitted?: boolean;
-	}): IterableIterator<{ data: Uint8Array }>;
 }
 
 const LOG_FILE_BYTES = 16 * 2 ** 20;
@@ -139,32 +126,4 @@ async function collectGarbage(connect: 'connect' | 'connectToMainThread'): Promi
 	const session = new (await import('node:inspector/promises')).Session();
 	session[connect]();
 	await session.post('HeapProfiler.collectGarbage').finally(() => session.disconnect());
-}
-
-/**
- * All of a thread's subscriptions to a database share one reader of its log, the only one with no `start`. Harper drops
- * it for good at a missing file or a torn entry, and tells no subscriber. We read on: the file of a failed write held no
- * commit, one is trimmed unread only while the thread has no subscriber, and a full sweep follows the mending of a tear.
- */
-function stepOverGaps(log: RocksLog): void {
-	const query = log.query.bind(log);
-	const value: RocksLog['query'] = (range) => {
-		const entries = query(range);
-		if (range?.start !== undefined || range?.startFromLastFlushed) return entries;
-		let next = entries.next.bind(entries);
-		entries.next = () => {
-			try {
-				return next();
-			} catch (error) {
-				const { name } = error as Error;
-				if (name === 'RangeError') {
-					const fromTheEnd = query(range);
-					next = fromTheEnd.next.bind(fromTheEnd);
-				} else if (name !== 'TransactionLogGapError') throw error;
-				return entries.next();
-			}
-		};
-		return entries;
-	};
-	Object.defineProperty(log, 'query', { value });
 }

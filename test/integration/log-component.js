@@ -1,5 +1,5 @@
 // Staged beside the plugin's own entry. It reads Harper's logs, and plays the part of a peer.
-import { harperTable, inTransaction } from '../plugin/harper/api.js';
+import { follow, harperTable, inTransaction } from '../plugin/harper/api.js';
 import { harper } from '../plugin/harper/host.js';
 import { openHarperStore } from '../plugin/harper/store.js';
 import { KEPT_MS, startTrimming } from '../plugin/harper/trimming.js';
@@ -20,6 +20,9 @@ function put(table, cacheKey, fields, settings) {
 	return inTransaction(table, async (context) => table.put(cacheKey, { cacheKey, ...fields }, context), settings);
 }
 
+const heard = [];
+let subscription;
+
 const ACTIONS = {
 	keys: async () => (await entriesFrom(verdicts, 1)).map(({ key }) => key),
 
@@ -30,6 +33,13 @@ const ACTIONS = {
 		for (let count = 0; count < 18; count++) await put(verdicts, 'filler', { body: Buffer.alloc(2 ** 20) });
 		await verdicts.primaryStore.flush();
 	},
+
+	async subscribe() {
+		subscription = await follow(verdicts, ({ id }) => heard.push(id), console.error);
+	},
+	unsubscribe: () => subscription.close(),
+	write: (key) => put(verdicts, key, {}),
+	heard: () => heard,
 
 	async 'expect-peers'() {
 		process.env.RENDER_SWEEP_EXPECTS_PEERS = 'true';

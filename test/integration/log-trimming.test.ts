@@ -61,6 +61,14 @@ describe("Harper's logs", () => {
 		assert.equal((await harper.rows()).filter(({ lastOutcome }) => lastOutcome === 'rendered').length, 21);
 	});
 
+	test('still feed a subscriber that comes after others have left, though files were trimmed unread', async () => {
+		for (const step of ['subscribe', 'unsubscribe', 'fill/unread', 'fill/unread', 'fill/last']) await ask(step);
+		await until('the trim', async () => !(await isLogged('unread')));
+		for (const step of ['subscribe', 'write/new']) await ask(step);
+		await until('the event', async () => (await ask('heard')).includes('new'));
+		await ask('unsubscribe');
+	});
+
 	describe('once there are peers', () => {
 		before(() => ask('expect-peers'));
 
