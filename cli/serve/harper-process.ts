@@ -28,6 +28,8 @@ export interface HarperSetup {
 }
 
 const START_TIMEOUT_MS = 120_000;
+/** Harper 5.1 never says that it has started if a thread had to be started twice (HarperFast/harper#2312). */
+const OTHER_THREADS_MS = 30_000;
 const STOP_TIMEOUT_MS = 15_000;
 const KEPT_OUTPUT_LENGTH = 20_000;
 
@@ -47,7 +49,7 @@ export class HarperProcess {
 	/** The last of what Harper printed. */
 	output = '';
 	readonly #child: ChildProcess;
-	#hasStarted = false;
+	#startedBy = Infinity;
 	#hasExited = false;
 
 	static async spawn(setup: HarperSetup): Promise<HarperProcess> {
@@ -70,7 +72,10 @@ export class HarperProcess {
 		});
 		const keep = (text: string): void => {
 			const output = this.output + text;
-			this.#hasStarted ||= output.includes('successfully started');
+			// The first thread prints its settings once it has loaded.
+			if (output.includes('Worker Threads:'))
+				this.#startedBy = Math.min(this.#startedBy, Date.now() + OTHER_THREADS_MS);
+			if (output.includes('successfully started')) this.#startedBy = 0;
 			this.output = output.slice(-KEPT_OUTPUT_LENGTH);
 			setup.onOutput?.(text);
 		};
@@ -96,7 +101,7 @@ export class HarperProcess {
 
 	/** Resolves once every thread has loaded. Harper's first thread answers while the others still are. */
 	whenStarted(): Promise<void> {
-		return this.#until(async () => this.#hasStarted);
+		return this.#until(async () => Date.now() >= this.#startedBy);
 	}
 
 	/** Resolves once the plugin answers. Harper starts even if a component fails, so its own message proves nothing. */
