@@ -20,7 +20,7 @@ export async function subscribeToNodes(
 	listener: NodeListener,
 ): Promise<() => void> {
 	if (!/^(mqtts?|wss?):\/\//i.test(mqttUrl) || !URL.canParse(mqttUrl)) {
-		throw new TypeError('mqttUrl: must be an mqtt, mqtts, ws or wss URL, such as mqtt://127.0.0.1:1883');
+		throw new TypeError('mqttUrl: must be an mqtt, mqtts, ws or wss URL, such as ws://127.0.0.1:9926');
 	}
 	const { protocol, host } = new URL(mqttUrl);
 	const scheme = protocol === 'mqtts:' || protocol === 'wss:' ? 'https' : 'http';

@@ -6,9 +6,11 @@ import { after, before, describe, test } from 'node:test';
 import { promisify } from 'node:util';
 import { PACKAGE_DIRECTORY } from '../../cli/package-directory.ts';
 import { stageOptions, stagePlugin } from '../../cli/serve/stage.ts';
-import { useHarper } from '../support/harper.ts';
+import { startWorker } from '../rendering/support.ts';
+import { ADMIN, useHarper } from '../support/harper.ts';
 import { assertMainJobRuns } from '../support/host.ts';
-import { range, urlOf } from '../support/samples.ts';
+import { keyOf, range, urlOf } from '../support/samples.ts';
+import { until } from '../support/wait.ts';
 
 const run = async (cwd, command, ...args) => (await promisify(execFile)(command, args, { cwd })).stdout.trim();
 
@@ -53,5 +55,16 @@ describe('deploy_component', () => {
 		const byName = () => ({ package: `file:${tarball}` });
 		const { options } = await assertLeasesOutlive('resized', { maxClaim: 102, readyCapacity: 5000 }, byName);
 		assert.equal(options.readyCapacity, 5000);
+	});
+
+	const skip = process.env.MQTT_WEBSOCKET === 'false' && 'MQTT over WebSocket is off';
+
+	test('leaves the node to be found by a new worker, over WebSocket', { skip }, async (context) => {
+		const discovery = { mqttUrl: harper.url.replace('http', 'ws'), nodeUrl: () => harper.url };
+		const worker = startWorker(context, { ...ADMIN, ...discovery, render: () => '<p>found' });
+		await harper.schedule([{ url: urlOf('found') }]);
+		await until('the report', () => worker.eventsOf('reported').length > 0);
+		assert.equal((await harper.row(keyOf('found'))).lastOutcome, 'rendered');
+		await worker.stop();
 	});
 });

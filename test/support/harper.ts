@@ -227,6 +227,7 @@ export class TestHarper {
 /** The Harper that the suites of this process take turns on, since a start costs seconds of processor time. */
 class SharedHarper extends TestHarper {
 	#isTaken = false;
+	#mayLackMqtt = false;
 
 	constructor() {
 		super({ stage: () => {} });
@@ -236,10 +237,17 @@ class SharedHarper extends TestHarper {
 		assert.ok(!this.#isTaken, 'another suite has the shared Harper; give this one `isShared: false`');
 		this.#isTaken = true;
 		Object.assign(this, { options, optionsInForce: options });
-		if (await this.isRunning()) return this.#renew();
+		if (!this.#mayLackMqtt && (await this.isRunning())) return this.#renew();
+		this.#mayLackMqtt = false;
 		await this.destroy();
 		stageForTest(this.root, options, SHARED_MODULES);
 		await this.start();
+	}
+
+	/** Harper 5.1.14 may then leave its MQTT port closed, so the next suite gets a new process. */
+	restartWorkers() {
+		this.#mayLackMqtt = process.env.HARPER_BIN !== undefined;
+		return super.restartWorkers();
 	}
 
 	async giveBack() {
