@@ -7,6 +7,7 @@ import { after, before, describe, test } from 'node:test';
 import { runOperation } from '../../cli/serve/harper-process.ts';
 import { crawl, TOKEN } from '../support/crawler.ts';
 import { scratchFolder } from '../support/harper.ts';
+import { journaledLeases } from '../support/journal.ts';
 import { reservePorts } from '../support/ports.ts';
 import { buildRelease, commandOf, CREDENTIALS } from '../support/release.ts';
 import { runCommand, urlset, useSite } from '../support/sitemaps.ts';
@@ -70,11 +71,10 @@ function fieldsIn(answer) {
 
 /** Harper stops without telling its threads, so a grant that is not yet in the journal would be forgotten. */
 function untilJournaled(operationsPort, name) {
-	const query = { operation: 'sql', sql: 'SELECT changes FROM render_sweep.LeaseJournal' };
-	return until('the journal', async () => {
-		const rows = await runOperation(`http://127.0.0.1:${operationsPort}`, CREDENTIALS, query);
-		return rows.some(({ changes }) => changes.includes(pageOf(name).url));
-	});
+	const harper = { operation: (query) => runOperation(`http://127.0.0.1:${operationsPort}`, CREDENTIALS, query) };
+	return until('the journal', async () =>
+		(await journaledLeases(harper)).some(({ key }) => key.includes(pageOf(name).url)),
+	);
 }
 
 for (const { commit, hasLaterKinds } of RELEASES) {
