@@ -56,7 +56,8 @@ describe('render-sweep try', NEEDS_CHROMIUM, () => {
 			`maxRenderAge: 7d\nrules:\n${/^ +- \{.*/m.exec(stdout)[0].trim()}\n- { match: /cart, exclude: true }`,
 		);
 		const [mended, excluded] = linesOf(await run(`${origin}/a`, `${origin}/cart`, '--config', config, '--json'));
-		assert.deepEqual([mended.outcome, mended.checkable, mended.requests.at(-1).part], ['rendered', true, 'input']);
+		const views = mended.requests.find(({ url }) => url.endsWith('/views.json'));
+		assert.deepEqual([mended.outcome, mended.checkable, views.part], ['rendered', true, 'input']);
 		assert.equal(excluded.reason, 'the rule "/cart" excludes it');
 	});
 
